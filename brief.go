@@ -1,0 +1,160 @@
+package hone
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/llm"
+)
+
+// A Writer produces drafts.
+type Writer interface {
+	Write(ctx context.Context, b Brief) (Draft, error)
+}
+
+// A Brief is all that a writer is told for one draft. It holds no history,
+// so it does not grow with the rounds.
+type Brief struct {
+	Round   int
+	System  string
+	History []llm.Message
+	Task    string
+	Context []Document
+	// Requirements are the criteria that the writer may see.
+	Requirements []string
+	// Draft is the text to revise. It is empty when writing afresh.
+	Draft string
+	// Problems are what the best draft so far fails.
+	Problems []Problem
+	// Together are requirements that earlier drafts traded for one another.
+	Together []string
+	Steering llm.Steering
+}
+
+// A Problem is one failed criterion, as the writer is told of it.
+type Problem struct {
+	// Requirement is empty for a hidden criterion.
+	Requirement string
+	Feedback    string
+}
+
+// A Draft is a writer's answer.
+type Draft struct {
+	Text string
+	// CutOff says that the writer did not get to the end.
+	CutOff bool
+}
+
+// A Document is background for the writer or the judge.
+type Document struct {
+	Name string
+	Text string
+}
+
+// An Audience is who sees a Source. The zero value is both.
+type Audience int
+
+// The audiences.
+const (
+	ForWriter Audience = iota + 1
+	ForJudge
+)
+
+// A Source is a Document and who sees it.
+type Source struct {
+	Document
+	For Audience
+	// Refresh, if set, replaces the text before each revision.
+	Refresh func(ctx context.Context, feedback string) (string, error)
+}
+
+// documentsFor leaves out a text that the task already quotes.
+func (r *run) documentsFor(audience Audience) []Document {
+	var documents []Document
+	for _, s := range r.documents {
+		if (s.For == 0 || s.For == audience) && !strings.Contains(r.Task, s.Text) {
+			documents = append(documents, s.Document)
+		}
+	}
+	return documents
+}
+
+func (r *run) visible(i int) bool {
+	return !r.rubric[i].Hidden && !r.rubric[i].Review && !r.waived[i]
+}
+
+func (r *run) brief(ctx context.Context, move Move) (Brief, error) {
+	b := Brief{Round: r.current.N, System: r.System, History: r.History, Task: r.Task}
+	for i, c := range r.rubric {
+		if !r.visible(i) {
+			continue
+		}
+		if c.Text != "" {
+			b.Requirements = append(b.Requirements, c.Text)
+		}
+		if steerer, ok := c.Check.(Steerer); ok && !r.NoSteering {
+			steerer.Steer(&b.Steering)
+		}
+	}
+	if len(r.rounds) > 0 {
+		r.addFeedback(&b, move)
+		if err := r.refresh(ctx, b.Problems); err != nil {
+			return Brief{}, err
+		}
+	}
+	b.Context = r.documentsFor(ForWriter)
+	return b, nil
+}
+
+func (r *run) addFeedback(b *Brief, move Move) {
+	best, last := r.rounds[r.best(len(r.rounds))], r.rounds[len(r.rounds)-1]
+	if r.complete(best) && (move == MoveRevise || move == MoveEscalate && r.strategy != Fresh) {
+		b.Draft = best.Output
+	}
+	if !r.complete(last) {
+		b.Problems = append(b.Problems, Problem{Feedback: feedback(last.Criteria[len(r.rubric)], "")})
+	}
+	for i, c := range r.rubric {
+		switch v := best.Criteria[i]; {
+		case v.Outcome != Fail, c.Review, r.waived[i]:
+		case c.Hidden:
+			b.Problems = append(b.Problems, Problem{Feedback: cmp.Or(c.Feedback, "The answer is not right yet. Work it out again.")})
+		default:
+			b.Problems = append(b.Problems, Problem{c.Text, feedback(v, c.Feedback)})
+		}
+	}
+	for _, i := range r.traded(1) {
+		if r.visible(i) {
+			b.Together = append(b.Together, r.rubric[i].Text)
+		}
+	}
+}
+
+func feedback(v Verdict, extra string) string {
+	parts := slices.DeleteFunc([]string{v.Reason, v.Fix, extra}, func(s string) bool { return s == "" })
+	for i := range len(parts) - 1 {
+		parts[i] = strings.TrimRight(parts[i], ". ")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (r *run) refresh(ctx context.Context, problems []Problem) error {
+	var lines []string
+	for _, p := range problems {
+		lines = append(lines, cmp.Or(p.Feedback, p.Requirement))
+	}
+	for i, s := range r.documents {
+		if s.Refresh == nil {
+			continue
+		}
+		text, err := s.Refresh(ctx, strings.Join(lines, "\n"))
+		if err != nil {
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("context %s: %w", s.Name, err))
+		}
+		r.documents[i].Text = text
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/abadojack/whatlanggo"
+
+	"github.com/hone/hone"
+)
+
+// Language passes a draft in the language with this ISO 639-1 code, and one
+// that is too short to tell.
+func Language(code string) (Check, error) {
+	want, ok := languageOf(strings.ToLower(strings.TrimSpace(code)))
+	if !ok {
+		return nil, fmt.Errorf("%q is not a language that hone can detect; use an ISO 639-1 code such as en or ja, or a sentence for the judge", code)
+	}
+	name := languageName(want)
+	return &rule{requirement: "Write in " + name + ".", test: func(text string) hone.Verdict {
+		switch got, sure := detect(text, want); {
+		case !sure:
+			return pass("too short to tell its language")
+		case got != want:
+			return fail("looks like "+languageName(got), "write all of it in "+name, 0)
+		}
+		return pass("is in %s", name)
+	}}, nil
+}
+
+func languageOf(code string) (whatlanggo.Lang, bool) {
+	if lang, ok := map[string]whatlanggo.Lang{"fa": whatlanggo.Pes, "yi": whatlanggo.Ydd, "no": whatlanggo.Nob}[code]; ok {
+		return lang, true
+	}
+	for lang := range whatlanggo.Langs {
+		if code != "" && lang.Iso6391() == code {
+			return lang, true
+		}
+	}
+	return 0, false
+}
+
+func languageName(lang whatlanggo.Lang) string {
+	if lang == whatlanggo.Cmn {
+		return "Chinese"
+	}
+	return cmp.Or(lang.String(), "another language")
+}
+
+// detect returns the language of text, and whether there is enough to tell.
+func detect(text string, want whatlanggo.Lang) (got whatlanggo.Lang, sure bool) {
+	const (
+		forScript   = 3  // words that show the script
+		forLanguage = 8  // words that tell languages of one script apart
+		forSiblings = 30 // words that tell close relatives apart
+	)
+	var ideographs, kana int
+	for _, r := range text {
+		if isIdeographic(r) {
+			ideographs++
+		}
+		if isKana(r) {
+			kana++
+		}
+	}
+	words := countWords(text)
+	if !strings.ContainsFunc(text, unicode.IsLetter) {
+		return want, false
+	}
+	if 2*ideographs > words { // the detector takes Japanese that is rich in kanji for Chinese
+		if 20*kana > ideographs {
+			return whatlanggo.Jpn, words >= forScript
+		}
+		return whatlanggo.Cmn, words >= forLanguage || want != whatlanggo.Jpn && words >= forScript
+	}
+	found := whatlanggo.Detect(text)
+	if found.Lang == want {
+		return want, true
+	}
+	only := func(langs ...whatlanggo.Lang) whatlanggo.Info {
+		allowed := map[whatlanggo.Lang]bool{}
+		for _, lang := range langs {
+			allowed[lang] = true
+		}
+		return whatlanggo.DetectWithOptions(text, whatlanggo.Options{Whitelist: allowed})
+	}
+	if sameScript := only(want).Lang == want; !sameScript {
+		return found.Lang, words >= forScript || len(text) > 40 // Thai has few spaces
+	}
+	return found.Lang, words >= forSiblings || words >= forLanguage && only(want, found.Lang).IsReliable()
+}

@@ -1,0 +1,176 @@
+package hone
+
+import "slices"
+
+// A history is all that the loop's decisions depend on. Its methods are pure.
+type history struct {
+	standard
+	strategy    Strategy
+	maxRounds   int
+	canEscalate bool
+	smallWriter bool
+	rounds      []Round
+}
+
+// A decision is the next move, or a stop.
+type decision struct {
+	move     Move
+	stop     Stop
+	conflict []string
+	detail   string
+}
+
+const (
+	// stallAfter rounds without progress call for a fresh start, then for
+	// the next writer.
+	stallAfter = 2
+	// giveUpAfter such rounds end the run.
+	giveUpAfter = 3
+	// A small model passes by luck as often as by mending, and cheaply.
+	giveUpAfterSmall = 7
+)
+
+// decide says what follows the last round.
+func (h history) decide() decision {
+	last := h.rounds[len(h.rounds)-1]
+	switch {
+	case h.passes(last):
+		return decision{stop: StopPassed}
+	case h.needsReview(last):
+		return decision{stop: StopReview}
+	case h.impossible() && h.meetsAim(last):
+		return h.giveUp(StopConflict, "")
+	case h.oscillating():
+		return h.giveUp(StopOscillating, "")
+	}
+	move, stalled := h.nextMove()
+	switch {
+	case stalled:
+		return h.giveUp(StopStalled, "")
+	case len(h.rounds) >= h.maxRounds:
+		return h.giveUp(StopMaxRounds, "")
+	}
+	return decision{move: move}
+}
+
+// giveUp stops for the most telling reason that applies.
+func (h history) giveUp(stop Stop, detail string) decision {
+	if h.impossible() {
+		return decision{stop: StopConflict, conflict: h.conflict.Criteria, detail: detail}
+	}
+	if flipping := h.traded(2); len(flipping) > 0 {
+		return decision{stop: StopOscillating, conflict: h.ids(flipping), detail: detail}
+	}
+	return decision{stop: stop, detail: detail}
+}
+
+func (h history) nextMove() (move Move, stalled bool) {
+	idle := h.idle()
+	repeated := len(idle) > 0 && h.repeated()
+	if len(idle) < stallAfter && !repeated {
+		return h.usualMove(), false
+	}
+	if !slices.ContainsFunc(idle, func(r Round) bool { return r.Move == MoveFresh }) {
+		return MoveFresh, false
+	}
+	if h.canEscalate && !h.escalated() {
+		return MoveEscalate, false
+	}
+	patience := giveUpAfter
+	if h.small() {
+		patience = giveUpAfterSmall
+	}
+	// A small model's first retry is fresh anyway, so one repeat proves little.
+	exhausted := repeated && len(idle) >= stallAfter && idle[len(idle)-1].Move == MoveFresh
+	return MoveFresh, len(idle) >= patience || exhausted
+}
+
+func (h history) usualMove() Move {
+	n := len(h.rounds)
+	last := h.rounds[n-1]
+	switch {
+	case h.strategy == Fresh, !h.complete(h.rounds[h.best(n)]):
+		return MoveFresh
+	case h.strategy == Revise, last.Move == MoveGiven:
+		return MoveRevise
+	}
+	worked := h.progressed(n-1) || len(h.trade(n-1)) > 0
+	switch {
+	case last.Move == MoveRevise && worked:
+		return MoveRevise
+	case last.Move == MoveRevise, h.small(), last.Move == MoveFresh && h.progressed(n-1):
+		return MoveFresh
+	}
+	return MoveRevise
+}
+
+func (h history) escalated() bool {
+	return slices.ContainsFunc(h.rounds, func(r Round) bool { return r.Move == MoveEscalate })
+}
+
+func (h history) small() bool { return h.smallWriter && !h.escalated() }
+
+// best returns the index of the best of the first n rounds. Ties go to the
+// earlier draft.
+func (h history) best(n int) int {
+	best := 0
+	for i := 1; i < n; i++ {
+		if h.compare(h.rounds[i], h.rounds[best]) > 0 {
+			best = i
+		}
+	}
+	return best
+}
+
+func (h history) progressed(i int) bool { return h.best(i+1) == i }
+
+// idle returns the present writer's rounds since the best one.
+func (h history) idle() []Round {
+	idle := h.rounds[h.best(len(h.rounds))+1:]
+	handover := slices.IndexFunc(idle, func(r Round) bool { return r.Move == MoveEscalate })
+	return idle[handover+1:]
+}
+
+// repeated reports whether the last draft was seen before.
+func (h history) repeated() bool {
+	last := len(h.rounds) - 1
+	return slices.IndexFunc(h.rounds, func(r Round) bool { return r.Output == h.rounds[last].Output }) < last
+}
+
+// worthJudging reports whether the judge's verdicts on round i are needed
+// now: the draft could pass, or a check has failed twice or flipped, and only
+// the judge can show what it is being traded against.
+func (h history) worthJudging(i int) bool {
+	hope := h.hopeful(h.rounds[i])
+	if h.needsReview(hope) {
+		return false
+	}
+	if h.passes(hope) || h.meetsAim(hope) {
+		return true
+	}
+	// A check that fails now, after any earlier draft, has done one or the other.
+	return slices.ContainsFunc(h.rounds[:i], h.complete)
+}
+
+// contender returns the unjudged round most likely to be the best, or -1 if
+// none could beat the best judged one.
+func (h history) contender() int {
+	top := -1
+	for i, r := range h.rounds {
+		if top < 0 || h.compare(h.hopeful(r), h.hopeful(h.rounds[top])) > 0 {
+			top = i
+		}
+	}
+	if top < 0 || !h.unjudged(h.rounds[top]) {
+		return -1
+	}
+	return top
+}
+
+func (h history) ids(indexes []int) []string {
+	ids := make([]string, len(indexes))
+	for i, index := range indexes {
+		ids[i] = h.rubric[index].ID
+	}
+	return ids
+}

@@ -1,0 +1,153 @@
+// Package expression evaluates the conditions of `expr` and `when`, and says
+// which comparisons made one false.
+package expression
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
+	"github.com/expr-lang/expr/vm/runtime"
+)
+
+// An Expression is a compiled condition. It is safe for concurrent use.
+type Expression struct {
+	program *vm.Program
+	// Vars are the variables that it reads without a fallback.
+	Vars []string
+	// UsesJSON and UsesDraft say whether it reads those.
+	UsesJSON, UsesDraft bool
+}
+
+// Input is what an expression can read.
+type Input struct {
+	Draft string         `expr:"draft"`
+	Vars  map[string]any `expr:"vars"`
+	JSON  any            `expr:"json"`
+}
+
+// A scope is one evaluation. Comparisons become calls of its methods.
+type scope struct {
+	Input
+	falsehoods []string
+}
+
+// Compile parses source, which must give true or false.
+func Compile(source string) (*Expression, error) {
+	tree, err := parser.Parse(source)
+	if err != nil {
+		return nil, oneLine(err)
+	}
+	e := &Expression{}
+	survey := surveyor{e: e, optional: map[string]bool{}}
+	ast.Walk(&tree.Node, &survey)
+	e.Vars = slices.DeleteFunc(e.Vars, func(name string) bool { return survey.optional[name] })
+	e.program, err = expr.Compile(source, expr.Env(&scope{}), expr.AsBool(), expr.Patch(&rewriter{survey.operands}))
+	if err != nil {
+		return nil, fmt.Errorf("%w; an expression can use draft, vars.NAME, json and near(a, b, tolerance)", oneLine(err))
+	}
+	return e, nil
+}
+
+// Eval returns the result and, if false, the comparisons that failed.
+func (e *Expression) Eval(in Input) (ok bool, why []string, err error) {
+	s := &scope{Input: in}
+	out, err := expr.Run(e.program, s)
+	if err != nil {
+		return false, nil, oneLine(err)
+	}
+	ok, _ = out.(bool)
+	return ok, s.falsehoods, nil
+}
+
+// Vars converts variables for an Input.
+func Vars(vars map[string]string) map[string]any {
+	converted := make(map[string]any, len(vars))
+	for name, value := range vars {
+		converted[name] = value
+	}
+	return converted
+}
+
+func oneLine(err error) error {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return errors.New(first)
+}
+
+// Compare is a comparison operator. Variables are text, so a text that meets
+// a number or a truth value is read as one.
+func (s *scope) Compare(op string, a, b any, left, right string) bool {
+	x, y := like(a, b), like(b, a)
+	if op != "==" && op != "!=" { // "9" < "10"
+		if p, q := like(a, 0), like(b, 0); isNumber(p) && isNumber(q) {
+			x, y = p, q
+		}
+	}
+	test := map[string]func(any, any) bool{
+		"==": runtime.Equal, "!=": func(x, y any) bool { return !runtime.Equal(x, y) },
+		"<": runtime.Less, "<=": runtime.LessOrEqual, ">": runtime.More, ">=": runtime.MoreOrEqual,
+	}[op]
+	return s.note(test(x, y), a, b, left, right)
+}
+
+// Near is near(a, b, tolerance).
+func (s *scope) Near(a, b, tolerance any, left, right string) bool {
+	const rounding = 1e-9
+	number := func(v any) float64 { return runtime.ToFloat64(like(v, 0)) }
+	return s.note(math.Abs(number(a)-number(b)) <= number(tolerance)+rounding, a, b, left, right)
+}
+
+func (s *scope) note(holds bool, a, b any, left, right string) bool {
+	const most = 3
+	if !holds && len(s.falsehoods) < most {
+		s.falsehoods = append(s.falsehoods, describe(left, a)+", against "+describe(right, b))
+	}
+	return holds
+}
+
+func describe(source string, value any) string {
+	shown := fmt.Sprintf("%.80s", fmt.Sprint(value))
+	switch v := value.(type) {
+	case nil:
+		shown = "nil"
+	case string:
+		shown = fmt.Sprintf("%.80q", v)
+	case float64:
+		shown = strconv.FormatFloat(math.Round(v*1e9)/1e9, 'f', -1, 64)
+	}
+	if shown == source {
+		return shown
+	}
+	return source + " is " + shown
+}
+
+func isNumber(v any) bool {
+	switch v.(type) {
+	case int, int64, float64:
+		return true
+	}
+	return false
+}
+
+// like returns v as the type of other, if v is a text that spells one.
+func like(v, other any) any {
+	text, isText := v.(string)
+	if _, isTruth := other.(bool); isText && isTruth {
+		if truth, err := strconv.ParseBool(text); err == nil {
+			return truth
+		}
+	}
+	if isText && isNumber(other) {
+		if number, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
+			return number
+		}
+	}
+	return v
+}

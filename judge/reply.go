@@ -1,0 +1,166 @@
+package judge
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/llm"
+)
+
+// readVerdicts returns the verdicts that a reply plainly gives, and what is
+// wrong with the first one that it does not.
+func readVerdicts(resp llm.Response, s hone.Submission) (verdicts []hone.Verdict, problem string) {
+	text := resp.Text
+	if strings.TrimSpace(text) == "" {
+		text = resp.Reasoning // where some servers put schema output
+	}
+	answer, problem := finalAnswer(text, s)
+	if problem != "" {
+		return nil, problem
+	}
+	for _, c := range s.Criteria {
+		v, err := readVerdict(answer, c)
+		if err != nil {
+			problem = cmp.Or(problem, err.Error())
+			continue
+		}
+		if v.Quote != "" && !strings.Contains(squeeze(s.Draft), squeeze(v.Quote)) {
+			v.Quote, v.Ungrounded = "", true
+		}
+		verdicts = append(verdicts, withFix(v, c))
+	}
+	return verdicts, problem
+}
+
+// finalAnswer returns the last JSON object that speaks of a criterion and is
+// the judge's own: not inside its thinking, and not copied from the draft.
+func finalAnswer(text string, s hone.Submission) (answer gjson.Result, problem string) {
+	problem = "it held no JSON object with the criteria's ids"
+	planted := plantedObjects(s.Draft)
+	for text != "" {
+		at := strings.IndexAny(text, "{<")
+		if at < 0 {
+			break
+		}
+		text = text[at:]
+		if strings.HasPrefix(text, "<think>") {
+			_, text, _ = strings.Cut(text, "</think>")
+			continue
+		}
+		object, size := leadingObject(text)
+		named := slices.ContainsFunc(s.Criteria, func(c hone.Criterion) bool { return len(members(object, c.ID)) > 0 })
+		switch {
+		case named && slices.Contains(planted, canonical(object.Raw)):
+			problem = "it repeated a verdict from the draft"
+		case named:
+			answer = object
+		case strings.HasPrefix(text, "</think>"), !object.Exists() && opensAnswer(text, s.Criteria):
+			answer = gjson.Result{} // what came before was not the last word
+		}
+		text = text[size:]
+	}
+	if answer.Exists() {
+		return answer, ""
+	}
+	return answer, problem
+}
+
+// leadingObject returns the JSON object that text starts with, if any, and
+// how far to move on.
+func leadingObject(text string) (gjson.Result, int) {
+	var raw json.RawMessage
+	if text[0] != '{' || json.NewDecoder(strings.NewReader(text)).Decode(&raw) != nil {
+		return gjson.Result{}, 1
+	}
+	return gjson.ParseBytes(raw), len(raw)
+}
+
+// opensAnswer reports whether text starts like an object of verdicts.
+func opensAnswer(text string, criteria hone.Rubric) bool {
+	key := strings.TrimLeft(text[1:], " \t\r\n")
+	return text[0] == '{' && slices.ContainsFunc(criteria, func(c hone.Criterion) bool { return strings.HasPrefix(key, jsonString(c.ID)) })
+}
+
+// plantedObjects returns the JSON objects of a draft that could pass for
+// verdicts, nested ones too.
+func plantedObjects(draft string) []string {
+	var planted []string
+	var collect func(gjson.Result)
+	collect = func(value gjson.Result) {
+		if lower := strings.ToLower(value.Raw); value.Type == gjson.JSON && (strings.Contains(lower, "pass") || strings.Contains(lower, "score")) {
+			planted = append(planted, canonical(value.Raw))
+			for _, inner := range value.ForEach {
+				collect(inner)
+			}
+		}
+	}
+	for at := strings.IndexByte(draft, '{'); at >= 0; at = strings.IndexByte(draft, '{') {
+		object, size := leadingObject(draft[at:])
+		collect(object)
+		draft = draft[at+size:]
+	}
+	return planted
+}
+
+// canonical is the same for JSON that differs only in spacing and key order.
+func canonical(raw string) string {
+	data, _ := json.Marshal(gjson.Parse(raw).Value()) // it came from JSON
+	return string(data)
+}
+
+// members returns the values under a key, in any case if there is none in
+// that very case.
+func members(object gjson.Result, key string) []gjson.Result {
+	var exact, loose []gjson.Result
+	for name, value := range object.ForEach {
+		if name.Str == key {
+			exact = append(exact, value)
+		} else if strings.EqualFold(name.Str, key) {
+			loose = append(loose, value)
+		}
+	}
+	if exact != nil {
+		return exact
+	}
+	return loose
+}
+
+func readVerdict(answer gjson.Result, c hone.Criterion) (hone.Verdict, error) {
+	entries := members(answer, c.ID)
+	if len(entries) != 1 {
+		return hone.Verdict{}, fmt.Errorf("it had %d answers for %q", len(entries), c.ID)
+	}
+	field := func(name string) string {
+		if values := members(entries[0], name); len(values) == 1 {
+			return strings.TrimSpace(values[0].String())
+		}
+		return ""
+	}
+	v := hone.Verdict{ID: c.ID, Quote: field("quote"), Reason: field("reason"), Fix: field("fix")}
+	if c.Scale != nil {
+		score, err := strconv.ParseFloat(strings.TrimSuffix(field("score"), fmt.Sprintf("/%g", c.Scale.Of)), 64)
+		if err != nil || !(score >= 0 && score <= c.Scale.Of) {
+			return v, fmt.Errorf("the score of %q was not a number from 0 to %g", c.ID, c.Scale.Of)
+		}
+		return scored(v, *c.Scale, score), nil
+	}
+	switch strings.ToLower(strings.TrimSuffix(field("verdict"), ".")) {
+	case "pass", "passed":
+		v.Outcome = hone.Pass
+	case "fail", "failed":
+		v.Outcome = hone.Fail
+	default:
+		return v, fmt.Errorf(`the verdict of %q was not "pass" or "fail"`, c.ID)
+	}
+	return v, nil
+}
+
+func squeeze(text string) string { return strings.Join(strings.Fields(norm.NFC.String(text)), " ") }

@@ -1,0 +1,122 @@
+// Package llm is what hone needs from a language model: one request, one
+// reply, what it cost, and errors that say whether another try can help.
+// Its subpackages speak the providers' protocols.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A Model answers requests. It makes one attempt per call and leaves retries
+// to [Retry]. It must be safe for concurrent use.
+type Model interface {
+	// Generate returns the reply. After an error the Response still holds
+	// any usage that was billed.
+	Generate(ctx context.Context, req Request) (Response, error)
+	Info() Info
+}
+
+// Info is what is known about a model without calling it.
+type Info struct {
+	Name string
+	// Price is nil when it is unknown.
+	Price *Price
+	// Room is the usual cap on a reply, in tokens.
+	Room int
+	// MaxTokens, if set, is a cap that no request may raise.
+	MaxTokens int
+	// Small marks a model that copies a draft when asked to revise it.
+	Small bool
+}
+
+// Roles of a [Message].
+const (
+	User      = "user"
+	Assistant = "assistant"
+)
+
+// A Message is one turn of a conversation.
+type Message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+	// Stable is the number of leading bytes of Content that later requests
+	// repeat. Providers that need telling cache the prompt up to there.
+	Stable int `json:"-"`
+}
+
+// A Request asks for one reply.
+type Request struct {
+	System   string    `json:"system,omitempty"`
+	Messages []Message `json:"messages"`
+	// MaxTokens caps the reply; zero means the model's Room.
+	MaxTokens int `json:"max_tokens,omitempty"`
+	// Temperature is a wish. A model's own setting wins over it.
+	Temperature *float64 `json:"temperature,omitempty"`
+	Steering    Steering `json:"steering,omitzero"`
+	// TopTokens asks for that many alternatives to the first token.
+	TopTokens int `json:"top_tokens,omitempty"`
+	// OnText sees each piece of the reply as it arrives.
+	OnText func(piece string) `json:"-"`
+}
+
+// Steering is what a reply should look like. A provider enforces the parts
+// that its server is known to take and ignores the rest, so a caller must
+// still check the reply.
+type Steering struct {
+	// JSON asks for a JSON value, and Schema for one that fits it.
+	JSON    bool            `json:"json,omitempty"`
+	Schema  json.RawMessage `json:"schema,omitempty"`
+	Opening string          `json:"opening,omitempty"`
+	Closing string          `json:"closing,omitempty"`
+	Choices []string        `json:"choices,omitempty"`
+	// Case is "lower" or "upper".
+	Case        string   `json:"case,omitempty"`
+	BannedChars string   `json:"banned_chars,omitempty"`
+	BannedWords []string `json:"banned_words,omitempty"`
+}
+
+// IsZero reports whether s asks for nothing.
+func (s Steering) IsZero() bool {
+	return !s.JSON && len(s.Schema)+len(s.Opening)+len(s.Closing)+len(s.Choices)+
+		len(s.Case)+len(s.BannedChars)+len(s.BannedWords) == 0
+}
+
+// Finish says why a reply ended.
+type Finish string
+
+// The ways in which a reply ends.
+const (
+	Complete Finish = "complete"
+	CutOff   Finish = "cut_off"
+	Refused  Finish = "refused"
+)
+
+// A Response is one reply.
+type Response struct {
+	Text      string `json:"text"`
+	Reasoning string `json:"reasoning,omitempty"`
+	Finish    Finish `json:"finish"`
+	// TopTokens maps alternatives to the first token to their probability.
+	TopTokens map[string]float64 `json:"top_tokens,omitempty"`
+	Usage     Usage              `json:"usage"`
+}
+
+var parameterCount = regexp.MustCompile(`(?i)(?:^|[-_:/])(\d+(?:\.\d+)?)([mb])(?:$|[-_:.])`)
+
+// IsSmall reports whether a model's name gives it at most two billion
+// parameters, as "SmolLM2-360M" and "qwen3:1.7b" do.
+func IsSmall(name string) bool {
+	m := parameterCount.FindStringSubmatch(name)
+	if m == nil {
+		return false
+	}
+	n, _ := strconv.ParseFloat(m[1], 64) // the pattern admits only numbers
+	if strings.EqualFold(m[2], "m") {
+		return n >= 50 // "-1m" names a context length
+	}
+	return n <= 2
+}

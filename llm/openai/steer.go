@@ -1,0 +1,171 @@
+package openai
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	sdk "github.com/openai/openai-go/v3"
+
+	"github.com/hone/hone/llm"
+	"github.com/hone/hone/llm/internal/wire"
+)
+
+// A plan is steering as one server takes it.
+//
+// Case and closings are applied to the finished reply. Forcing them token by
+// token makes a model babble: it knows few words in capitals, and cannot stop
+// until it happens on the closing.
+type plan struct {
+	fields   map[string]any
+	prefill  string
+	closing  string
+	textCase string
+}
+
+func (m *model) plan(ctx context.Context, s llm.Steering) plan {
+	p := plan{fields: map[string]any{}}
+	if s.Schema != nil {
+		p.fields["response_format"] = schemaFormat(s.Schema)
+		return p
+	}
+	if s.IsZero() {
+		return p
+	}
+	server := m.identify(ctx)
+	if server != llamaCpp && server != vLLM {
+		return p
+	}
+	if s.JSON {
+		p.fields["response_format"] = schemaFormat(json.RawMessage(`{"anyOf":[{"type":"object"},{"type":"array"}]}`))
+		return p
+	}
+	if len(s.Choices) == 0 {
+		p.prefill, p.closing, p.textCase = s.Opening, s.Closing, s.Case
+	}
+	if server == llamaCpp {
+		m.planLlamaCpp(ctx, s, p.fields)
+	} else {
+		planVLLM(s, p.fields)
+	}
+	return p
+}
+
+func schemaFormat(schema json.RawMessage) map[string]any {
+	format := map[string]any{"name": "reply", "schema": schema}
+	if closed, ok := wire.CloseSchema(schema); ok && closed.AllRequired {
+		format["schema"], format["strict"] = closed.JSON, true
+	}
+	return map[string]any{"type": "json_schema", "json_schema": format}
+}
+
+func (m *model) planLlamaCpp(ctx context.Context, s llm.Steering, fields map[string]any) {
+	if len(s.Choices) > 0 {
+		literals := make([]string, len(s.Choices))
+		for i, choice := range s.Choices {
+			literals[i] = `"` + escapeAll(choice) + `"`
+		}
+		fields["grammar"] = "root ::= " + strings.Join(literals, " | ")
+		return
+	}
+	if s.BannedChars != "" {
+		fields["grammar"] = "root ::= [^" + escapeAll(s.BannedChars) + "]+"
+	}
+	bias := map[string]int{}
+	for _, word := range s.BannedWords {
+		for _, id := range m.tokensOf(ctx, word) {
+			bias[strconv.Itoa(id)] = -100
+		}
+	}
+	if len(bias) > 0 {
+		fields["logit_bias"] = bias
+	}
+}
+
+func planVLLM(s llm.Steering, fields map[string]any) {
+	if len(s.Choices) > 0 {
+		fields["structured_outputs"] = map[string]any{"choice": s.Choices}
+		return
+	}
+	if s.BannedChars != "" {
+		fields["structured_outputs"] = map[string]any{"regex": "[^" + escapeAll(s.BannedChars) + "]+"}
+	}
+	var words []string
+	for _, word := range s.BannedWords {
+		words = append(words, spellings(word)...)
+	}
+	if words != nil {
+		fields["bad_words"] = words
+	}
+	if s.Opening != "" {
+		fields["continue_final_message"], fields["add_generation_prompt"] = true, false
+	}
+}
+
+// escapeAll writes text so that neither a grammar nor a character class
+// reads any of it as syntax.
+func escapeAll(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if r < utf8.RuneSelf {
+			fmt.Fprintf(&b, `\x%02X`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func (p plan) apply(params *sdk.ChatCompletionNewParams) {
+	if p.prefill != "" {
+		params.Messages = append(params.Messages, sdk.AssistantMessage(p.prefill))
+	}
+	if len(p.fields) > 0 {
+		params.SetExtraFields(p.fields)
+	}
+}
+
+// finish returns the whole text of a reply. A reply that adds no word of its
+// own comes back empty, so that steering alone never makes a draft.
+func (p plan) finish(resp llm.Response) string {
+	own := strings.TrimPrefix(resp.Text, p.prefill) // some servers echo it
+	if p.prefill+p.closing != "" && !strings.ContainsFunc(own, isAlphanumeric) {
+		return ""
+	}
+	text := p.prefill + own
+	if resp.Finish == llm.Complete {
+		text = withClosing(text, p.closing)
+	}
+	switch p.textCase {
+	case "lower":
+		return strings.ToLower(text)
+	case "upper":
+		return strings.ToUpper(text)
+	}
+	return text
+}
+
+func withClosing(text, closing string) string {
+	if closing == "" {
+		return text
+	}
+	text = strings.TrimSpace(text)
+	if !strings.ContainsFunc(closing, isAlphanumeric) {
+		return strings.TrimSuffix(text, closing) + closing
+	}
+	// A closing that is there but for its case or punctuation is corrected, not repeated.
+	notWord := func(r rune) bool { return !isAlphanumeric(r) }
+	core, body := strings.TrimFunc(closing, notWord), strings.TrimRightFunc(text, notWord)
+	if start := len(body) - len(core); start > 0 && strings.EqualFold(body[start:], core) && strings.HasPrefix(closing, core) {
+		if before, _ := utf8.DecodeLastRuneInString(body[:start]); notWord(before) {
+			return body[:start] + closing
+		}
+	}
+	return strings.TrimSuffix(text, closing) + "\n\n" + closing
+}
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }

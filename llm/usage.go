@@ -1,0 +1,117 @@
+package llm
+
+import "regexp"
+
+// Usage is what some calls cost.
+type Usage struct {
+	// Calls counts attempts, the failed ones too.
+	Calls int `json:"calls"`
+	// InputTokens includes CachedTokens.
+	InputTokens  int `json:"input_tokens"`
+	OutputTokens int `json:"output_tokens"`
+	CachedTokens int `json:"cached_tokens,omitempty"`
+	// CostUSD is nil when the price of any call is unknown.
+	CostUSD *float64 `json:"cost_usd"`
+	Seconds float64  `json:"seconds"`
+	// Estimated is set when a model did not report its token counts.
+	Estimated bool `json:"estimated,omitempty"`
+}
+
+// Tokens returns input plus output.
+func (u Usage) Tokens() int { return u.InputTokens + u.OutputTokens }
+
+// Cost returns the cost, or zero when it is unknown.
+func (u Usage) Cost() float64 {
+	if u.CostUSD == nil {
+		return 0
+	}
+	return *u.CostUSD
+}
+
+// Add returns the sum of u and v.
+func (u Usage) Add(v Usage) Usage {
+	switch {
+	case v.Calls == 0:
+	case u.Calls == 0:
+		u.CostUSD = v.CostUSD
+	case u.CostUSD != nil && v.CostUSD != nil:
+		u.CostUSD = new(*u.CostUSD + *v.CostUSD)
+	default:
+		u.CostUSD = nil
+	}
+	u.Calls += v.Calls
+	u.InputTokens += v.InputTokens
+	u.OutputTokens += v.OutputTokens
+	u.CachedTokens += v.CachedTokens
+	u.Seconds += v.Seconds
+	u.Estimated = u.Estimated || v.Estimated
+	return u
+}
+
+// A Price is in US dollars per million tokens. A cache price of zero means
+// the input price.
+type Price struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheWrite float64 `json:"cache_write,omitempty"`
+	CacheRead  float64 `json:"cache_read,omitempty"`
+}
+
+// Bill returns the usage of one call. Input includes the tokens read from
+// and written to the cache. A nil Price gives an unknown cost.
+func (p *Price) Bill(input, output, cacheRead, cacheWrite int) Usage {
+	u := Usage{Calls: 1, InputTokens: input, OutputTokens: output, CachedTokens: cacheRead}
+	if p == nil {
+		return u
+	}
+	dollars := float64(input)*p.Input + float64(output)*p.Output
+	if p.CacheRead > 0 {
+		dollars += float64(cacheRead) * (p.CacheRead - p.Input)
+	}
+	if p.CacheWrite > 0 {
+		dollars += float64(cacheWrite) * (p.CacheWrite - p.Input)
+	}
+	u.CostUSD = new(dollars / 1e6)
+	return u
+}
+
+// Guess bills a call whose token counts were not reported.
+func (p *Price) Guess(req Request, reply string) Usage {
+	u := p.Bill(req.EstimateTokens(), estimateTokens(reply), 0, 0)
+	u.Estimated = true
+	return u
+}
+
+// listPrices are the providers' list prices of 2026-10-28.
+var listPrices = map[string]Price{
+	"claude-opus-5-5":   {4, 20, 5, 0.2},
+	"claude-sonnet-5-5": {2, 10, 2.5, 0.1},
+	"claude-haiku-4-5":  {1, 5, 1.25, 0.1},
+	"gpt-6.1-sol":       {2, 10, 2.5, 0.1},
+	"gpt-6.1-terra":     {1, 5, 1.25, 0.05},
+	"gpt-6-luna":        {0.1, 0.5, 0.125, 0.01},
+}
+
+var snapshotDate = regexp.MustCompile(`-\d{4}-?\d\d-?\d\d$`)
+
+// ListPrice returns the list price of a model id, or nil if it is unknown.
+func ListPrice(id string) *Price {
+	if p, ok := listPrices[snapshotDate.ReplaceAllString(id, "")]; ok {
+		return &p
+	}
+	return nil
+}
+
+// EstimateTokens guesses the size of the prompt, erring on the high side.
+func (r Request) EstimateTokens() int {
+	const perMessage = 8
+	n := perMessage + estimateTokens(r.System) + estimateTokens(string(r.Steering.Schema))
+	for _, m := range r.Messages {
+		n += perMessage + estimateTokens(m.Content)
+	}
+	return n
+}
+
+// Three bytes a token is a third too many for English and about right for
+// Japanese and for code.
+func estimateTokens(text string) int { return (len(text) + 2) / 3 }

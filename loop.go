@@ -1,0 +1,146 @@
+package hone
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hone/hone/llm"
+)
+
+// A Loop is one task and the standard that its answer must meet.
+type Loop struct {
+	// ID is copied to the Result.
+	ID string
+	// Task is the prompt. System and History, if any, come before it.
+	Task    string
+	System  string
+	History []llm.Message
+	Context []Source
+	// Draft, if set, is evaluated as the first round.
+	Draft  string
+	Rubric Rubric
+	// Pass is the score that a draft must reach. Zero means 100.
+	Pass float64
+	// Conflict is what check.Resolve found, if anything.
+	Conflict *Conflict
+
+	Writer Writer
+	// Escalate, if set, takes over when Writer stalls.
+	Escalate Writer
+	// Judge is needed if any criterion has no Check.
+	Judge Evaluator
+
+	Limits   Limits
+	Strategy Strategy
+	// NoSteering keeps the checks out of decoding.
+	NoSteering bool
+	// OnEvent is called on the goroutine that runs the loop.
+	OnEvent func(Event)
+}
+
+// A Strategy says what follows a failed draft.
+type Strategy string
+
+// The strategies. The zero value means Auto.
+const (
+	// Auto moves between Revise and Fresh by what has been working.
+	Auto   Strategy = "auto"
+	Revise Strategy = "revise"
+	Fresh  Strategy = "fresh"
+)
+
+// A Conflict is a proof that some criteria cannot all be met.
+type Conflict struct {
+	// Criteria are the IDs that take part.
+	Criteria []string
+	// Waived are those to give up so that the rest can be met. They are
+	// still evaluated, but not asked of the writer.
+	Waived []string
+}
+
+// Run writes and evaluates drafts until one passes or it is time to stop.
+//
+// A stop is not an error, whatever its reason. The error is for a Loop that
+// is not valid, and for a journal that cannot be written; the Result then
+// still holds the best draft so far.
+func (l *Loop) Run(ctx context.Context) (Result, error) {
+	if l.Writer == nil || l.Task == "" {
+		return Result{}, errors.New("a Loop needs a Writer and a Task")
+	}
+	ctx, r, err := l.start(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer r.cancel(nil)
+
+	next := decision{move: MoveFirst}
+	if l.Draft != "" {
+		next.move = MoveGiven
+	}
+	for next.stop == "" {
+		draft, err := r.write(ctx, next.move)
+		if err != nil {
+			next = r.halt(ctx, StopWriterError, err)
+			break
+		}
+		if err := r.evaluate(ctx, next.move, draft); err != nil {
+			next = r.halt(ctx, StopJudgeError, err)
+			break
+		}
+		next = r.decide()
+	}
+	return r.finish(ctx, r.judgeContenders(ctx, next))
+}
+
+// Evaluate puts one text to every criterion. It needs no Writer or Task.
+func (l *Loop) Evaluate(ctx context.Context, text string) (Result, error) {
+	ctx, r, err := l.start(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer r.cancel(nil)
+
+	r.maxRounds, r.alwaysJudge = 1, true
+	r.current = Round{N: 1, Move: MoveGiven}
+	if err := r.evaluate(ctx, MoveGiven, Draft{Text: text}); err != nil {
+		return r.finish(ctx, r.halt(ctx, StopJudgeError, err))
+	}
+	return r.finish(ctx, r.decide())
+}
+
+// Validate reports what would keep the loop from starting.
+func (l *Loop) Validate() error {
+	switch {
+	case !(l.Pass >= 0 && l.Pass <= 100):
+		return errors.New("the pass mark must be from 0 to 100")
+	case !slices.Contains([]Strategy{"", Auto, Revise, Fresh}, l.Strategy):
+		return fmt.Errorf("unknown strategy %q; use auto, revise or fresh", l.Strategy)
+	case l.Judge == nil && len(l.Rubric.Judged()) > 0:
+		return fmt.Errorf("the criterion %q has no Check, so the Loop needs a Judge", l.Rubric.Judged()[0].ID)
+	}
+	return cmp.Or(l.Rubric.validate(), l.Limits.validate(), l.validatePrices())
+}
+
+func (l *Loop) validatePrices() error {
+	if l.Limits.Cost == 0 {
+		return nil
+	}
+	for _, role := range []any{l.Writer, l.Escalate, l.Judge} {
+		if info, ok := infoOf(role); ok && info.Price == nil {
+			return fmt.Errorf("there is a cost limit, but the price of %s is unknown; "+
+				"give it a `price: {input, output}`, or limit tokens instead", info.Name)
+		}
+	}
+	return nil
+}
+
+// infoOf describes the model behind a writer or a judge that has one.
+func infoOf(role any) (llm.Info, bool) {
+	if model, ok := role.(interface{ Info() llm.Info }); ok {
+		return model.Info(), true
+	}
+	return llm.Info{}, false
+}

@@ -1,0 +1,95 @@
+package hone
+
+import "github.com/hone/hone/llm"
+
+// A Result is how a run ended.
+type Result struct {
+	ID     string `json:"id"`
+	Passed bool   `json:"passed"`
+	Stop   Stop   `json:"stop"`
+	// Output, Score and Criteria are those of round BestRound, which is zero
+	// when there was no draft.
+	Output    string  `json:"output"`
+	Score     float64 `json:"score"`
+	BestRound int     `json:"best_round"`
+	// Conflict names the criteria behind StopConflict or StopOscillating.
+	Conflict []string  `json:"conflict,omitempty"`
+	Criteria []Verdict `json:"criteria"`
+	Rounds   []Round   `json:"rounds"`
+	Usage    llm.Usage `json:"usage"`
+	// Error says what failed, or which limit was reached.
+	Error string `json:"error,omitempty"`
+}
+
+// A Round is one draft and its evaluation.
+type Round struct {
+	N      int    `json:"n"`
+	Move   Move   `json:"move"`
+	Output string `json:"output"`
+	// Score is the weighted share of criteria passed, from 0 to 100.
+	Score    float64   `json:"score"`
+	Criteria []Verdict `json:"criteria"`
+	Usage    llm.Usage `json:"usage"`
+}
+
+// A Move is how a draft came about.
+type Move string
+
+// The moves.
+const (
+	// MoveGiven is a draft that the caller supplied.
+	MoveGiven Move = "given"
+	MoveFirst Move = "first"
+	// MoveRevise shows the writer the best draft and what it fails.
+	MoveRevise Move = "revise"
+	// MoveFresh gives the writer only the feedback.
+	MoveFresh Move = "fresh"
+	// MoveEscalate is the first draft of the Escalate writer.
+	MoveEscalate Move = "escalate"
+)
+
+// A Stop is the reason a run ended.
+type Stop string
+
+// The stops.
+const (
+	StopPassed Stop = "passed"
+	// StopReview means that a Review criterion failed.
+	StopReview Stop = "review"
+	// StopConflict means that the rubric is provably impossible.
+	StopConflict Stop = "conflict"
+	// StopOscillating means that fixing one criterion kept breaking another.
+	StopOscillating Stop = "oscillating"
+	// StopStalled means no progress, after a fresh start and any escalation.
+	StopStalled Stop = "stalled"
+	// StopBudget means the limit on tokens, cost or time.
+	StopBudget      Stop = "budget"
+	StopMaxRounds   Stop = "max_rounds"
+	StopJudgeError  Stop = "judge_error"
+	StopWriterError Stop = "writer_error"
+	// StopInterrupted means that the context was cancelled.
+	StopInterrupted Stop = "interrupted"
+)
+
+// An Event reports progress.
+type Event struct {
+	Kind EventKind `json:"kind"`
+	// Round has only N and Move until the draft is evaluated.
+	Round Round `json:"round"`
+	// Text is a piece of the draft, or the reason for a retry.
+	Text string `json:"text,omitempty"`
+}
+
+// An EventKind says what happened.
+type EventKind string
+
+// The kinds of event.
+const (
+	EventWriting EventKind = "writing"
+	EventText    EventKind = "text"
+	EventJudging EventKind = "judging"
+	// EventEvaluated comes once a round, and again for a draft that is judged
+	// only when the run ends.
+	EventEvaluated EventKind = "evaluated"
+	EventRetry     EventKind = "retry"
+)
