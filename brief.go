@@ -3,7 +3,6 @@ package hone
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -75,7 +74,7 @@ type Source struct {
 func (r *run) documentsFor(audience Audience) []Document {
 	var documents []Document
 	for _, s := range r.documents {
-		if (s.For == 0 || s.For == audience) && !strings.Contains(r.Task, s.Text) {
+		if (s.For == 0 || s.For == audience) && !strings.Contains(r.Task, strings.TrimSpace(s.Text)) {
 			documents = append(documents, s.Document)
 		}
 	}
@@ -152,7 +151,7 @@ func (r *run) refresh(ctx context.Context, problems []Problem) error {
 		}
 		text, err := s.Refresh(ctx, strings.Join(lines, "\n"))
 		if err != nil {
-			return cmp.Or(context.Cause(ctx), fmt.Errorf("context %s: %w", s.Name, err))
+			return cmp.Or(context.Cause(ctx), err)
 		}
 		r.documents[i].Text = text
 	}

@@ -89,5 +89,6 @@ func detect(text string, want whatlanggo.Lang) (got whatlanggo.Lang, sure bool) 
 	if sameScript := only(want).Lang == want; !sameScript {
 		return found.Lang, words >= forScript || len(text) > 40 // Thai has few spaces
 	}
-	return found.Lang, words >= forSiblings || words >= forLanguage && only(want, found.Lang).IsReliable()
+	duel := only(want, found.Lang)
+	return found.Lang, words >= forSiblings || words >= forLanguage && duel.IsReliable()
 }

@@ -102,8 +102,8 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
-// errRefused is a server's final no.
-var errRefused = errors.New("not found, or not open to you")
+// ErrUnknown is wrapped by the error for a model that is not to be had by that name.
+var ErrUnknown = errors.New("not found, or not open to you")
 
 func get(ctx context.Context, url, token string, from int64) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
@@ -127,7 +127,7 @@ func get(ctx context.Context, url, token string, from int64) (*http.Response, er
 	if resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests {
 		return nil, &llm.Error{Kind: llm.Transient, Message: fmt.Sprintf("%s answered %s; try again later", req.URL.Host, resp.Status)}
 	}
-	return nil, fmt.Errorf("%w (%d from %s)", errRefused, resp.StatusCode, req.URL.Host)
+	return nil, fmt.Errorf("%w (%d from %s)", ErrUnknown, resp.StatusCode, req.URL.Host)
 }
 
 func getJSON(ctx context.Context, url, token string, into any) error {

@@ -25,7 +25,7 @@ func (c Cache) Engine(ctx context.Context) (string, error) {
 	if setting := os.Getenv("HONE_LLAMA_SERVER"); setting != "" {
 		path, err := exec.LookPath(setting)
 		if err != nil {
-			return "", fmt.Errorf("HONE_LLAMA_SERVER: %w; correct or unset it", err)
+			return "", fmt.Errorf("HONE_LLAMA_SERVER is %q, which cannot be run; correct or unset it", setting)
 		}
 		return path, nil
 	}
@@ -42,7 +42,7 @@ func (c Cache) Engine(ctx context.Context) (string, error) {
 	})
 	if err != nil {
 		return "", cmp.Or(context.Cause(ctx), fmt.Errorf(
-			"llama-server is not installed and could not be fetched (%w); install llama.cpp (brew, winget or conda-forge) or set HONE_LLAMA_SERVER", err))
+			"llama-server is not installed and could not be fetched (%s); install llama.cpp (brew, winget or conda-forge) or set HONE_LLAMA_SERVER", err.Error()))
 	}
 	return findServer(dir)
 }

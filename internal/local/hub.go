@@ -85,7 +85,7 @@ func (c Cache) repack(ctx context.Context, dir, target string) error {
 func listHub(ctx context.Context, repo, folder string) ([]remoteFile, error) {
 	hub, token := strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"), os.Getenv("HF_TOKEN")
 	explain := func(err error) error {
-		if errors.Is(err, errRefused) {
+		if errors.Is(err, ErrUnknown) {
 			return fmt.Errorf("the model %s was %w; check its name, or set HF_TOKEN if it is gated", repo, err)
 		}
 		return err

@@ -39,7 +39,7 @@ func (c Cache) Fetch(ctx context.Context, name string) (string, error) {
 	}
 	m := hubName.FindStringSubmatch(name)
 	if m == nil {
-		return "", fmt.Errorf("local/%s is no file here and no hub name; write local/OWNER/REPO, or a path to a .gguf file", name)
+		return "", fmt.Errorf("local/%s was %w; write local/OWNER/REPO, or a path to a .gguf file", name, ErrUnknown)
 	}
 	target := filepath.Join(c.modelDir(name), modelFile)
 	err := c.once(ctx, target, func() error { return c.pull(ctx, m[1], m[2], target) })

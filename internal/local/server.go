@@ -27,6 +27,18 @@ type Server struct {
 	Key string
 	// Stop ends the server. So does the end of this process.
 	Stop func()
+
+	exited chan struct{}
+}
+
+// Exited reports whether the process has ended.
+func (s *Server) Exited() bool {
+	select {
+	case <-s.exited:
+		return true
+	default:
+		return false
+	}
 }
 
 // Serve fetches a model and starts a server for it. adapter, if not empty, is
@@ -61,7 +73,7 @@ func start(ctx context.Context, engine string, args []string) (*Server, error) {
 	if err := listener.Close(); err != nil {
 		return nil, err
 	}
-	s := &Server{URL: "http://" + address.String(), Key: rand.Text()}
+	s := &Server{URL: "http://" + address.String(), Key: rand.Text(), exited: make(chan struct{})}
 	log := &proc.Buffer{Limit: 8192}
 	cmd := exec.Command(engine, append(args, "--host", "127.0.0.1", "--port", strconv.Itoa(address.Port), "--offline", "--no-webui")...)
 	// The key is not an argument, which other users could read. Defaults come
@@ -73,16 +85,16 @@ func start(ctx context.Context, engine string, args []string) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", engine, err)
 	}
-	exited := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // its log says more than its status
-		close(exited)
+		kill()
+		close(s.exited)
 	}()
 	s.Stop = func() {
 		kill()
-		<-exited
+		<-s.exited
 	}
-	if err := s.await(ctx, exited); err != nil {
+	if err := s.await(ctx); err != nil {
 		s.Stop()
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -92,7 +104,7 @@ func start(ctx context.Context, engine string, args []string) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) await(ctx context.Context, exited <-chan struct{}) error {
+func (s *Server) await(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	for {
@@ -103,7 +115,7 @@ func (s *Server) await(ctx context.Context, exited <-chan struct{}) error {
 			}
 		}
 		select {
-		case <-exited:
+		case <-s.exited:
 			return errors.New("did not start")
 		case <-ctx.Done():
 			return ctx.Err()

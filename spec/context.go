@@ -1,0 +1,127 @@
+package spec
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/source"
+	"github.com/hone/hone/internal/textfile"
+)
+
+// A contextEntry is one source of context as it was written.
+type contextEntry struct {
+	located
+	fields   map[string]*yaml.Node
+	as       string
+	audience hone.Audience
+}
+
+// A fetch is a source with its variables filled in.
+type fetch struct {
+	// Name and Args identify it in the journal. They hold no key.
+	Name string         `json:"source"`
+	Args map[string]any `json:"args,omitempty"`
+	do   func(context.Context) (string, error)
+}
+
+func (r *reader) contextEntry(n *yaml.Node) contextEntry {
+	e := contextEntry{located: located{r.origin, n}, fields: r.fields(n, "file", "command", "mcp", "env", "as", "for")}
+	given := slices.DeleteFunc([]string{"file", "command", "mcp"}, func(key string) bool { return e.fields[key] == nil })
+	if len(given) != 1 {
+		r.fail(n, "a source of context has one of `file`, `command` and `mcp`")
+		return e
+	}
+	e.as = r.raw(e.fields["as"])
+	readers := map[string]bool{}
+	for _, item := range items(e.fields["for"]) {
+		readers[r.constant(item).choice(item, "writer", "judge")] = true
+	}
+	if readers["writer"] != readers["judge"] {
+		e.audience = map[bool]hone.Audience{true: hone.ForWriter, false: hone.ForJudge}[readers["writer"]]
+	}
+	r.fetch(e)
+	return e
+}
+
+func (r *reader) fetch(e contextEntry) fetch {
+	switch f := e.fields; {
+	case f["file"] != nil:
+		path := r.path(f["file"])
+		return fetch{Name: f["file"].Value, do: func(context.Context) (string, error) { return textfile.Read(path) }}
+	case f["command"] != nil:
+		c := r.command(f["command"], f["env"])
+		return fetch{Name: "command", do: func(ctx context.Context) (string, error) { return source.Command(ctx, c) }}
+	}
+	f := r.fields(e.fields["mcp"], "command", "env", "url", "headers", "headers_env", "tool", "args", "resource")
+	if (f["command"] == nil) == (f["url"] == nil) || (f["tool"] == nil) == (f["resource"] == nil) {
+		r.fail(e.fields["mcp"], "`mcp` needs a `command` or a `url`, and a `tool` or a `resource`")
+	}
+	m := source.MCP{
+		URL: r.constant(f["url"]).raw(f["url"]), Headers: r.stringMap(f["headers"]),
+		Tool: r.raw(f["tool"]), Args: r.object(f["args"]), Resource: r.text(f["resource"]),
+	}
+	if f["command"] != nil {
+		m.Command = r.command(f["command"], cmp.Or(f["env"], e.fields["env"]))
+	}
+	fromEnv := r.keyNames(f["headers_env"])
+	return fetch{Name: cmp.Or(m.Tool, m.Resource), Args: m.Args, do: func(ctx context.Context) (text string, err error) {
+		if m.Headers, err = withEnv(m.Headers, fromEnv); err != nil {
+			return "", err
+		}
+		return m.Fetch(ctx)
+	}}
+}
+
+// command returns a command that sees the variables, and the keys that env names.
+func (r *reader) command(line, env *yaml.Node) proc.Command {
+	c := proc.Command{Line: r.commandLine(line), Dir: r.dir}
+	var err error
+	if c.Env, err = proc.VarEnv(c.Line, r.vars); err != nil {
+		r.fail(line, "%w", err)
+	}
+	for _, name := range items(env) {
+		c.Env = append(c.Env, proc.Pass(r.raw(name))...)
+	}
+	return c
+}
+
+// source fetches the entry, and adds its text to vars if it has a name.
+func (e contextEntry) source(ctx context.Context, vars map[string]string) (hone.Source, error) {
+	s := hone.Source{For: e.audience}
+	earlier := maps.Clone(vars)
+	get := func(ctx context.Context, feedback string) (name, text string, err error) {
+		r := reader{origin: e.origin, vars: maps.Clone(earlier)}
+		r.vars["feedback"] = feedback
+		f := r.fetch(e)
+		if r.err != nil {
+			return "", "", r.err
+		}
+		text, err = hone.Effect(ctx, "context", f, func() (string, error) { return f.do(ctx) })
+		if err != nil {
+			err = fmt.Errorf("%s: cannot fetch this context: %w", e.at(e.node), err)
+		}
+		return cmp.Or(e.as, f.Name), text, err
+	}
+	var err error
+	if s.Name, s.Text, err = get(ctx, ""); err != nil {
+		return s, err
+	}
+	if e.as != "" {
+		vars[e.as] = strings.TrimSpace(s.Text)
+	}
+	if mentions(e.node, "feedback") {
+		s.Refresh = func(ctx context.Context, feedback string) (string, error) {
+			_, text, err := get(ctx, feedback)
+			return text, err
+		}
+	}
+	return s, nil
+}

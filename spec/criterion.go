@@ -1,0 +1,178 @@
+package spec
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/check"
+	"github.com/hone/hone/internal/expression"
+)
+
+// An entry is one criterion as it was written.
+type entry struct {
+	origin
+	node   *yaml.Node
+	id     string
+	kind   string
+	fields map[string]*yaml.Node
+	when   *expression.Expression
+	// fixed is the criterion, if no variable can change it.
+	fixed *hone.Criterion
+}
+
+// Options of a criterion: those that any takes, and those of some kinds.
+var (
+	commonOptions = []string{"id", "text", "weight", "required", "feedback", "hidden", "when", "on_fail"}
+	matchOptions  = []string{"ignore_case", "whole_word"}
+	judgeOptions  = []string{"score", "reference"}
+	runOptions    = []string{"timeout"}
+	criterionKeys = slices.Concat([]string{"judge", "include"}, slices.Sorted(maps.Keys(kinds)), commonOptions, matchOptions, judgeOptions, runOptions)
+)
+
+// entry reads a criterion and validates all that needs no variable.
+func (r *reader) entry(n *yaml.Node) entry {
+	e := entry{origin: r.origin, node: n, kind: "judge", fields: map[string]*yaml.Node{"judge": n}}
+	if n.Kind != yaml.ScalarNode {
+		r.hintAtSentence(n)
+		e.fields = r.fields(n, criterionKeys...)
+		e.kind = r.kindOf(n, e.fields)
+	}
+	if r.err != nil {
+		return e
+	}
+	e.id = strings.TrimSpace(r.raw(e.fields["id"]))
+	if when := e.fields["when"]; when != nil {
+		e.when = r.condition(when)
+	}
+	r.dynamic = false
+	if c := r.criterion(e); !r.dynamic {
+		e.fixed = &c
+	}
+	return e
+}
+
+// hintAtSentence spots `- Tone: warm`, which YAML reads as a key and a value.
+func (r *reader) hintAtSentence(n *yaml.Node) {
+	if n.Kind != yaml.MappingNode || len(n.Content) != 2 || isBareTemplate(n) {
+		return
+	}
+	if key := n.Content[0].Value; !slices.Contains(criterionKeys, key) {
+		r.fail(n, "unknown key %q; did you mean %q? If this is a sentence, put it in quotes: - \"%s: %s\"",
+			key, nearest(key, criterionKeys), key, n.Content[1].Value)
+	}
+}
+
+func (r *reader) kindOf(n *yaml.Node, fields map[string]*yaml.Node) string {
+	keys := slices.Sorted(maps.Keys(fields))
+	named := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return key != "judge" && kinds[key].build == nil })
+	if len(named) != 1 {
+		if len(named) == 0 {
+			r.fail(n, "this criterion says nothing to decide; add `judge: a sentence` or a check such as `contains`")
+		} else {
+			r.fail(n, "one criterion has both %q and %q; start the second with its own dash", named[0], named[1])
+		}
+		return ""
+	}
+	options := kinds[named[0]].options
+	if named[0] == "judge" {
+		options = judgeOptions
+	}
+	for _, key := range keys {
+		if key != named[0] && !slices.Contains(commonOptions, key) && !slices.Contains(options, key) {
+			r.fail(fields[key], "%q does not go with %q; remove it", key, named[0])
+		}
+	}
+	return named[0]
+}
+
+func (r *reader) condition(n *yaml.Node) *expression.Expression {
+	if placeholder.MatchString(r.raw(n)) {
+		r.fail(n, "in `when`, write a variable as vars.NAME")
+	}
+	when, err := expression.Compile(r.raw(n))
+	switch {
+	case err != nil:
+		r.fail(n, "when: %w", err)
+	case when.UsesDraft || when.UsesJSON:
+		r.fail(n, "`when` is settled before there is a draft, so it can read only vars")
+	}
+	return when
+}
+
+// bind returns the criterion for these variables, or nil if `when` is false.
+func (e entry) bind(vars map[string]string) (*hone.Criterion, error) {
+	r := reader{origin: e.origin, vars: vars}
+	if e.when != nil {
+		for _, name := range e.when.Vars {
+			r.value(e.fields["when"], name)
+		}
+		applies, _, err := e.when.Eval(expression.Input{Vars: expression.Vars(vars)})
+		if err != nil {
+			r.fail(e.fields["when"], "when: %w", err)
+		}
+		if r.err != nil || !applies {
+			return nil, r.err
+		}
+	}
+	var c hone.Criterion
+	if e.fixed != nil {
+		c = *e.fixed
+	} else {
+		c = r.criterion(e)
+	}
+	c.ID = e.id
+	return &c, r.err
+}
+
+func (r *reader) criterion(e entry) hone.Criterion {
+	f := e.fields
+	c := hone.Criterion{
+		Weight:   r.number(f["weight"], positive, unbounded),
+		Required: r.flag(f["required"]),
+		Hidden:   r.flag(f["hidden"]),
+		Feedback: strings.TrimSpace(r.text(f["feedback"])),
+		Review:   r.choice(f["on_fail"], "stop", "revise") == "stop",
+	}
+	if e.kind == "judge" {
+		c.Text, c.Reference, c.Scale = strings.TrimSpace(r.text(f["judge"])), r.text(f["reference"]), r.scale(f["score"])
+		if c.Text == "" {
+			r.fail(e.node, "this criterion is empty; write a sentence or remove it")
+		}
+		if f["text"] != nil {
+			r.fail(f["text"], "`text` words a check for the writer; a sentence for the judge needs none")
+		}
+		return c
+	}
+	m := check.Match{IgnoreCase: r.flag(f["ignore_case"]), WholeWord: r.flag(f["whole_word"])}
+	built, err := kinds[e.kind].build(arguments{r, f[e.kind], m, f})
+	if err != nil && (r.vars != nil || !r.dynamic) {
+		r.fail(f[e.kind], "%s: %w", e.kind, err)
+	}
+	if built != nil {
+		c.Check, c.Text = built, built.Requirement()
+	}
+	if f["text"] != nil {
+		c.Text = strings.TrimSpace(r.text(f["text"]))
+	}
+	return c
+}
+
+func (r *reader) scale(n *yaml.Node) *hone.Scale {
+	if n == nil {
+		return nil
+	}
+	f := r.fields(n, "min", "of")
+	if f["min"] == nil || f["of"] == nil {
+		r.fail(n, "a score needs both numbers, as in {min: 8, of: 10}")
+		return nil
+	}
+	scale := &hone.Scale{Min: r.number(f["min"], positive, unbounded), Of: r.number(f["of"], 1, unbounded)}
+	if scale.Min > scale.Of && (r.vars != nil || !r.dynamic) {
+		r.fail(n, "no draft can score %g of %g; lower min", scale.Min, scale.Of)
+	}
+	return scale
+}

@@ -1,0 +1,89 @@
+package spec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/check"
+)
+
+// Loop fills in the variables, fetches the context and readies the models.
+// It calls none of them. If ctx has a journal, the fetches go through it.
+func (s *Spec) Loop(ctx context.Context, models *Models, vars map[string]string) (*hone.Loop, error) {
+	if isBlank(s.prompt.node) {
+		return nil, s.lacks("prompt", "-p")
+	}
+	return s.loop(ctx, models, vars, true)
+}
+
+// Evaluation is Loop for [hone.Loop.Evaluate] alone. It needs no writer, and
+// reads the prompt only if there is a judge to show it to.
+func (s *Spec) Evaluation(ctx context.Context, models *Models, vars map[string]string) (*hone.Loop, error) {
+	return s.loop(ctx, models, vars, false)
+}
+
+func (s *Spec) lacks(key, flag string) error {
+	if len(s.files) == 0 {
+		return fmt.Errorf("there is no %s; give one with %s, or name a spec file", key, flag)
+	}
+	return fmt.Errorf("%s:1: the spec has no `%s`; add one, or give it with %s", s.files[0], key, flag)
+}
+
+func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string, writes bool) (*hone.Loop, error) {
+	if len(s.rubric) == 0 {
+		return nil, s.lacks("rubric", "-c")
+	}
+	l := &hone.Loop{Pass: s.pass, Limits: s.limits, Strategy: s.strategy, NoSteering: s.noSteering}
+	vars := s.withDefaults(given)
+	for _, e := range s.context {
+		source, err := e.source(ctx, vars)
+		if err != nil {
+			return nil, err
+		}
+		l.Context = append(l.Context, source)
+	}
+	for _, e := range s.rubric {
+		c, err := e.bind(vars)
+		if err != nil {
+			return nil, err
+		}
+		if c != nil {
+			l.Rubric = append(l.Rubric, *c)
+		}
+	}
+	if len(l.Rubric) == 0 {
+		return nil, errors.New("`when` leaves no criterion for these variables; add one that always applies")
+	}
+	if writes || len(l.Rubric.Judged()) > 0 {
+		var taskErr, systemErr error
+		l.Task, taskErr = s.prompt.text(vars)
+		l.System, systemErr = s.system.text(vars)
+		if err := cmp.Or(taskErr, systemErr); err != nil {
+			return nil, err
+		}
+	}
+	if writes && strings.TrimSpace(l.Task) == "" {
+		return nil, fmt.Errorf("%s: the prompt comes to nothing; give its variables a value", s.prompt.at(s.prompt.node))
+	}
+	l.Conflict, _ = check.Resolve(l.Rubric)
+	return l, models.assign(ctx, s, l, writes)
+}
+
+// withDefaults returns a new map, which is never nil.
+func (s *Spec) withDefaults(given map[string]string) map[string]string {
+	vars := map[string]string{}
+	maps.Copy(vars, s.vars)
+	maps.Copy(vars, given)
+	return vars
+}
+
+func (l located) text(vars map[string]string) (string, error) {
+	r := reader{origin: l.origin, vars: vars}
+	text := r.text(l.node)
+	return text, r.err
+}

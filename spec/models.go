@@ -1,0 +1,202 @@
+package spec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/local"
+	"github.com/hone/hone/judge"
+	"github.com/hone/hone/llm"
+	"github.com/hone/hone/llm/openai"
+)
+
+// ErrUnavailable is wrapped by the error for a local model that could not be
+// fetched or started, through no fault of the spec.
+var ErrUnavailable = errors.New("the local model is not available")
+
+// Models holds the connections and local servers that loops share. The zero
+// value is ready to use, and it is safe for concurrent use.
+type Models struct {
+	// Progress is told of downloads, in bytes; total is zero if unknown.
+	Progress func(label string, done, total int64)
+	// Wrap, if set, is applied to each model once.
+	Wrap func(llm.Model) llm.Model
+
+	mu     sync.Mutex
+	opened map[string]opened
+
+	serving sync.Mutex
+	servers map[[2]string]*local.Server
+}
+
+// An opened model can be described at once, and called after start.
+type opened struct {
+	llm.Model
+	start func(context.Context) error
+}
+
+// Close stops the local servers.
+func (m *Models) Close() {
+	m.serving.Lock()
+	defer m.serving.Unlock()
+	for _, server := range m.servers {
+		server.Stop()
+	}
+	m.servers = nil
+}
+
+// Open returns a model by its short or long form. An empty name gives the
+// default writer.
+func (m *Models) Open(ctx context.Context, name string) (llm.Model, error) {
+	config, err := parseModel(origin{name: "model"}, name, nil)
+	if err != nil {
+		return nil, err
+	}
+	model, _, err := m.open(config, "HONE_WRITER")
+	if err != nil {
+		return nil, err
+	}
+	return model.Model, model.start(ctx)
+}
+
+// assign gives l the roles that it needs. Nothing is downloaded until the
+// loop is known to be valid.
+func (m *Models) assign(ctx context.Context, s *Spec, l *hone.Loop, writes bool) error {
+	var needed []opened
+	var failure error
+	role := func(config *modelConfig, variable string) (llm.Model, *modelConfig) {
+		model, config, err := m.open(config, variable)
+		needed, failure = append(needed, model), cmp.Or(failure, err)
+		return model.Model, config
+	}
+	if writes {
+		model, _ := role(s.writer, "HONE_WRITER")
+		l.Writer = hone.ModelWriter{Model: model, Code: s.extractCode}
+	}
+	if writes && s.escalate != nil {
+		model, _ := role(s.escalate, "")
+		l.Escalate = hone.ModelWriter{Model: model, Code: s.extractCode}
+	}
+	if len(l.Rubric.Judged()) > 0 {
+		if model, config := role(s.judge, "HONE_JUDGE"); failure == nil {
+			l.Judge, failure = config.asJudge(model)
+		}
+	}
+	if failure != nil {
+		return failure
+	}
+	if err := l.Validate(); err != nil {
+		return err
+	}
+	for _, model := range needed {
+		if err := model.start(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *modelConfig) asJudge(model llm.Model) (hone.Evaluator, error) {
+	yesNo := c.method == "yes-no" || c.method == "" && c.options.Name == "local/"+local.DefaultModel
+	switch {
+	case yesNo && (c.provider == "anthropic" || c.provider == "command"):
+		return nil, fmt.Errorf("%s: the method yes-no needs token probabilities, which this model does not give; use `method: reasoned`", c.where)
+	case yesNo:
+		return judge.YesNo{Model: model, Threshold: c.threshold}, nil
+	case c.threshold != 0:
+		return nil, fmt.Errorf("%s: `threshold` goes with `method: yes-no`; add that or remove it", c.where)
+	}
+	return judge.Reasoned{Model: model}, nil
+}
+
+// open returns the model of config, or the default that variable governs.
+func (m *Models) open(config *modelConfig, variable string) (opened, *modelConfig, error) {
+	config, err := chosen(config, variable)
+	if err != nil {
+		return opened{}, nil, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if model, ok := m.opened[config.identity]; ok {
+		return model, config, nil
+	}
+	model := opened{start: func(context.Context) error { return nil }}
+	if config.provider == "local" {
+		managed := &managedModel{models: m, config: config}
+		model = opened{managed, managed.start}
+	} else if model.Model, err = config.connect(); err != nil {
+		return opened{}, nil, err
+	}
+	if model.Model = llm.Paced(model.Model); m.Wrap != nil {
+		model.Model = m.Wrap(model.Model)
+	}
+	if m.opened == nil {
+		m.opened = map[string]opened{}
+	}
+	m.opened[config.identity] = model
+	return model, config, nil
+}
+
+// A managedModel is served by a process of hone's own, which is started again
+// if it has died.
+type managedModel struct {
+	models *Models
+	config *modelConfig
+
+	// These are guarded by models.serving.
+	server *local.Server
+	client llm.Model
+}
+
+func (m *managedModel) Info() llm.Info {
+	opts := m.config.options
+	opts.BaseURL = "http://127.0.0.1"
+	return openai.New(opts).Info()
+}
+
+func (m *managedModel) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	client, err := m.connect(ctx)
+	if err != nil {
+		return llm.Response{}, err
+	}
+	return client.Generate(ctx, req)
+}
+
+func (m *managedModel) start(ctx context.Context) error {
+	_, err := m.connect(ctx)
+	if err != nil && !errors.Is(err, local.ErrUnknown) && !errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return err
+}
+
+func (m *managedModel) connect(ctx context.Context) (llm.Model, error) {
+	pool, key := m.models, [2]string{m.config.options.Model, m.config.adapter}
+	pool.serving.Lock()
+	defer pool.serving.Unlock()
+	server := pool.servers[key]
+	if server == nil || server.Exited() {
+		cache, err := local.OpenCache(pool.Progress)
+		if err != nil {
+			return nil, err
+		}
+		if server, err = cache.Serve(ctx, key[0], key[1]); err != nil {
+			return nil, err
+		}
+		if pool.servers == nil {
+			pool.servers = map[[2]string]*local.Server{}
+		}
+		pool.servers[key] = server
+	}
+	if server != m.server {
+		opts := m.config.options
+		opts.BaseURL, opts.APIKey = server.URL+"/v1", server.Key
+		m.server, m.client = server, openai.New(opts)
+	}
+	return m.client, nil
+}

@@ -1,0 +1,143 @@
+package spec
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	markdown "github.com/yuin/goldmark/text"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/hone/hone/internal/textfile"
+)
+
+// maxCriteria keeps proofs quick and a judge's reply readable.
+const maxCriteria = 200
+
+// addRubric reads a list of criteria. including holds the files being read.
+func (s *Spec) addRubric(r *reader, list *yaml.Node, including []string) {
+	for _, item := range items(list) {
+		if r.err != nil {
+			return
+		}
+		if file := lookup(item, "include"); file != nil {
+			if len(item.Content) > 2 {
+				r.fail(item, "`include` takes no other keys; set them in the included file")
+			}
+			s.include(r, file, including)
+			continue
+		}
+		if s.rubric = append(s.rubric, r.entry(item)); len(s.rubric) > maxCriteria {
+			r.fail(item, "a rubric has at most %d criteria; split the task", maxCriteria)
+		}
+	}
+}
+
+func (s *Spec) include(r *reader, file *yaml.Node, including []string) {
+	path := r.path(file)
+	if slices.Contains(including, path) {
+		r.fail(file, "%s includes itself; remove this line", path)
+	}
+	if r.err != nil || slices.Contains(s.files, path) {
+		return
+	}
+	text, err := textfile.Read(path)
+	if err != nil {
+		r.fail(file, "%w", err)
+		return
+	}
+	s.note(path, text)
+	inner := &reader{origin: origin{name: path, dir: filepath.Dir(path)}}
+	var list *yaml.Node
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".md" || ext == ".markdown" {
+		list = markdownItems(text)
+	} else if list, r.err = parseYAML(inner.origin, text); r.err != nil {
+		return
+	}
+	if rubric := lookup(list, "rubric"); rubric != nil {
+		list = rubric
+	}
+	if len(items(list)) == 0 {
+		r.fail(file, "%s lists no criteria; write each as a list item", path)
+		return
+	}
+	s.addRubric(inner, list, append(slices.Clip(including), path))
+	r.err = inner.err
+}
+
+var checkbox = regexp.MustCompile(`^\[[ xX]\] +`)
+
+// markdownItems returns each list item of a document as a sentence.
+func markdownItems(text string) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	source := []byte(text)
+	_ = ast.Walk(goldmark.DefaultParser().Parse(markdown.NewReader(source)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+		if first := n.FirstChild(); entering && n.Kind() == ast.KindListItem && first != nil && first.Lines().Len() > 0 {
+			var words []string
+			for block := first; block != nil && block.Kind() != ast.KindList; block = block.NextSibling() {
+				words = append(words, strings.Fields(string(block.Lines().Value(source)))...)
+			}
+			item := scalar(checkbox.ReplaceAllString(strings.Join(words, " "), ""))
+			item.Line = 1 + strings.Count(text[:first.Lines().At(0).Start], "\n")
+			list.Content = append(list.Content, item)
+		}
+		return ast.WalkContinue, nil
+	})
+	return list
+}
+
+// nameCriteria gives an id to each criterion that has none.
+func (s *Spec) nameCriteria() error {
+	owners := map[string]string{"complete": "the built-in criterion"}
+	for _, e := range s.rubric {
+		if owner, taken := owners[e.id]; taken {
+			return fmt.Errorf("%s: the id %q is already that of %s; choose another", e.at(e.node), e.id, owner)
+		}
+		if e.id != "" {
+			owners[e.id] = e.at(e.node)
+		}
+	}
+	for i := range s.rubric {
+		if e := &s.rubric[i]; e.id == "" {
+			base := e.slug()
+			e.id = base
+			for n := 2; owners[e.id] != ""; n++ {
+				e.id = fmt.Sprintf("%s-%d", base, n)
+			}
+			owners[e.id] = e.at(e.node)
+		}
+	}
+	return nil
+}
+
+var slugWord = regexp.MustCompile(`[a-z0-9]+`)
+
+// slug is made of the criterion as written, so variables do not change it.
+func (e entry) slug() string {
+	const mostWords, mostBytes = 5, 48
+	text := flatten(e.fields[e.kind])
+	words := slugWord.FindAllString(strings.ToLower(text), mostWords)
+	if e.kind == "json" {
+		return e.kind
+	}
+	if words == nil {
+		words = []string{fmt.Sprintf("%.3x", sha256.Sum256([]byte(text)))}
+	}
+	if e.kind != "judge" {
+		words = append(strings.Split(e.kind, "_"), words[:min(3, len(words))]...)
+	}
+	return fmt.Sprintf("%.*s", mostBytes, strings.Join(words, "-"))
+}
+
+func flatten(n *yaml.Node) string {
+	text := n.Value
+	for _, child := range n.Content {
+		text += " " + flatten(child)
+	}
+	return text
+}

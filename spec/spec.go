@@ -1,0 +1,220 @@
+// Package spec reads hone's spec files and turns them into loops.
+//
+// A spec is trusted like a Makefile: it can run commands and read files.
+package spec
+
+import (
+	"cmp"
+	"crypto/sha256"
+	_ "embed"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/textfile"
+)
+
+// Schema is the JSON Schema of a spec file, for editors.
+//
+//go:embed schema.json
+var Schema string
+
+// A Spec is a valid spec. It does not change, and is safe for concurrent use.
+// The zero Spec is empty and can be filled in by [Spec.With].
+type Spec struct {
+	name  string
+	files []string
+	hash  [sha256.Size]byte
+
+	prompt, system located
+	vars           map[string]string
+	rubric         []entry
+	context        []contextEntry
+	pass           float64
+	limits         hone.Limits
+	strategy       hone.Strategy
+	noSteering     bool
+	extractCode    bool
+
+	writer, judge, escalate *modelConfig
+}
+
+// located is a value that is read again for each set of variables.
+type located struct {
+	origin
+	node *yaml.Node
+}
+
+var specKeys = []string{
+	"name", "prompt", "system", "vars", "rubric", "pass", "context",
+	"writer", "judge", "escalate", "limits", "strategy", "steer", "extract", "$schema",
+}
+
+// Load reads a spec file and the files that it includes. Errors start with
+// "file:line:".
+func Load(path string) (*Spec, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text)
+}
+
+// Parse is Load for a text that is, or would be, the file at path.
+func Parse(path, text string) (*Spec, error) {
+	r := &reader{origin: origin{name: path, dir: filepath.Dir(path)}}
+	root, err := parseYAML(r.origin, text)
+	if err != nil {
+		return nil, err
+	}
+	if root.Kind != yaml.MappingNode {
+		return nil, fmt.Errorf("%s: a spec has keys such as `prompt:` and `rubric:`; `hone init` writes one to start from", r.at(root))
+	}
+	f := r.fields(root, specKeys...)
+	s := &Spec{
+		name:        cmp.Or(r.raw(f["name"]), strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
+		prompt:      located{r.origin, f["prompt"]},
+		system:      located{r.origin, f["system"]},
+		vars:        r.stringMap(f["vars"]),
+		pass:        r.constant(f["pass"]).number(f["pass"], positive, 100),
+		limits:      r.constant(f["limits"]).limits(f["limits"]),
+		strategy:    hone.Strategy(r.constant(f["strategy"]).choice(f["strategy"], "auto", "revise", "fresh")),
+		noSteering:  f["steer"] != nil && !r.constant(f["steer"]).flag(f["steer"]),
+		extractCode: r.constant(f["extract"]).choice(f["extract"], "code") != "",
+		writer:      r.model(f["writer"]),
+		judge:       r.model(f["judge"]),
+		escalate:    r.model(f["escalate"]),
+	}
+	r.raw(f["prompt"])
+	r.raw(f["system"])
+	for _, item := range items(f["context"]) {
+		s.context = append(s.context, r.contextEntry(item))
+	}
+	s.note(filepath.Clean(path), text)
+	s.addRubric(r, f["rubric"], []string{filepath.Clean(path)})
+	if r.err != nil {
+		return nil, r.err
+	}
+	return s, s.nameCriteria()
+}
+
+// constant returns r, having failed if n holds a variable. Variables can come
+// from a request, which must not be able to raise a limit.
+func (r *reader) constant(n *yaml.Node) *reader {
+	if n != nil && placeholder.MatchString(flatten(n)) {
+		r.fail(n, "variables work in prompts, criteria and context, but not here; write the value")
+	}
+	return r
+}
+
+func (s *Spec) note(path, text string) {
+	s.files = append(slices.Clip(s.files), path)
+	s.hash = sha256.Sum256(append(s.hash[:], text...))
+}
+
+func (r *reader) limits(n *yaml.Node) hone.Limits {
+	f := r.fields(n, "rounds", "tokens", "cost", "time")
+	return hone.Limits{
+		Rounds: r.whole(f["rounds"], 1, 100),
+		Tokens: r.whole(f["tokens"], 1, unbounded),
+		Cost:   r.number(f["cost"], positive, unbounded),
+		Time:   r.duration(f["time"]),
+	}
+}
+
+func (r *reader) duration(n *yaml.Node) time.Duration {
+	if n == nil {
+		return 0
+	}
+	d, err := time.ParseDuration(strings.ReplaceAll(r.raw(n), " ", ""))
+	if err != nil || d <= 0 {
+		r.fail(n, "%q is not a length of time above zero; write it with a unit, such as 90s or 5m", n.Value)
+	}
+	return d
+}
+
+// Name returns the spec's name.
+func (s *Spec) Name() string { return cmp.Or(s.name, "inline") }
+
+// Hash identifies the text of the spec file and of the rubrics it includes.
+func (s *Spec) Hash() string { return fmt.Sprintf("%.8x", s.hash) }
+
+// Uses reports whether the spec refers to a variable.
+func (s *Spec) Uses(name string) bool {
+	return mentions(s.prompt.node, name) || mentions(s.system.node, name) ||
+		slices.ContainsFunc(s.rubric, func(e entry) bool { return mentions(e.node, name) }) ||
+		slices.ContainsFunc(s.context, func(e contextEntry) bool { return mentions(e.node, name) })
+}
+
+// Overrides change a spec. A zero field changes nothing.
+type Overrides struct {
+	Prompt string `json:"prompt,omitempty"`
+	// Criteria are added. Each is a sentence, or a check in YAML such as
+	// "words: {max: 80}". They are trusted as the spec is.
+	Criteria []string `json:"criteria,omitempty"`
+	// Rubric is a list of criteria to add, in JSON or YAML. It is data, and
+	// cannot name a command or a file.
+	Rubric string `json:"rubric,omitempty"`
+	// Writer, Judge and Escalate are models, in the short or the long form.
+	Writer     string        `json:"writer,omitempty"`
+	Judge      string        `json:"judge,omitempty"`
+	Escalate   string        `json:"escalate,omitempty"`
+	Rounds     int           `json:"rounds,omitempty"`
+	Tokens     int           `json:"tokens,omitempty"`
+	Cost       float64       `json:"cost,omitempty"`
+	Time       time.Duration `json:"time,omitempty"`
+	Strategy   hone.Strategy `json:"strategy,omitempty"`
+	NoSteering bool          `json:"no_steering,omitempty"`
+	// Dir is what paths and commands in the overrides are relative to.
+	Dir string `json:"dir,omitempty"`
+}
+
+// With returns a copy of the spec with the overrides applied.
+func (s *Spec) With(o Overrides) (*Spec, error) {
+	c := *s
+	c.rubric = slices.Clone(s.rubric)
+	c.limits = hone.Limits{
+		Rounds: cmp.Or(o.Rounds, s.limits.Rounds), Tokens: cmp.Or(o.Tokens, s.limits.Tokens),
+		Cost: cmp.Or(o.Cost, s.limits.Cost), Time: cmp.Or(o.Time, s.limits.Time),
+	}
+	c.strategy, c.noSteering = cmp.Or(o.Strategy, s.strategy), o.NoSteering || s.noSteering
+	if o.Prompt != "" {
+		c.prompt = located{origin{name: "--prompt"}, scalar(o.Prompt)}
+	}
+	var errs [4]error
+	c.writer, errs[0] = parseModel(origin{name: "--writer", dir: o.Dir}, o.Writer, s.writer)
+	c.judge, errs[1] = parseModel(origin{name: "--judge", dir: o.Dir}, o.Judge, s.judge)
+	c.escalate, errs[2] = parseModel(origin{name: "--escalate", dir: o.Dir}, o.Escalate, s.escalate)
+	for _, text := range o.Criteria {
+		errs[3] = cmp.Or(errs[3], c.addInline(origin{name: "--criterion", dir: o.Dir}, text))
+	}
+	if strings.TrimSpace(o.Rubric) != "" {
+		errs[3] = cmp.Or(errs[3], c.addInline(origin{name: "rubric", data: true}, o.Rubric))
+	}
+	if err := cmp.Or(errs[:]...); err != nil {
+		return nil, err
+	}
+	return &c, c.nameCriteria()
+}
+
+// addInline adds text as a list of criteria, one check, or else a sentence.
+func (s *Spec) addInline(o origin, text string) error {
+	node := scalar(text)
+	key, _, isPair := strings.Cut(text, ":")
+	trimmed := strings.TrimSpace(text)
+	opensYAML := strings.HasPrefix(trimmed, "[") || strings.HasPrefix(trimmed, "- ") || strings.HasPrefix(trimmed, "{") && !strings.HasPrefix(trimmed, "{{")
+	if opensYAML || isPair && slices.Contains(criterionKeys, strings.TrimSpace(key)) {
+		var err error
+		if node, err = parseInline(o, text); err != nil {
+			return err
+		}
+	}
+	r := &reader{origin: o}
+	s.addRubric(r, node, nil)
+	return r.err
+}

@@ -1,0 +1,92 @@
+package spec
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// placeholder matches {{name}} and the escape \{{.
+var placeholder = regexp.MustCompile(`\\\{\{|\{\{\s*([\pL_][\pL\pN_-]*(?:[ .][\pL\pN_-]+)*)\s*\}\}`)
+
+var errNoValue = errors.New("has no value")
+
+// A quoter makes a value safe to stand after the text before it.
+type quoter func(value, before string) string
+
+func asIs(value, _ string) string { return value }
+
+func inRegex(value, _ string) string { return regexp.QuoteMeta(value) }
+
+var (
+	stringLiteral = regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`)
+	plainNumber   = regexp.MustCompile(`^-?(0|[1-9]\d{0,14})(\.\d+)?$`)
+)
+
+// inExpression lets a value be a number or a text, and never code.
+func inExpression(value, before string) string {
+	quoted := strconv.Quote(value)
+	switch outside := stringLiteral.ReplaceAllString(before, ""); {
+	case strings.ContainsAny(outside, `"'`):
+		return strings.NewReplacer(`\"`, `\x22`, `'`, `\x27`, `\\`, `\\`).Replace(quoted[1 : len(quoted)-1])
+	case plainNumber.MatchString(value):
+		return value
+	}
+	return strings.ReplaceAll(quoted, "`", `\x60`)
+}
+
+// expand fills in a scalar's variables, in one pass.
+func (r *reader) expand(n *yaml.Node, quote quoter) string {
+	template := r.raw(n)
+	if !strings.Contains(template, "{{") {
+		return template
+	}
+	var out strings.Builder
+	done := 0
+	for _, m := range placeholder.FindAllStringSubmatchIndex(template, -1) {
+		out.WriteString(template[done:m[0]])
+		done = m[1]
+		if m[2] < 0 {
+			out.WriteString("{{")
+		} else {
+			out.WriteString(quote(r.value(n, template[m[2]:m[3]]), out.String()))
+		}
+	}
+	return out.String() + template[done:]
+}
+
+func (r *reader) value(n *yaml.Node, name string) string {
+	r.dynamic = true
+	value, ok := r.vars[name]
+	switch {
+	case r.vars == nil:
+		return "1" // passes for a text and for a number
+	case ok:
+	case name == "input":
+		r.fail(n, "the variable {{input}} %w; pipe a text in, or give --var input=…", errNoValue)
+	default:
+		r.fail(n, "the variable {{%s}} %w; give it with --var %[1]s=… or under `vars`", name, errNoValue)
+	}
+	return value
+}
+
+// mentions reports whether anything under n refers to the variable.
+func mentions(n *yaml.Node, name string) bool {
+	if n == nil {
+		return false
+	}
+	for _, m := range placeholder.FindAllStringSubmatch(n.Value, -1) {
+		if m[1] == name {
+			return true
+		}
+	}
+	for _, child := range n.Content {
+		if mentions(child, name) {
+			return true
+		}
+	}
+	return strings.Contains(n.Value, "HONE_VAR_"+strings.ToUpper(name)) || strings.Contains(n.Value, "vars."+name)
+}
