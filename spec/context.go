@@ -45,7 +45,9 @@ func (r *reader) contextEntry(n *yaml.Node) contextEntry {
 		readers[r.constant(item).choice(item, "writer", "judge")] = true
 	}
 	if readers["writer"] != readers["judge"] {
-		e.audience = map[bool]hone.Audience{true: hone.ForWriter, false: hone.ForJudge}[readers["writer"]]
+		if e.audience = hone.ForJudge; readers["writer"] {
+			e.audience = hone.ForWriter
+		}
 	}
 	r.fetch(e)
 	return e
@@ -117,7 +119,7 @@ func (e contextEntry) source(ctx context.Context, vars map[string]string) (hone.
 	if e.as != "" {
 		vars[e.as] = strings.TrimSpace(s.Text)
 	}
-	if mentions(e.node, "feedback") {
+	if _, refreshes := noteVariables(e.node, true, map[string]bool{})["feedback"]; refreshes {
 		s.Refresh = func(ctx context.Context, feedback string) (string, error) {
 			_, text, err := get(ctx, feedback)
 			return text, err

@@ -71,7 +71,10 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 		return nil, fmt.Errorf("%s: the prompt comes to nothing; give its variables a value", s.prompt.at(s.prompt.node))
 	}
 	l.Conflict, _ = check.Resolve(l.Rubric)
-	return l, models.assign(ctx, s, l, writes)
+	if err := models.assign(ctx, s, l, writes); err != nil {
+		return nil, modelError{err}
+	}
+	return l, nil
 }
 
 // withDefaults returns a new map, which is never nil.

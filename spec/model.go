@@ -47,6 +47,9 @@ func parseModel(o origin, text string, fallback *modelConfig) (*modelConfig, err
 	if text == "" {
 		return fallback, nil
 	}
+	if text == withheld {
+		return nil, fmt.Errorf("%s was not saved, since it may hold a key; give it again", o.name)
+	}
 	node := scalar(text)
 	if strings.HasPrefix(text, "{") || strings.Contains(text, ": ") {
 		var err error

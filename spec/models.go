@@ -19,13 +19,21 @@ import (
 // fetched or started, through no fault of the spec.
 var ErrUnavailable = errors.New("the local model is not available")
 
+// ErrModel matches the errors that come from a spec's models, which other
+// variables would not cure.
+var ErrModel = errors.New("the model cannot be used")
+
+type modelError struct{ error }
+
+func (e modelError) Unwrap() []error { return []error{ErrModel, e.error} }
+
 // Models holds the connections and local servers that loops share. The zero
 // value is ready to use, and it is safe for concurrent use.
 type Models struct {
 	// Progress is told of downloads, in bytes; total is zero if unknown.
 	Progress func(label string, done, total int64)
-	// Wrap, if set, is applied to each model once.
-	Wrap func(llm.Model) llm.Model
+	// Wrap, if set, is applied to each model once, and may refuse it.
+	Wrap func(llm.Model) (llm.Model, error)
 
 	mu     sync.Mutex
 	opened map[string]opened
@@ -133,7 +141,9 @@ func (m *Models) open(config *modelConfig, variable string) (opened, *modelConfi
 		return opened{}, nil, err
 	}
 	if model.Model = llm.Paced(model.Model); m.Wrap != nil {
-		model.Model = m.Wrap(model.Model)
+		if model.Model, err = m.Wrap(model.Model); err != nil {
+			return opened{}, nil, err
+		}
 	}
 	if m.opened == nil {
 		m.opened = map[string]opened{}

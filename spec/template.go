@@ -73,20 +73,55 @@ func (r *reader) value(n *yaml.Node, name string) string {
 	return value
 }
 
-// mentions reports whether anything under n refers to the variable.
-func mentions(n *yaml.Node, name string) bool {
+// otherUse matches a variable in an expression or in a command line.
+var otherUse = regexp.MustCompile(`\bvars\.(\w+)|HONE_VAR_(\w+)`)
+
+// noteVariables adds those that anything under n refers to. needed says that
+// a run cannot do without its placeholders.
+func noteVariables(n *yaml.Node, needed bool, into map[string]bool) map[string]bool {
 	if n == nil {
-		return false
+		return into
 	}
 	for _, m := range placeholder.FindAllStringSubmatch(n.Value, -1) {
-		if m[1] == name {
-			return true
+		if m[1] != "" {
+			into[m[1]] = into[m[1]] || needed
+		}
+	}
+	for _, m := range otherUse.FindAllStringSubmatch(n.Value, -1) {
+		name := m[1] + strings.ToLower(m[2])
+		if _, noted := into[name]; !noted {
+			into[name] = false
 		}
 	}
 	for _, child := range n.Content {
-		if mentions(child, name) {
-			return true
+		noteVariables(child, needed, into)
+	}
+	return into
+}
+
+// Variables returns the names that the spec refers to. A name maps to true if
+// every loop needs to be given a value for it.
+func (s *Spec) Variables() map[string]bool {
+	names := map[string]bool{}
+	noteVariables(s.prompt.node, true, names)
+	noteVariables(s.system.node, true, names)
+	for _, e := range s.rubric {
+		noteVariables(e.node, e.when == nil, names)
+	}
+	for _, e := range s.context {
+		own := noteVariables(e.node, true, map[string]bool{})
+		delete(own, "feedback")
+		for name, needed := range own {
+			names[name] = names[name] || needed
 		}
 	}
-	return strings.Contains(n.Value, "HONE_VAR_"+strings.ToUpper(name)) || strings.Contains(n.Value, "vars."+name)
+	for _, e := range s.context {
+		delete(names, e.as)
+	}
+	for name := range s.vars {
+		if _, used := names[name]; used {
+			names[name] = false
+		}
+	}
+	return names
 }

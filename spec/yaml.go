@@ -11,6 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/hone/hone/internal/jsontext"
 )
 
 const quoteTemplateHint = `a value that starts with {{ needs quotes: "{{name}}"`
@@ -172,7 +174,7 @@ func (r *reader) json(n *yaml.Node) json.RawMessage {
 	switch n.Kind {
 	case yaml.MappingNode:
 		for key, value := range r.pairs(n) {
-			parts = append(parts, jsonString(r.raw(key))+":"+string(r.json(value)))
+			parts = append(parts, jsontext.Quote(r.raw(key))+":"+string(r.json(value)))
 		}
 		return json.RawMessage("{" + strings.Join(parts, ",") + "}")
 	case yaml.SequenceNode:
@@ -184,7 +186,7 @@ func (r *reader) json(n *yaml.Node) json.RawMessage {
 		if n.Style == 0 && gjson.Valid(n.Value) {
 			return json.RawMessage(n.Value)
 		}
-		return json.RawMessage(jsonString(r.text(n)))
+		return json.RawMessage(jsontext.Quote(r.text(n)))
 	}
 }
 
@@ -194,12 +196,4 @@ func (r *reader) object(n *yaml.Node) map[string]any {
 		r.wrongKind(n, "keys and values")
 	}
 	return object
-}
-
-func jsonString(text string) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSpace(b.String())
 }

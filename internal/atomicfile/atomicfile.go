@@ -39,8 +39,44 @@ func Explain(path string, err error) error {
 	switch {
 	case errors.Is(err, syscall.ENOSPC):
 		return fmt.Errorf("cannot write %s: the disk is full; free some space and run this again", path)
+	case errors.Is(err, os.ErrNotExist) && !exists(filepath.Dir(path)):
+		return fmt.Errorf("cannot write %s: its folder does not exist; make it first", path)
 	case errors.Is(err, os.ErrPermission):
 		return fmt.Errorf("cannot write %s: permission denied; choose a folder that you can write to", path)
 	}
 	return err
+}
+
+// Lines is a file in which each write is whole or absent. What it held before
+// stays until the first write.
+type Lines struct {
+	file *os.File
+	size int64
+}
+
+// OpenLines opens path, which may be a device such as /dev/null.
+func OpenLines(path string) (*Lines, error) {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	return &Lines{file: f}, Explain(path, err)
+}
+
+func (l *Lines) Write(line []byte) (int, error) {
+	if l.size == 0 {
+		_ = l.file.Truncate(0) // a device has nothing to cut
+	}
+	n, err := l.file.Write(line)
+	if err != nil {
+		_ = l.file.Truncate(l.size)
+		return 0, Explain(l.file.Name(), err)
+	}
+	l.size += int64(n)
+	return n, nil
+}
+
+// Close closes the file.
+func (l *Lines) Close() error { return Explain(l.file.Name(), l.file.Close()) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

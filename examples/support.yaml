@@ -1,0 +1,25 @@
+# A refund reply: the right decision, when the money arrives, an apology.
+prompt: |
+  You work in customer support at Brightkettle. Write a short reply to this customer.
+  Order {{order}} qualifies for a refund, paid within 5 working days.
+
+  Customer: {{message}}
+vars:
+  order: "4417"
+  message: My kettle arrived with a cracked lid. I would like my money back.
+rubric:
+  # Plain sentences go to the judge.
+  - id: grants-refund
+    judge: Tells the customer that they get a refund.
+  - id: says-when
+    judge: Says when the money arrives.
+  - id: apologises
+    judge: Apologises for the trouble.
+  # Checks are decided by code.
+  - id: names-order
+    contains: "{{order}}"
+  - id: no-placeholders
+    not_contains: "["
+    text: Use no placeholders in square brackets.
+  - id: short
+    words: {max: 80}

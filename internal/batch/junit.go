@@ -1,0 +1,82 @@
+package batch
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/words"
+)
+
+// JUnit writes a test suite with a test for each row.
+func JUnit(w io.Writer, suite string) (Output, error) {
+	spool, err := os.CreateTemp("", "hone-junit-*")
+	return &junit{w: w, suite: suite, spool: spool, body: bufio.NewWriter(spool)}, err
+}
+
+// A junit spools its tests to a file, since their counts come first.
+type junit struct {
+	w                       io.Writer
+	suite                   string
+	spool                   *os.File
+	body                    *bufio.Writer
+	tests, failures, errors int
+	seconds                 float64
+}
+
+type testCase struct {
+	XMLName xml.Name `xml:"testcase"`
+	Name    string   `xml:"name,attr"`
+	Class   string   `xml:"classname,attr"`
+	Time    string   `xml:"time,attr"`
+	Failure *problem `xml:"failure"`
+	Error   *problem `xml:"error"`
+	Output  string   `xml:"system-out,omitempty"`
+}
+
+type problem struct {
+	Message string `xml:"message,attr"`
+	Detail  string `xml:",chardata"`
+}
+
+func (o *junit) Write(row Row) error {
+	test := testCase{Name: row.Name, Class: o.suite, Time: fmt.Sprintf("%.3f", row.Usage.Seconds), Output: row.Output}
+	var failed []string
+	for _, v := range row.Criteria {
+		if v.Outcome == hone.Fail {
+			failed = append(failed, v.ID+": "+words.Verdict(v))
+		}
+	}
+	o.tests++
+	o.seconds += row.Usage.Seconds
+	switch {
+	case row.Passed:
+	case row.Error != "" && failed == nil:
+		o.errors++
+		test.Error = &problem{Message: row.Error}
+	default:
+		o.failures++
+		test.Failure = &problem{words.Stop(row.Result), strings.Join(failed, "\n")}
+	}
+	return cmp.Or(xml.NewEncoder(o.body).Encode(test), o.body.WriteByte('\n'))
+}
+
+func (o *junit) Close() error {
+	defer os.Remove(o.spool.Name())
+	defer o.spool.Close()
+	var name strings.Builder
+	_ = xml.EscapeText(&name, []byte(o.suite)) // to memory
+	flushed := o.body.Flush()
+	_, rewound := o.spool.Seek(0, io.SeekStart)
+	_, copied := io.Copy(o.w, io.MultiReader(
+		strings.NewReader(fmt.Sprintf("%s<testsuites>\n<testsuite name=\"%s\" tests=\"%d\" failures=\"%d\" errors=\"%d\" time=\"%.3f\">\n",
+			xml.Header, name.String(), o.tests, o.failures, o.errors, o.seconds)),
+		o.spool, strings.NewReader("</testsuite>\n</testsuites>\n")))
+	return errors.Join(flushed, rewound, copied)
+}

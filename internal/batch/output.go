@@ -1,0 +1,110 @@
+package batch
+
+import (
+	"cmp"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hone/hone/internal/jsontext"
+	"github.com/hone/hone/internal/words"
+)
+
+// An Output writes rows in one format. It is whole once it is closed.
+type Output interface {
+	Write(Row) error
+	Close() error
+}
+
+// JSONLines writes each row as it comes.
+func JSONLines(w io.Writer) Output { return jsonLines{jsontext.NewEncoder(w)} }
+
+type jsonLines struct{ *json.Encoder }
+
+func (o jsonLines) Write(row Row) error { return o.Encode(row) }
+func (o jsonLines) Close() error        { return nil }
+
+// JSONList writes one JSON document.
+func JSONList(w io.Writer) Output { return &jsonList{w: w} }
+
+type jsonList struct {
+	w      io.Writer
+	before string
+}
+
+func (o *jsonList) Write(row Row) error {
+	_, err := io.WriteString(o.w, cmp.Or(o.before, "["))
+	o.before = ","
+	return cmp.Or(err, jsontext.NewEncoder(o.w).Encode(row))
+}
+
+func (o *jsonList) Close() error {
+	closing := "]\n"
+	if o.before == "" {
+		closing = "[]\n"
+	}
+	_, err := io.WriteString(o.w, closing)
+	return err
+}
+
+var resultColumns = []string{"output", "passed", "stop", "score", "failed", "rounds", "tokens", "cost_usd", "error", "run"}
+
+// CSV writes the cases' columns and then the result's. A result's column
+// whose name is taken gets the prefix hone_.
+func CSV(w io.Writer, columns []string, separator rune) Output {
+	o := &csvOutput{Writer: csv.NewWriter(w), header: slices.Clone(columns)}
+	o.Comma = separator
+	for _, name := range resultColumns {
+		for slices.ContainsFunc(o.header, func(taken string) bool { return strings.EqualFold(taken, name) }) {
+			name = "hone_" + name
+		}
+		o.header = append(o.header, name)
+	}
+	return o
+}
+
+type csvOutput struct {
+	*csv.Writer
+	header []string
+}
+
+func (o *csvOutput) Write(row Row) error {
+	cost := ""
+	if row.Usage.CostUSD != nil {
+		cost = strconv.FormatFloat(*row.Usage.CostUSD, 'f', 6, 64)
+	}
+	return o.write(slices.Concat(row.Case.Cells, []string{
+		row.Output, strconv.FormatBool(row.Passed), string(row.Stop), fmt.Sprint(row.Score), strings.Join(words.Failed(row.Result), " "),
+		strconv.Itoa(len(row.Rounds)), strconv.Itoa(row.Usage.Tokens()), cost, row.Error, row.ID,
+	}))
+}
+
+var (
+	formulaStart = regexp.MustCompile(`^(\s*[=+\-@]|[\t\r])`)
+	signedNumber = regexp.MustCompile(`^[+-]?\d[\d.,]*$`)
+)
+
+func (o *csvOutput) write(cells []string) error {
+	if header := o.header; header != nil {
+		o.header = nil
+		if err := o.write(header); err != nil {
+			return err
+		}
+	}
+	for i, cell := range cells {
+		if formulaStart.MatchString(cell) && !signedNumber.MatchString(cell) {
+			cells[i] = "'" + cell // so that a spreadsheet shows it and does not run it
+		}
+	}
+	return o.Writer.Write(cells)
+}
+
+func (o *csvOutput) Close() error {
+	o.Flush()
+	return o.Error()
+}

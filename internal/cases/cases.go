@@ -1,0 +1,268 @@
+// Package cases reads the rows that a batch runs: CSV, JSON Lines or a folder.
+// It holds one row at a time.
+package cases
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/hone/hone/internal/textfile"
+)
+
+// The columns that mean something besides a variable.
+const (
+	idColumn     = "id"
+	rubricColumn = "rubric"
+	draftColumn  = "draft"
+)
+
+// A Case is one row.
+type Case struct {
+	// Name is the row's id, or else its Number, from 1.
+	Name   string
+	Number int
+	// Where is its file and line.
+	Where string
+	// Vars has no blank cell, so that defaults apply.
+	Vars   map[string]string
+	Rubric string
+	Draft  string
+	// IsFile is set for a file in a folder, whose text is {{input}}.
+	IsFile bool
+	// Cells are the row's values in the order of [Source.Columns].
+	Cells []string
+	// Err says why the row cannot be run.
+	Err error
+}
+
+// Options say what the rows are read for.
+type Options struct {
+	// Variables are matched to columns whatever their case and spacing. One
+	// that maps to true must have a column.
+	Variables map[string]bool
+	// Map gives the column of a variable, where the names differ.
+	Map map[string]string
+}
+
+// A Source is an opened file or folder of cases.
+type Source struct {
+	// Columns are the names as they were written.
+	Columns []string
+	// Separator is that of a CSV file, or a comma.
+	Separator rune
+	// Total is the number of rows.
+	Total int
+
+	path     string
+	isFolder bool
+	options  Options
+	// names holds the variable that each column fills.
+	names   map[string]string
+	records iter.Seq2[record, error]
+}
+
+// A record is a row as it was read.
+type record struct {
+	where string
+	// keys and values are as long as each other.
+	keys, values []string
+	err          error
+}
+
+// Open reads through the cases once, to count them and to refuse a file that
+// cannot be used before anything is spent on it.
+func Open(path string, options Options) (*Source, error) {
+	s := &Source{path: path, options: options, Separator: ',', names: map[string]string{}}
+	if err := s.chooseFormat(); err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	for _, column := range s.Columns {
+		seen[column] = true
+	}
+	var firstErr error
+	for r, err := range s.records {
+		if err != nil {
+			return nil, err
+		}
+		if s.Total++; firstErr == nil && r.err != nil {
+			firstErr = fmt.Errorf("%s: %w", r.where, r.err)
+		}
+		for _, key := range r.keys {
+			if !seen[key] {
+				seen[key], s.Columns = true, append(s.Columns, key)
+			}
+		}
+		if len(s.Columns) > mostColumns {
+			return nil, fmt.Errorf("%s has over %d columns; keep those that the spec uses", path, mostColumns)
+		}
+	}
+	switch {
+	case s.Total == 0:
+		return nil, fmt.Errorf("%s has no cases; give one to a row, under a header if it is CSV", path)
+	case s.Columns == nil && firstErr != nil:
+		return nil, firstErr
+	}
+	return s, s.nameColumns()
+}
+
+const mostColumns = 1000
+
+func (s *Source) chooseFormat() error {
+	info, err := os.Stat(s.path)
+	ext := strings.ToLower(filepath.Ext(s.path))
+	switch {
+	case err != nil:
+		return textfile.Explain(s.path, err)
+	case info.IsDir():
+		s.records, s.isFolder = s.folder, true
+		return nil
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is a pipe or a device, and cases are read twice; save them to a file", s.path)
+	case slices.Contains([]string{".xlsx", ".xls", ".ods", ".numbers"}, ext):
+		return fmt.Errorf("%s is a workbook; save its sheet as CSV (UTF-8)", s.path)
+	}
+	var start []byte
+	err = s.read(func(r *bufio.Reader) error {
+		start, err = io.ReadAll(io.LimitReader(r, sampleSize))
+		return err
+	})
+	switch first := strings.TrimSpace(string(start)); {
+	case err != nil:
+		return err
+	case strings.HasPrefix(first, "[") && strings.HasPrefix(strings.TrimSpace(first[1:]), "{"):
+		s.records = s.jsonArray
+	case strings.HasPrefix(first, "{"), ext == ".jsonl", ext == ".ndjson", ext == ".json":
+		s.records = s.jsonLines
+	default:
+		s.chooseLayout(string(start))
+	}
+	return nil
+}
+
+// read hands use the file as UTF-8.
+func (s *Source) read(use func(*bufio.Reader) error) error {
+	f, err := os.Open(s.path)
+	if err != nil {
+		return textfile.Explain(s.path, err)
+	}
+	defer f.Close()
+	return textfile.Explain(s.path, use(bufio.NewReader(textfile.NewReader(f))))
+}
+
+func (s *Source) at(line int) string { return s.path + ":" + strconv.Itoa(line) }
+
+// loose is the same for names that differ only in case, spaces and dashes.
+func loose(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '_' || r == '-' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+// wanted returns the column to look for, for each name that means something.
+func (o Options) wanted() map[string]string {
+	wanted := map[string]string{idColumn: idColumn, rubricColumn: rubricColumn, draftColumn: draftColumn}
+	for name := range o.Variables {
+		wanted[name] = name
+	}
+	maps.Copy(wanted, o.Map)
+	return wanted
+}
+
+// nameColumns finds the column of each name: the one spelt just so, or else
+// the only one that is like it.
+func (s *Source) nameColumns() error {
+	wanted := s.options.wanted()
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		column := wanted[name]
+		like := slices.DeleteFunc(slices.Clone(s.Columns), func(c string) bool { return loose(c) != loose(column) })
+		_, mapped := s.options.Map[name]
+		switch exact := slices.DeleteFunc(slices.Clone(like), func(c string) bool { return c != column }); {
+		case len(exact) == 1:
+			s.names[name] = column
+		case len(like) == 1:
+			s.names[name] = like[0]
+		case len(like) > 1:
+			return fmt.Errorf("%s has %d columns named %q; rename or remove all but one", s.path, len(like), column)
+		case mapped:
+			return fmt.Errorf("%s has no column %q for --map; its columns are %s", s.path, column, s.listColumns())
+		case s.options.Variables[name]:
+			return fmt.Errorf("%s has no column %q; its columns are %s. Rename one, or give --map %[2]s=COLUMN", s.path, name, s.listColumns())
+		}
+	}
+	return nil
+}
+
+func (s *Source) listColumns() string { return fmt.Sprintf("%.300s", fmt.Sprintf("%.40q", s.Columns)) }
+
+// HasDrafts reports whether the cases come with a text to evaluate.
+func (s *Source) HasDrafts() bool { return s.isFolder || s.Has(draftColumn) }
+
+// Has reports whether one of the Options' variables has a column.
+func (s *Source) Has(name string) bool { return s.names[name] != "" }
+
+// All yields the cases in order. An error is for the file, and is the last.
+func (s *Source) All(yield func(Case, error) bool) {
+	number := 0
+	for r, err := range s.records {
+		number++
+		if !yield(s.caseOf(r, number), err) || err != nil {
+			return
+		}
+	}
+}
+
+func (s *Source) caseOf(r record, number int) Case {
+	c := Case{Name: strconv.Itoa(number), Number: number, Where: r.where, Vars: map[string]string{}, IsFile: s.isFolder, Cells: r.values, Err: r.err}
+	cell := func(column string) string {
+		if at := slices.Index(r.keys, column); at >= 0 && strings.TrimSpace(r.values[at]) != "" {
+			return r.values[at]
+		}
+		return ""
+	}
+	if !slices.Equal(r.keys, s.Columns) {
+		c.Cells = make([]string, len(s.Columns))
+		for i, column := range s.Columns {
+			c.Cells[i] = cell(column)
+		}
+	}
+	for i, key := range r.keys {
+		if strings.TrimSpace(r.values[i]) != "" && strings.TrimSpace(key) != "" {
+			c.Vars[key] = r.values[i]
+		}
+	}
+	for name, column := range s.names {
+		if delete(c.Vars, name); loose(column) == loose(name) {
+			delete(c.Vars, column)
+		}
+	}
+	for name, column := range s.names {
+		_, isVariable := s.options.Variables[name]
+		switch value := cell(column); {
+		case value == "":
+		case name == rubricColumn:
+			c.Rubric = value
+		case name == draftColumn:
+			if c.Draft = value; isVariable {
+				c.Vars[name] = value
+			}
+		default:
+			if c.Vars[name] = value; name == idColumn {
+				c.Name = strings.TrimSpace(value)
+			}
+		}
+	}
+	return c
+}

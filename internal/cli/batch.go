@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/atomicfile"
+	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/cases"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/words"
+)
+
+type batchFlags struct {
+	caseFlags
+	output, format string
+	check          bool
+	minPass        float64
+}
+
+func (a *app) batchCommand() *cobra.Command {
+	var f batchFlags
+	cmd := &cobra.Command{
+		Use:   "batch SPEC CASES",
+		Short: "Make one run for each row of a CSV or JSON Lines file, or each file in a folder",
+		Long: "Make one run for each case. Columns are variables; `id` names the case, `rubric` adds criteria and `draft` gives a first draft.\n" +
+			"If a batch is left unfinished, the same command goes on with it.",
+		Example: "  hone batch support.yaml tickets.csv --map message='Ticket text' -o replies.csv\n" +
+			"  hone batch support.yaml replies.jsonl --check --min-pass 95 -o report.xml",
+		Args: takes(2, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.settleOutput(a.json, args); err != nil {
+				return err
+			}
+			kind := store.Loop
+			if f.check {
+				kind = store.Check
+			}
+			b, source, err := a.openCases(cmd, &f.caseFlags, args, kind, nil)
+			if err != nil {
+				return err
+			}
+			if f.check && !source.HasDrafts() {
+				return fmt.Errorf("%s has no column \"draft\" for --check to evaluate; rename one, or give --map draft=COLUMN", args[1])
+			}
+			return a.runBatch(cmd.Context(), &f, b, source)
+		},
+	}
+	a.addLoop(cmd, &f.specFlags)
+	f.addCases(cmd)
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the rows to this `FILE`")
+	cmd.Flags().StringVar(&f.format, "format", "", "jsonl, json, csv or junit; the default goes by the file's ending, else jsonl")
+	cmd.Flags().BoolVar(&f.check, "check", false, "only evaluate each case's draft")
+	cmd.Flags().Float64Var(&f.minPass, "min-pass", 100, "exit with 1 if less than this `PERCENT` of all rows pass")
+	return cmd
+}
+
+func (f *batchFlags) settleOutput(asJSON bool, inputs []string) error {
+	if f.output == "-" {
+		f.output = ""
+	}
+	f.format = cmp.Or(f.format, map[string]string{"csv": "csv", "tsv": "csv", "xml": "junit", "json": "json"}[extension(f.output)])
+	if asJSON && f.output == "" {
+		f.format = cmp.Or(f.format, "json")
+	}
+	f.format = cmp.Or(f.format, "jsonl")
+	switch {
+	case !slices.Contains([]string{"jsonl", "json", "csv", "junit"}, f.format):
+		return fmt.Errorf("there is no format %q; use jsonl, json, csv or junit", f.format)
+	case !(f.minPass >= 0 && f.minPass <= 100):
+		return errors.New("--min-pass is a percentage from 0 to 100")
+	}
+	return keepInputs(f.output, inputs)
+}
+
+// keepInputs refuses an output that is one of the inputs, or lies in one.
+func keepInputs(output string, inputs []string) error {
+	path, _ := filepath.Abs(output) // an empty path then matches nothing
+	for ; output != "" && path != filepath.Dir(path); path = filepath.Dir(path) {
+		for _, input := range inputs {
+			in, inErr := os.Stat(input)
+			if out, err := os.Stat(path); err == nil && inErr == nil && os.SameFile(in, out) {
+				return fmt.Errorf("writing %s would change the input %s; name another file", output, input)
+			}
+		}
+	}
+	return nil
+}
+
+func (a *app) runBatch(ctx context.Context, f *batchFlags, b batch.Batch, source *cases.Source) error {
+	progress := a.newMeter("", source.Total)
+	var failure error
+	err := a.withOutput(f, func(w io.Writer) error {
+		output, err := newOutput(f, w, b, source)
+		if err != nil {
+			return err
+		}
+		failure = b.Run(ctx, source.All, func(row batch.Row) error {
+			if f.output == "" {
+				a.notes.Settle()
+			}
+			defer progress.add(row)
+			return atomicfile.Explain(f.output, output.Write(row))
+		})
+		return cmp.Or(output.Close(), failure)
+	})
+	if err := a.endCases(ctx, b, progress.Tally, cmp.Or(failure, err)); err != nil {
+		return err
+	}
+	tally := progress.Tally
+	if 100*float64(tally.Passed) < f.minPass*float64(tally.Rows)-1e-9 {
+		a.status = exitNotPassed
+	}
+	tally.Usage.Seconds = time.Since(progress.started).Seconds()
+	parts := []string{fmt.Sprintf("%d of %d passed (%s)", tally.Passed, tally.Rows, words.Percent(tally.Rate()))}
+	if tally.Bad > 0 {
+		parts = append(parts, fmt.Sprintf("%d could not be run", tally.Bad))
+	}
+	if tally.Unsettled > tally.Bad {
+		parts = append(parts, fmt.Sprintf("%d cut short", tally.Unsettled-tally.Bad))
+	}
+	a.notef("%s · %s", strings.Join(parts, " · "), words.Usage(tally.Usage))
+	if f.output == "" {
+		return nil
+	}
+	return a.print(tally, func() {})
+}
+
+// withOutput has fill write the rows. JSON Lines reach their file one by one;
+// any other format appears whole, or not at all.
+func (a *app) withOutput(f *batchFlags, fill func(io.Writer) error) error {
+	switch {
+	case f.output == "":
+		return fill(a.out)
+	case f.format != "jsonl":
+		return atomicfile.Write(f.output, 0o644, fill)
+	}
+	file, err := atomicfile.OpenLines(f.output)
+	if err != nil {
+		return err
+	}
+	err = fill(file)
+	return cmp.Or(err, file.Close())
+}
+
+func newOutput(f *batchFlags, w io.Writer, b batch.Batch, source *cases.Source) (batch.Output, error) {
+	switch f.format {
+	case "json":
+		return batch.JSONList(w), nil
+	case "junit":
+		return batch.JUnit(w, b.Recipe.Spec.Name())
+	case "csv":
+		separator := source.Separator
+		if extension(f.output) == "tsv" {
+			separator = '\t'
+		} else if separator != ';' {
+			separator = ','
+		}
+		return batch.CSV(w, source.Columns, separator), nil
+	}
+	return batch.JSONLines(w), nil
+}

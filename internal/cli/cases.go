@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/cases"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/term"
+	"github.com/hone/hone/internal/words"
+)
+
+// caseFlags are the flags of the commands that go through a file of cases.
+type caseFlags struct {
+	specFlags
+	columns     []string
+	jobs        int
+	totalTokens int
+	totalCost   float64
+	fresh       bool
+}
+
+const mostJobs = 10_000
+
+func (f *caseFlags) addCases(cmd *cobra.Command) {
+	f.jobs = 4
+	cmd.Flags().VarP(positive(&f.jobs, strconv.Atoi), "jobs", "j", "the most runs at once, `N`")
+	cmd.Flags().StringArrayVar(&f.columns, "map", nil, "fill a variable from a column of another name, as `NAME=COLUMN`")
+	cmd.Flags().Var(positive(&f.totalTokens, strconv.Atoi), "total-tokens", "the most tokens for all runs together, `N`")
+	cmd.Flags().Var(positive(&f.totalCost, parseDollars), "total-cost", "the most US `DOLLARS` for all runs together")
+	cmd.Flags().BoolVar(&f.fresh, "fresh", false, "start over, even if this command was left unfinished")
+}
+
+// openCases readies a batch over the cases in args[1]. columns are those that
+// the command itself reads, and map to whether it must have them.
+func (a *app) openCases(cmd *cobra.Command, f *caseFlags, args []string, kind store.Kind, columns map[string]bool) (batch.Batch, *cases.Source, error) {
+	b := batch.Batch{Kind: kind, Jobs: f.jobs, Budget: batch.NewBudget(f.totalTokens, f.totalCost)}
+	if f.jobs > mostJobs {
+		return b, nil, fmt.Errorf("--jobs is at most %d", mostJobs)
+	}
+	var err error
+	if b.Recipe, b.Vars, err = f.load(args[0]); err != nil {
+		return b, nil, err
+	}
+	options := cases.Options{Variables: b.Recipe.Spec.Variables()}
+	for name := range options.Variables {
+		// A check reads the prompt only for a judge, so each row must tell.
+		if _, given := b.Vars[name]; given || kind == store.Check {
+			options.Variables[name] = false
+		}
+	}
+	maps.Copy(options.Variables, columns)
+	if options.Map, err = pairs("--map", f.columns); err != nil {
+		return b, nil, err
+	}
+	source, err := cases.Open(args[1], options)
+	if err != nil {
+		return b, nil, err
+	}
+	if b.Budget != nil {
+		a.models.Wrap = b.Budget.Wrap
+	}
+	if err := a.openStore(cmd.Context()); err != nil {
+		return b, nil, err
+	}
+	path, _ := filepath.Abs(args[1]) // load has found the working folder
+	identity := b.Recipe
+	identity.Overrides.Dir = ""
+	b.Series, err = a.service.Begin(cmd.Context(), []any{cmd.Name(), kind, identity, path, environmentModels()}, f.fresh)
+	return b, source, err
+}
+
+// A meter shows how far a pass over the cases has come.
+type meter struct {
+	batch.Tally
+	app            *app
+	label          string
+	total          int
+	started, shown time.Time
+}
+
+func (a *app) newMeter(label string, total int) *meter {
+	return &meter{app: a, label: label, total: total, started: time.Now(), shown: time.Now()}
+}
+
+func (m *meter) add(row batch.Row) {
+	m.Add(row)
+	if row.Stop == "" {
+		m.app.notes.Line(term.Yellow.Sprintf("case %s: ", row.Name), term.Plain.Sprintf("%s", row.Error))
+	}
+	interval := 15 * time.Second
+	if m.app.notes.Live {
+		interval = 100 * time.Millisecond
+	}
+	if m.app.quiet || time.Since(m.shown) < interval {
+		return
+	}
+	m.shown = time.Now()
+	left := time.Since(m.started) / time.Duration(max(1, m.Rows-m.Reused)) * time.Duration(max(0, m.total-m.Rows))
+	spent := words.Cost(m.Usage.CostUSD)
+	if m.Usage.CostUSD == nil {
+		spent = words.Count(m.Usage.Tokens(), "token")
+	}
+	text := fmt.Sprintf("%s%d of %d · %s passed · %s · %s left", m.label, m.Rows, m.total, words.Percent(m.Rate()), spent, left.Round(time.Second))
+	if m.app.notes.Live {
+		m.app.notes.Status(term.Bar(float64(m.Rows)/float64(m.total)) + " " + text)
+	} else {
+		m.app.notes.Linef("%s", text)
+	}
+}
+
+// endCases closes a series that has nothing left to do, and else says how to
+// go on with it.
+func (a *app) endCases(ctx context.Context, b batch.Batch, tally batch.Tally, failure error) error {
+	if tally.Reused > 0 {
+		a.notef("Reused %s that this command had finished before; --fresh starts over.", words.Count(tally.Reused, "run"))
+	}
+	if b.Budget.Exhausted() {
+		a.notes.Linef("The budget for all runs ran out.")
+	}
+	if errors.Is(failure, batch.ErrOutage) {
+		a.status = exitNoDraft
+	}
+	if failure == nil && tally.Unsettled == 0 && !b.Budget.Exhausted() {
+		return b.Series.End()
+	}
+	if a.service.Store != nil && (tally.Rows > 0 || ctx.Err() != nil) {
+		a.notef("The same command goes on from here, and repeats no finished call.")
+	}
+	return failure
+}
+
+// environmentModels returns what picks the models that a spec does not name.
+func environmentModels() []any {
+	return []any{os.Getenv("HONE_WRITER"), os.Getenv("HONE_JUDGE"), os.Getenv("ANTHROPIC_API_KEY") != "", os.Getenv("OPENAI_API_KEY") != ""}
+}

@@ -1,0 +1,144 @@
+// Package cli is hone's command line, one file to a command. Results go to
+// standard output; progress and notes go to standard error.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/jsontext"
+	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/term"
+	"github.com/hone/hone/spec"
+)
+
+// Exit statuses.
+const (
+	exitPassed      = 0
+	exitNotPassed   = 1
+	exitUsage       = 2
+	exitNoDraft     = 3
+	exitUnevaluated = 4
+	exitInterrupted = 130
+)
+
+// An app is one invocation.
+type app struct {
+	out, notes *term.Printer
+	json       bool
+	quiet      bool
+	noSave     bool
+	// status is the exit status, if the command returns no error.
+	status  int
+	models  spec.Models
+	service service.Service
+}
+
+// Main runs the command in os.Args and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	a := &app{out: term.New(os.Stdout), notes: term.New(os.Stderr)}
+	a.models.Progress, a.service.Models = a.downloads(), &a.models
+	defer a.close()
+	err := a.root().ExecuteContext(ctx)
+	if a.out.Err() != nil {
+		err = fmt.Errorf("cannot write the result: %w", a.out.Err())
+	}
+	switch {
+	case err == nil:
+		return a.status
+	case ctx.Err() != nil:
+		a.notes.Linef("hone: interrupted")
+		return exitInterrupted
+	}
+	a.notes.Line(term.Red.Sprintf("hone: "), term.Plain.Sprintf("%v", err))
+	if errors.Is(err, spec.ErrUnavailable) {
+		return exitNoDraft
+	}
+	return cmp.Or(a.status, exitUsage)
+}
+
+func (a *app) close() {
+	a.models.Close()
+	if a.service.Store != nil {
+		a.service.Store.Close()
+	}
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "hone",
+		Short: "Make a model's output meet a written standard",
+		Long: "hone has a model write a draft, evaluates it against a rubric and has it revised.\n" +
+			"It always ends, prints its best draft and says why it stopped.",
+		Example:       "  hone init support && hone run support.yaml\n  hone run -p 'Write a slogan for a kettle.' -c 'Mentions tea.' -c 'words: {max: 8}'",
+		Version:       versionOf(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "show no progress")
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(
+		a.runCommand(), a.checkCommand(), a.lintCommand(), a.initCommand(), a.schemaCommand(),
+		a.batchCommand(),
+		a.runsCommand(), a.modelsCommand(), a.versionCommand(),
+	)
+	return root
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+// takes accepts from least to most arguments.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return usageError(cmd, fmt.Errorf("usage: %s", cmd.UseLine()))
+		}
+		return nil
+	}
+}
+
+// openStore gives the service its store, unless --no-save was given.
+func (a *app) openStore(ctx context.Context) error {
+	if a.noSave {
+		return nil
+	}
+	dir, err := store.Home()
+	if err == nil {
+		a.service.Store, err = store.Open(ctx, dir)
+	}
+	return err
+}
+
+// print writes value as JSON if that was asked for, and else calls text.
+func (a *app) print(value any, text func()) error {
+	a.notes.Settle()
+	if !a.json {
+		text()
+		return nil
+	}
+	encoder := jsontext.NewEncoder(a.out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// notef tells the user something that is not the result.
+func (a *app) notef(format string, args ...any) {
+	if !a.quiet {
+		a.notes.Linef(format, args...)
+	}
+}

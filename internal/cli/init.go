@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/examples"
+	"github.com/hone/hone/internal/atomicfile"
+	"github.com/hone/hone/internal/starter"
+	"github.com/hone/hone/spec"
+)
+
+// templates returns the templates' names, and a line about each.
+func templates() (names []string, about string) {
+	files, _ := examples.Templates.ReadDir(".") // embedded
+	for _, file := range files {
+		text, _ := examples.Templates.ReadFile(file.Name())
+		title, _, _ := strings.Cut(string(text), "\n")
+		names = append(names, strings.TrimSuffix(file.Name(), ".yaml"))
+		about += fmt.Sprintf("\n  %-12s%s", names[len(names)-1], strings.TrimPrefix(title, "#"))
+	}
+	return names, about
+}
+
+func (a *app) initCommand() *cobra.Command {
+	var task, writer, path string
+	names, about := templates()
+	cmd := &cobra.Command{
+		Use:       "init [TEMPLATE]",
+		Short:     "Write a starter spec, or have a model draft one from a task",
+		Long:      "Write a starter spec. It never replaces a file.\n\nTemplates (the default is support):" + about,
+		Example:   "  hone init essay\n  hone init --from 'Invite Priya to the review on 4 May, in under 60 words'",
+		Args:      takes(0, 1),
+		ValidArgs: names,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name := cmp.Or(argument(args, 0), "support")
+			template, err := examples.Templates.ReadFile(name + ".yaml")
+			switch drafts := cmd.Flags().Changed("from"); {
+			case drafts && (len(args) > 0 || strings.TrimSpace(task) == ""):
+				return errors.New("give either a template, or --from with a task")
+			case drafts:
+				name = "hone"
+			case err != nil:
+				return fmt.Errorf("there is no template %q; choose from %s", name, strings.Join(names, ", "))
+			}
+			path = cmp.Or(path, name+".yaml")
+			if _, err := os.Lstat(path); err == nil {
+				return fmt.Errorf("%s already exists; name another file with -o", path)
+			}
+			text := string(template)
+			if task != "" {
+				if text, err = a.draftSpec(cmd.Context(), writer, task); err != nil {
+					return err
+				}
+			}
+			return a.writeSpec(path, text)
+		},
+	}
+	cmd.Flags().StringVar(&task, "from", "", "have a model draft the rubric for this `TASK`")
+	cmd.Flags().StringVar(&writer, "writer", "", "the `MODEL` that drafts it")
+	cmd.Flags().StringVarP(&path, "output", "o", "", "the `FILE` to write, or - for standard output")
+	return cmd
+}
+
+func (a *app) draftSpec(ctx context.Context, writer, task string) (string, error) {
+	model, err := a.models.Open(ctx, writer)
+	if err != nil {
+		return "", err
+	}
+	a.notes.Status("drafting a rubric…")
+	text, err := starter.Draft(ctx, model, task)
+	if err != nil {
+		a.status = exitNoDraft
+	}
+	return text, err
+}
+
+func (a *app) writeSpec(path, text string) error {
+	if path == "-" {
+		_, err := io.WriteString(a.out, text)
+		return err
+	}
+	if err := atomicfile.WriteString(path, text); err != nil {
+		return err
+	}
+	return a.print(map[string]string{"path": path}, func() { a.out.Linef("Wrote %s. Run it with: hone run %[1]s", path) })
+}
+
+func (a *app) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the JSON Schema of spec files, for completion in an editor",
+		Example: "  hone schema > hone.schema.json",
+		Args:    takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			_, err := io.WriteString(a.out, spec.Schema)
+			return err
+		},
+	}
+}

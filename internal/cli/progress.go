@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/term"
+	"github.com/hone/hone/internal/words"
+)
+
+var moves = map[hone.Move]string{
+	hone.MoveGiven: "the given draft", hone.MoveFirst: "first draft", hone.MoveRevise: "revising",
+	hone.MoveFresh: "writing afresh", hone.MoveEscalate: "escalating",
+}
+
+func roundTitle(r hone.Round) term.Span { return term.Bold.Sprintf("Round %d: %s", r.N, moves[r.Move]) }
+
+// watch returns the observer that shows a run as it goes.
+func (a *app) watch() func(hone.Event) {
+	if a.quiet {
+		return nil
+	}
+	titled := 0
+	return func(e hone.Event) {
+		switch {
+		case e.Round.N > titled:
+			a.notes.Line(roundTitle(e.Round))
+			titled = e.Round.N
+		case e.Round.N < titled && e.Kind == hone.EventEvaluated:
+			a.notes.Line(term.Bold.Sprintf("Round %d, now judged in full", e.Round.N))
+		}
+		switch e.Kind {
+		case hone.EventWriting:
+			a.notes.Status("writing…")
+		case hone.EventText:
+			if a.notes.Live {
+				a.notes.Stream(term.Span{Style: term.Dim, Text: e.Text})
+			}
+		case hone.EventJudging:
+			a.notes.Status("judging…")
+		case hone.EventRetry:
+			a.notes.Line(term.Yellow.Sprintf("  %s", e.Text))
+		case hone.EventEvaluated:
+			printVerdicts(a.notes, e.Round.Criteria)
+			a.notes.Linef("")
+		}
+	}
+}
+
+var marks = map[hone.Outcome]term.Span{
+	hone.Pass: {Style: term.Green, Text: "✓"}, hone.Fail: {Style: term.Red, Text: "✗"},
+	hone.Skipped: {Style: term.Dim, Text: "-"}, hone.Error: {Style: term.Yellow, Text: "!"},
+}
+
+func printVerdicts(p *term.Printer, verdicts []hone.Verdict) {
+	width := 0
+	for _, v := range verdicts {
+		width = max(width, len(v.ID))
+	}
+	for _, v := range verdicts {
+		mark := marks[v.Outcome]
+		if !p.Live {
+			mark.Text = fmt.Sprintf("%-7s", v.Outcome)
+		}
+		detail := strings.ReplaceAll(words.Verdict(v), "\n", "\n"+strings.Repeat(" ", width+6))
+		p.Line(term.Plain.Sprintf("  "), mark, term.Plain.Sprintf(" %-*s  ", width, v.ID), term.Dim.Sprintf("%s", detail))
+	}
+}
+
+func summary(r hone.Result) []term.Span {
+	style := term.Red
+	if r.Passed {
+		style = term.Green
+	}
+	return []term.Span{style.Sprintf("%s", words.Stop(r)), term.Plain.Sprintf(" · %s · %s", words.Count(len(r.Rounds), "round"), words.Usage(r.Usage))}
+}
+
+// downloads returns the observer that shows a local model being readied: a
+// bar on a terminal, and elsewhere a line for each fifth.
+func (a *app) downloads() func(label string, done, total int64) {
+	var mu sync.Mutex
+	var shownAt time.Time
+	var shown string
+	return func(label string, done, total int64) {
+		mu.Lock()
+		defer mu.Unlock()
+		text, stage := label, label
+		if total > 0 {
+			text = fmt.Sprintf("%s %s of %s", label, words.Bytes(done), words.Bytes(total))
+			stage = fmt.Sprint(label, 5*done/total)
+		}
+		switch {
+		case a.quiet, stage == shown && (!a.notes.Live || time.Since(shownAt) < 100*time.Millisecond):
+			return
+		case !a.notes.Live:
+			a.notes.Linef("%s", text)
+		case total > 0:
+			a.notes.Status(term.Bar(float64(done)/float64(total)) + " " + text)
+		default:
+			a.notes.Status(text + "…")
+		}
+		shown, shownAt = stage, time.Now()
+	}
+}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/words"
+)
+
+func (a *app) runsCommand() *cobra.Command {
+	cmd := a.listRunsCommand()
+	cmd.Use, cmd.Aliases, cmd.Short = "runs", nil, "List, show, resume and remove saved runs"
+	cmd.Long = "List, show, resume and remove saved runs. A RUN is an id, the start of one, or `last`."
+	cmd.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return a.openStore(cmd.Context()) }
+	cmd.AddCommand(a.listRunsCommand(), a.showRunCommand(), a.resumeCommand(), a.removeRunsCommand())
+	return cmd
+}
+
+// filterFlags adds the flags that select runs.
+func filterFlags(cmd *cobra.Command) func() store.Filter {
+	var f store.Filter
+	var age time.Duration
+	cmd.Flags().StringVar(&f.Spec, "spec", "", "only runs of the spec with this `NAME`")
+	cmd.Flags().Var(positive(&age, parseDuration), "since", "only runs of the last `TIME`, such as 7d")
+	return func() store.Filter {
+		if age > 0 {
+			f.Since = time.Now().Add(-age)
+		}
+		return f
+	}
+}
+
+func (a *app) listRunsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List runs, newest first", Args: takes(0, 0)}
+	filter := filterFlags(cmd)
+	limit := cmd.Flags().UintP("limit", "n", 50, "the most runs to list, `N`; 0 lists all")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		f := filter()
+		f.Limit = int(*limit)
+		runs := []store.Run{}
+		rows := [][]string{{"ID", "STARTED", "SPEC", "STOP", "SCORE", "ROUNDS", "TOKENS", "COST"}}
+		for run, err := range a.service.Store.List(cmd.Context(), f) {
+			if err != nil {
+				return err
+			}
+			run.Request = nil
+			runs, rows = append(runs, run), append(rows, []string{
+				run.ID, run.Created.Format(time.DateTime), run.Spec, stateOf(run), fmt.Sprint(run.Score),
+				strconv.Itoa(len(run.Rounds)), strconv.Itoa(run.Usage.Tokens()), words.Cost(run.Usage.CostUSD),
+			})
+		}
+		switch len(runs) {
+		case 0:
+			a.notef("There are no such runs.")
+			rows = nil
+		case f.Limit:
+			defer a.notef("These are the newest %d; --limit 0 lists all.", f.Limit)
+		}
+		return a.print(runs, func() { a.out.Table(rows) })
+	}
+	return cmd
+}
+
+func stateOf(run store.Run) string {
+	switch {
+	case run.Running:
+		return "running"
+	case run.Stop == "":
+		return "unfinished"
+	}
+	return string(run.Stop)
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	var f specFlags
+	cmd := &cobra.Command{
+		Use:   "resume RUN",
+		Short: "Go on with a run, repeating no finished call",
+		Long:  "Go on with a run that was interrupted, killed or cut short by an outage. Flags can raise its limits or change its models.",
+		Args:  takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			run, err := a.service.Store.Find(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			if f.Dir, err = os.Getwd(); err != nil {
+				return err
+			}
+			return a.finishRun(a.service.Resume(cmd.Context(), run, f.Overrides, a.watch()))
+		},
+	}
+	f.addWriting(cmd)
+	return cmd
+}
+
+func (a *app) removeRunsCommand() *cobra.Command {
+	var age time.Duration
+	cmd := &cobra.Command{
+		Use: "rm [RUN...]", Aliases: []string{"prune"}, Short: "Remove runs, by id or by age",
+		Example: "  hone runs rm last\n  hone runs rm --older-than 30d",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			removed, err := a.removeRuns(cmd.Context(), args, age)
+			if err != nil {
+				return err
+			}
+			return a.print(map[string]int{"removed": removed}, func() { a.out.Linef("Removed %s.", words.Count(removed, "run")) })
+		},
+	}
+	cmd.Flags().Var(positive(&age, parseDuration), "older-than", "remove every run older than this `TIME`, such as 30d")
+	return cmd
+}
+
+func (a *app) removeRuns(ctx context.Context, names []string, age time.Duration) (int, error) {
+	if (len(names) == 0) == (age == 0) {
+		return 0, errors.New("give either the runs to remove, or --older-than")
+	}
+	if age > 0 {
+		return a.service.Store.Prune(ctx, time.Now().Add(-age))
+	}
+	runs := map[string]store.Run{}
+	for _, name := range names { // a mistyped id removes nothing
+		run, err := a.service.Store.Find(ctx, name)
+		if err != nil {
+			return 0, err
+		}
+		runs[run.ID] = run
+	}
+	for _, run := range runs {
+		if err := a.service.Store.Remove(run); err != nil {
+			return 0, err
+		}
+	}
+	return len(runs), nil
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/term"
+	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/llm"
+)
+
+func (a *app) showRunCommand() *cobra.Command {
+	var withSteps bool
+	cmd := &cobra.Command{
+		Use:   "show RUN",
+		Short: "Show a run's drafts, what changed between them, and their verdicts",
+		Args:  takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			run, err := a.service.Store.Find(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			steps, err := a.service.Store.Steps(cmd.Context(), run.ID)
+			if err != nil {
+				return err
+			}
+			whole := struct {
+				store.Run
+				Steps []hone.Step `json:"steps"`
+			}{run, steps}
+			return a.print(whole, func() {
+				a.printRun(run)
+				if withSteps {
+					a.printSteps(steps)
+				}
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&withSteps, "steps", false, "also show every prompt, reply, command and fetch")
+	return cmd
+}
+
+func (a *app) printRun(run store.Run) {
+	a.out.Linef("Run %s of %s, started %s\n", run.ID, run.Spec, run.Created.Format(time.DateTime))
+	for i, round := range run.Rounds {
+		a.out.Line(roundTitle(round), term.Plain.Sprintf(" · score %g · %s", round.Score, words.Usage(round.Usage)))
+		if i == 0 {
+			a.out.Linef("%s", round.Output)
+		} else {
+			a.printDiff(run.Rounds[i-1].Output, round.Output)
+		}
+		printVerdicts(a.out, round.Criteria)
+		a.out.Linef("")
+	}
+	if run.Error != "" {
+		a.out.Linef("%s", run.Error)
+	}
+	switch {
+	case run.Running:
+		a.out.Linef("running")
+	case run.Stop == "":
+		a.out.Linef("unfinished; go on with: hone runs resume %s", run.ID)
+	default:
+		a.out.Line(summary(run.Result)...)
+	}
+}
+
+func (a *app) printDiff(before, after string) {
+	if before == after {
+		a.out.Line(term.Dim.Sprintf("(the same text)"))
+		return
+	}
+	styles := map[byte]term.Style{'-': term.Red, '+': term.Green, '@': term.Dim}
+	const headerLines = 2
+	diff := strings.TrimSuffix(udiff.Unified("", "", before+"\n", after+"\n"), "\n")
+	for _, line := range strings.Split(diff, "\n")[headerLines:] {
+		a.out.Line(term.Span{Style: styles[line[0]], Text: line})
+	}
+}
+
+func (a *app) printSteps(steps []hone.Step) {
+	for _, step := range steps {
+		a.out.Line(term.Bold.Sprintf("\n%s, round %d, %.1fs", step.Kind, step.Round, step.Seconds))
+		var req llm.Request
+		var resp llm.Response
+		if json.Unmarshal(step.Input, &req) != nil || req.Messages == nil || json.Unmarshal(step.Output, &resp) != nil {
+			a.out.Linef("%s\n%s", step.Input, step.Output)
+			continue
+		}
+		for _, m := range append([]llm.Message{{Role: "system", Content: req.System}}, append(req.Messages, llm.Message{Role: "reply", Content: resp.Text})...) {
+			if m.Content != "" {
+				a.out.Line(term.Dim.Sprintf("%s: ", m.Role), term.Plain.Sprintf("%s", m.Content))
+			}
+		}
+	}
+}

@@ -1,0 +1,183 @@
+// Package service holds the operations that every entrance to hone shares.
+package service
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/spec"
+)
+
+// A Service runs jobs. It is safe for concurrent use.
+type Service struct {
+	// Store is nil when nothing is to be saved.
+	Store  *store.Store
+	Models *spec.Models
+}
+
+// A Job is one run to make.
+type Job struct {
+	// ID defaults to a new one.
+	ID   string
+	Kind store.Kind
+	Recipe
+	Input
+	OnEvent func(hone.Event)
+}
+
+// An Input is what differs between the runs of one recipe.
+type Input struct {
+	Vars map[string]string `json:"vars,omitempty"`
+	// Rubric holds more criteria, which arrived as data.
+	Rubric string `json:"rubric,omitempty"`
+	// Draft is the first draft, or the text that a check evaluates.
+	Draft string `json:"draft,omitempty"`
+}
+
+// A request is what the store keeps in order to make a job again.
+type request struct {
+	Recipe
+	Input
+}
+
+const idLength = 16
+
+func newID() string { return strings.ToLower(rand.Text()[:idLength]) }
+
+// Run makes a new run. Whatever the error, a Result with a Stop holds the
+// best draft so far.
+func (s *Service) Run(ctx context.Context, job Job) (hone.Result, error) {
+	job.ID, job.Kind = cmp.Or(job.ID, newID()), cmp.Or(job.Kind, store.Loop)
+	if s.Store == nil {
+		return s.execute(ctx, job, nil)
+	}
+	journal, err := s.Store.Create(store.Run{Result: hone.Result{ID: job.ID}, Kind: job.Kind, Spec: job.Spec.Name(), Request: job.request()})
+	if err != nil {
+		return hone.Result{}, err
+	}
+	return s.execute(ctx, job, journal)
+}
+
+func (job Job) request() json.RawMessage {
+	job.Overrides = job.Overrides.WithoutSecrets()
+	data, _ := json.Marshal(request{job.Recipe, job.Input}) // it holds only texts and finite numbers
+	return data
+}
+
+// Resume takes a saved run on from its journal. changes may raise its limits
+// or name other models; without any, a run that has ended is only returned.
+func (s *Service) Resume(ctx context.Context, run store.Run, changes spec.Overrides, onEvent func(hone.Event)) (hone.Result, error) {
+	if run.Running {
+		return hone.Result{}, fmt.Errorf("run %s: %w", run.ID, store.ErrRunning)
+	}
+	if Settled(run.Result) && changes.IsZero() {
+		return run.Result, nil
+	}
+	var saved request
+	if err := json.Unmarshal(run.Request, &saved); err != nil {
+		return hone.Result{}, fmt.Errorf("run %s cannot be resumed: %w", run.ID, err)
+	}
+	recipe, err := Load(saved.Path, saved.Overrides.Merge(changes))
+	if err != nil {
+		return hone.Result{}, err
+	}
+	if recipe.Hash != saved.Hash {
+		return hone.Result{}, fmt.Errorf("%s has changed since run %s began; put it back, or start anew with `hone run`", saved.Path, run.ID)
+	}
+	return s.replay(ctx, run, Job{ID: run.ID, Kind: run.Kind, Recipe: recipe, Input: saved.Input, OnEvent: onEvent})
+}
+
+// metOwnLimit matches the error of a run that used up its own tokens, cost or time.
+var metOwnLimit = regexp.MustCompile("^" + hone.ErrBudget.Error() + ": (tokens|cost|time)")
+
+// Settled reports whether another try would give the same result.
+func Settled(r hone.Result) bool {
+	return r.Stop != "" && r.Stop != hone.StopInterrupted && (r.Error == "" || metOwnLimit.MatchString(r.Error))
+}
+
+func (s *Service) replay(ctx context.Context, run store.Run, job Job) (hone.Result, error) {
+	run.Request = job.request()
+	journal, err := s.Store.Claim(ctx, run)
+	if err != nil {
+		return hone.Result{}, err
+	}
+	return s.execute(ctx, job, journal)
+}
+
+func (s *Service) execute(ctx context.Context, job Job, journal *store.Journal) (hone.Result, error) {
+	if journal == nil {
+		return s.loop(ctx, job)
+	}
+	job.OnEvent = savingProgress(journal, job.OnEvent)
+	result, err := s.loop(hone.WithJournal(ctx, journal), job)
+	if result.Stop == "" {
+		journal.Abandon()
+		return result, err
+	}
+	return result, cmp.Or(err, journal.Finish(result))
+}
+
+func (s *Service) loop(ctx context.Context, job Job) (hone.Result, error) {
+	loop, err := s.Prepare(ctx, job)
+	if err != nil {
+		return hone.Result{}, err
+	}
+	loop.ID, loop.OnEvent = job.ID, job.OnEvent
+	if job.Kind == store.Check {
+		return loop.Evaluate(ctx, job.Draft)
+	}
+	loop.Draft = job.Draft
+	if job.Kind == store.Sample {
+		loop.Draft, loop.Limits.Rounds = "", 1
+	}
+	return loop.Run(ctx)
+}
+
+// Prepare returns the job's loop, with its context fetched and its models ready.
+func (s *Service) Prepare(ctx context.Context, job Job) (*hone.Loop, error) {
+	sp := job.Spec
+	if job.Rubric != "" {
+		var err error
+		if sp, err = sp.With(spec.Overrides{Rubric: job.Rubric}); err != nil {
+			return nil, err
+		}
+	}
+	if job.Kind == store.Check {
+		return sp.Evaluation(ctx, s.Models, job.Vars)
+	}
+	return sp.Loop(ctx, s.Models, job.Vars)
+}
+
+// savingProgress saves the rounds so far whenever another one begins.
+func savingProgress(journal *store.Journal, next func(hone.Event)) func(hone.Event) {
+	var rounds []hone.Round
+	return func(e hone.Event) {
+		switch {
+		case e.Kind == hone.EventEvaluated && e.Round.N > len(rounds):
+			rounds = append(rounds, e.Round)
+		case e.Kind == hone.EventWriting && rounds != nil:
+			journal.Progress(rounds)
+		}
+		if next != nil {
+			next(e)
+		}
+	}
+}
+
+// Under returns the input with defaults for the variables that it lacks.
+func (in Input) Under(defaults map[string]string) Input {
+	if len(defaults) > 0 {
+		vars := maps.Clone(defaults)
+		maps.Copy(vars, in.Vars)
+		in.Vars = vars
+	}
+	return in
+}
