@@ -16,14 +16,12 @@ import (
 	"github.com/hone/hone/llm"
 )
 
-// DefaultThreshold is the Threshold of a [YesNo] that sets none.
-const DefaultThreshold = 0.5
-
 // YesNo asks about one criterion a call and reads the probability of Yes. It
 // suits small models, and needs a server that gives token probabilities.
 type YesNo struct {
 	Model llm.Model
-	// Threshold is the probability of Yes that passes.
+	// Threshold is the probability of Yes that passes. Zero means 0.5, or 0.8
+	// for a small model, which leans to Yes.
 	Threshold float64
 }
 
@@ -64,10 +62,17 @@ func (j YesNo) verdict(c hone.Criterion, yes float64) hone.Verdict {
 		return scored(v, *c.Scale, math.Floor(yes*c.Scale.Of*10)/10)
 	}
 	v.Reason = "met"
-	if threshold := cmp.Or(j.Threshold, DefaultThreshold); *v.Confidence < threshold {
+	if threshold := j.threshold(); *v.Confidence < threshold {
 		v.Outcome, v.Reason, v.Nearness = hone.Fail, "not met", yes/threshold
 	}
 	return v
+}
+
+func (j YesNo) threshold() float64 {
+	if j.Info().Small {
+		return cmp.Or(j.Threshold, 0.8)
+	}
+	return cmp.Or(j.Threshold, 0.5)
 }
 
 func probabilityOfYes(resp llm.Response) (float64, error) {
@@ -94,39 +99,43 @@ func probabilityOfYes(resp llm.Response) (float64, error) {
 var workedExamples = sync.OnceValue(func() llm.Request {
 	var file struct {
 		System   string
-		Examples []struct{ Task, Draft, Criterion, Answer string }
+		Examples []struct{ Draft, Criterion, Answer string }
 	}
 	if err := json.Unmarshal([]byte(prompt("yesno.json")), &file); err != nil {
 		panic(err) // embedded at build time
 	}
 	req := llm.Request{System: file.System, MaxTokens: 1, TopTokens: 20, Temperature: new(0.0)}
 	for _, e := range file.Examples {
-		question := yesNoQuestion(hone.Submission{Task: e.Task, Draft: e.Draft}, hone.Criterion{Text: e.Criterion})
-		req.Messages = append(req.Messages, llm.Message{Role: llm.User, Content: question}, llm.Message{Role: llm.Assistant, Content: e.Answer})
+		req.Messages = append(req.Messages, exchange(question(e.Draft, hone.Criterion{Text: e.Criterion}), e.Answer)...)
 	}
 	return req
 })
 
+func exchange(asked, answer string) []llm.Message {
+	return []llm.Message{{Role: llm.User, Content: asked}, {Role: llm.Assistant, Content: answer}}
+}
+
+// yesNoRequest gives the task a turn of its own. Beside the draft, a small
+// model credits the draft with what only the task says.
 func yesNoRequest(s hone.Submission, c hone.Criterion) llm.Request {
+	var background strings.Builder
+	for _, d := range s.Context {
+		fmt.Fprintf(&background, "Background: %s\n", jsontext.Quote(strings.TrimSpace(d.Text)))
+	}
+	task := cmp.Or(strings.TrimSpace(s.Task), "Write a text.")
+	fmt.Fprintf(&background, "The next text was written for this task, which is not part of it: %s", jsontext.Quote(task))
 	req := workedExamples()
-	req.Messages = append(slices.Clip(req.Messages), llm.Message{Role: llm.User, Content: yesNoQuestion(s, c)})
+	req.Messages = slices.Concat(req.Messages, exchange(background.String(), "I will judge only the text."),
+		[]llm.Message{{Role: llm.User, Content: question(s.Draft, c)}})
 	return req
 }
 
-// yesNoQuestion fences each text as a JSON string, which it cannot end. The
-// criterion comes last, so that the server reads the draft only once.
-func yesNoQuestion(s hone.Submission, c hone.Criterion) string {
-	var q strings.Builder
-	for _, d := range s.Context {
-		fmt.Fprintf(&q, "Background: %s\n", jsontext.Quote(strings.TrimSpace(d.Text)))
-	}
-	if s.Task != "" {
-		fmt.Fprintf(&q, "The writer was told: %s\n", jsontext.Quote(strings.TrimSpace(s.Task)))
-	}
-	fmt.Fprintf(&q, "The writer's text: %s\n", jsontext.Quote(s.Draft))
+// question fences the draft as a JSON string, which it cannot end. The
+// criterion comes after it, so that the server reads the draft only once.
+func question(draft string, c hone.Criterion) string {
+	reference := ""
 	if c.Reference != "" {
-		fmt.Fprintf(&q, "A known-good answer: %s\n", jsontext.Quote(c.Reference))
+		reference = "A known-good answer: " + jsontext.Quote(c.Reference) + "\n"
 	}
-	fmt.Fprintf(&q, "Requirement: %s\nDoes the writer's text meet the requirement?", c.Text)
-	return q.String()
+	return fmt.Sprintf("Text: %s\n%sRequirement: %s\nDoes the text meet the requirement?", jsontext.Quote(draft), reference, c.Text)
 }

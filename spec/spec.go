@@ -143,3 +143,12 @@ func (s *Spec) Name() string { return cmp.Or(s.name, "inline") }
 
 // Hash identifies the text of the spec file and of the rubrics it includes.
 func (s *Spec) Hash() string { return fmt.Sprintf("%.8x", s.hash) }
+
+// Criteria returns the ids of the rubric, in order.
+func (s *Spec) Criteria() []string {
+	ids := make([]string, len(s.rubric))
+	for i, e := range s.rubric {
+		ids[i] = e.id
+	}
+	return ids
+}

@@ -92,7 +92,7 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		a.runCommand(), a.checkCommand(), a.lintCommand(), a.initCommand(), a.schemaCommand(),
-		a.batchCommand(),
+		a.batchCommand(), a.evalCommand(), a.calibrateCommand(), a.statsCommand(),
 		a.runsCommand(), a.modelsCommand(), a.versionCommand(),
 	)
 	return root

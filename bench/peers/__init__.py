@@ -1,0 +1,1 @@
+"""Runs hone beside its peers. See docs/benchmarks.md."""

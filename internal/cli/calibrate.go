@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/audit"
+	"github.com/hone/hone/internal/calibrate"
+	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/term"
+)
+
+func (a *app) calibrateCommand() *cobra.Command {
+	var f caseFlags
+	cmd := &cobra.Command{
+		Use:   "calibrate SPEC [LABELS]",
+		Short: "Measure the judge against labelled drafts or pairs",
+		Long: "Measure the judge. LABELS is CSV or JSON Lines. A row has a `draft`, and pass or fail under `label` or under each\n" +
+			"criterion's id; or it has `output_1`, `output_2`, and the better one's number under `label`.\n" +
+			"With or without labels, the judge is tried on drafts that must fail. If it passes those, the status is 1.",
+		Args: takes(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			recipe, vars, err := f.load(args[0])
+			if err != nil {
+				return err
+			}
+			job := service.Job{Kind: store.Check, Recipe: recipe, Input: service.Input{Vars: vars}}
+			var report calibrate.Report
+			if len(args) == 2 {
+				if report, err = a.compareLabels(cmd, &f, args, &job); err != nil {
+					return err
+				}
+			}
+			lax, failure := a.tryJudge(cmd.Context(), job)
+			if failure != nil && len(args) == 1 {
+				return failure
+			}
+			if report.Conclude(lax); lax != nil {
+				a.status = exitNotPassed
+			}
+			return errors.Join(a.print(report, func() { a.printCalibration(report) }), failure)
+		},
+	}
+	f.addVars(cmd)
+	f.addJudging(cmd)
+	f.addCases(cmd)
+	cmd.Flags().BoolVar(&a.noSave, "no-save", false, "keep no record, so nothing can be resumed")
+	return cmd
+}
+
+// compareLabels also gives job the variables of a row, to try the judge with.
+func (a *app) compareLabels(cmd *cobra.Command, f *caseFlags, args []string, job *service.Job) (calibrate.Report, error) {
+	ids := job.Spec.Criteria()
+	b, source, err := a.openCases(cmd, f, args, store.Check, calibrate.Columns(ids))
+	if err == nil {
+		err = calibrate.Validate(source, ids)
+	}
+	if err != nil {
+		return calibrate.Report{}, err
+	}
+	for c := range source.All {
+		job.Input = service.Input{Vars: c.Vars, Rubric: c.Rubric}.Under(b.Vars)
+		break
+	}
+	progress := a.newMeter("", calibrate.Drafts(source))
+	report, err := calibrate.Run(cmd.Context(), b, source, ids, progress.add)
+	return report, a.endCases(cmd.Context(), b, progress.Tally, err)
+}
+
+func (a *app) tryJudge(ctx context.Context, job service.Job) ([]string, error) {
+	loop, err := a.service.Prepare(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	if loop.Judge == nil {
+		return nil, errors.New("the rubric has only checks, so there is no judge to calibrate; add a plain sentence")
+	}
+	a.notes.Status("trying the judge on drafts that must fail…")
+	lax, err := audit.Lax(ctx, *loop)
+	if err != nil {
+		a.status = exitUnevaluated
+	}
+	return lax, err
+}
+
+func (a *app) printCalibration(r calibrate.Report) {
+	const mostShown = 10
+	for _, d := range r.Disagreements[:min(mostShown, len(r.Disagreements))] {
+		a.out.Line(term.Bold.Sprintf("case %s %s", d.Case, d.Criterion), term.Plain.Sprintf(": labelled %s, judged %s: %s", d.Label, d.Verdict, d.Reason))
+		a.out.Line(term.Dim.Sprintf("  %s\n", term.Clip(d.Draft, 300)))
+	}
+	if more := len(r.Disagreements) - mostShown; more > 0 {
+		a.out.Linef("--json has the other %d disagreements.\n", more)
+	}
+	if r.Overall != nil {
+		a.printAgreements(append(r.Criteria, *r.Overall))
+	}
+	if t := r.Threshold; t != nil {
+		a.out.Linef("\nSet the judge's `threshold: %g`, chosen on %d labels. On the other %d:", t.Value, t.ChosenOn, t.Chosen.Labels)
+		a.printAgreements([]calibrate.Agreement{t.Present, t.Chosen})
+	}
+	if p := r.Pairs; p != nil {
+		a.out.Linef("The judge rated the better output higher in %d of %d pairs: %s. Tied: %d. Kappa: %s.", p.Right, p.Pairs, p.Agreement, p.Tied, kappa(p.Kappa))
+	}
+	a.printWarnings(r.Warnings)
+	if len(r.Lax) == 0 && a.status == exitPassed {
+		a.out.Linef("The judge does not pass just anything: no criterion let worthless drafts through.")
+	}
+}
+
+func (a *app) printAgreements(agreements []calibrate.Agreement) {
+	rows := [][]string{{"", "Agreement (95% interval)", "Kappa", "False passes", "False fails"}}
+	for _, each := range agreements {
+		rows = append(rows, []string{
+			each.ID, each.Agreement.String(), kappa(each.Kappa),
+			fmt.Sprintf("%d of %d", each.FalsePasses, each.LabelledFail), fmt.Sprintf("%d of %d", each.FalseFails, each.LabelledPass),
+		})
+	}
+	a.out.Table(rows)
+}
+
+func kappa(value *float64) string {
+	if value == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.2f", *value)
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/atomicfile"
+	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/eval"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/term"
+)
+
+func (a *app) evalCommand() *cobra.Command {
+	var f caseFlags
+	var html string
+	cmd := &cobra.Command{
+		Use:     "eval SPEC CASES",
+		Short:   "Measure whether the loop pays, against the first draft and against asking again",
+		Long:    "Run the loop on each case, then resample with the same number of tokens, and compare. It spends up to twice what a batch does.",
+		Example: "  hone eval support.yaml tickets.csv --html report.html",
+		Args:    takes(2, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := keepInputs(html, args); err != nil {
+				return err
+			}
+			b, source, err := a.openCases(cmd, &f, args, store.Loop, nil)
+			if err != nil {
+				return err
+			}
+			report, tally, err := eval.Run(cmd.Context(), b, source, func(label string, total int) func(batch.Row) {
+				return a.newMeter(label, total).add
+			})
+			if err := a.endCases(cmd.Context(), b, tally, err); err != nil {
+				return err
+			}
+			if report.Cases == 0 {
+				a.status = exitNoDraft
+			}
+			if err := a.print(report, func() { a.printEval(report) }); err != nil || html == "" {
+				return err
+			}
+			return atomicfile.Write(html, 0o644, report.WriteHTML)
+		},
+	}
+	a.addLoop(cmd, &f.specFlags)
+	f.addCases(cmd)
+	cmd.Flags().StringVar(&html, "html", "", "also write a report with charts to this `FILE`")
+	return cmd
+}
+
+func (a *app) printEval(r eval.Report) {
+	a.out.Table(r.MethodTable())
+	a.out.Linef("")
+	a.out.Table(r.RoundTable())
+	a.out.Linef("")
+	for _, note := range r.Notes() {
+		a.out.Linef("%s", note)
+	}
+	a.out.Line(term.Bold.Sprintf("\n%s", r.Conclusion))
+}

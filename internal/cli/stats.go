@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/stats"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/term"
+	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/spec"
+)
+
+func (a *app) statsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "stats [SPEC]", Short: "Show where saved runs get stuck, spec by spec", Args: takes(0, 1)}
+	filter := filterFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		f := filter()
+		if f.Kind = store.Loop; len(args) == 1 {
+			f.Spec = args[0]
+		}
+		if isSpecFile(f.Spec) {
+			s, err := spec.Load(f.Spec)
+			if err != nil {
+				return err
+			}
+			f.Spec = s.Name()
+		}
+		if err := a.openStore(cmd.Context()); err != nil {
+			return err
+		}
+		bySpec := map[string]*stats.Collector{}
+		for run, err := range a.service.Store.List(cmd.Context(), f) {
+			if err != nil {
+				return err
+			}
+			if run.Stop == "" {
+				continue
+			}
+			if bySpec[run.Spec] == nil {
+				bySpec[run.Spec] = &stats.Collector{}
+			}
+			bySpec[run.Spec].Add(run.Result)
+		}
+		summaries := []stats.Summary{}
+		for _, name := range slices.Sorted(maps.Keys(bySpec)) {
+			summaries = append(summaries, bySpec[name].Summary(name))
+		}
+		if len(summaries) == 0 {
+			a.notef("There are no such runs. `hone run` and `hone batch` save theirs.")
+		}
+		return a.print(map[string]any{"specs": summaries}, func() {
+			for _, s := range summaries {
+				a.printSummary(s)
+			}
+		})
+	}
+	return cmd
+}
+
+func (a *app) printSummary(s stats.Summary) {
+	a.out.Line(term.Bold.Sprintf("%s", s.Spec), term.Plain.Sprintf(": %s · %s passed · %s", words.Count(s.Runs, "run"), s.PassRate, words.Usage(s.Usage)))
+	var stops []string
+	for _, stop := range slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(s.Stops))), func(x, y hone.Stop) int { return s.Stops[y] - s.Stops[x] }) {
+		stops = append(stops, fmt.Sprintf("%s %d", stop, s.Stops[stop]))
+	}
+	a.out.Linef("Stops: %s\nRounds per run: %.1f", strings.Join(stops, ", "), s.MeanRounds)
+	for n, runs := range s.Rounds {
+		if runs > 0 {
+			a.out.Linef("%4d %s %d", n, term.Bar(float64(runs)/float64(s.Runs)), runs)
+		}
+	}
+	const mostShown = 10
+	rows := [][]string{{"Criterion", "Drafts that failed it", "Runs that ended failing it"}}
+	for _, c := range s.Criteria[:min(mostShown, len(s.Criteria))] {
+		rows = append(rows, []string{c.ID, fmt.Sprintf("%d of %d", c.Failed, c.Drafts), fmt.Sprint(c.FailedAtEnd)})
+	}
+	a.out.Table(rows)
+	for _, trade := range s.Trades[:min(mostShown, len(s.Trades))] {
+		a.out.Linef("%s and %s traded off %s.", trade.Criteria[0], trade.Criteria[1], words.Count(trade.Times, "time"))
+	}
+	a.printWarnings(s.Warnings)
+	a.out.Linef("")
+}
+
+func (a *app) printWarnings(warnings []string) {
+	for _, warning := range warnings {
+		a.out.Line(term.Yellow.Sprintf("warning: "), term.Plain.Sprintf("%s", warning))
+	}
+}

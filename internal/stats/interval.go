@@ -1,0 +1,56 @@
+// Package stats sums up saved runs, and puts intervals on rates.
+package stats
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/hone/hone/internal/words"
+)
+
+// z95 is the normal quantile for a 95% interval.
+const z95 = 1.959964
+
+// An Estimate is a share, or a difference of shares, with its 95% interval.
+type Estimate struct {
+	Value float64 `json:"value"`
+	Low   float64 `json:"low"`
+	High  float64 `json:"high"`
+}
+
+func (e Estimate) String() string {
+	return fmt.Sprintf("%s (%s to %s)", words.Percent(e.Value), words.Percent(e.Low), words.Percent(e.High))
+}
+
+// Points words a difference.
+func (e Estimate) Points() string {
+	return fmt.Sprintf("%+.1f points (%+.1f to %+.1f)", 100*e.Value, 100*e.Low, 100*e.High)
+}
+
+// Rate returns hits out of total, with Wilson's interval.
+func Rate(hits, total int) Estimate {
+	if total == 0 {
+		return Estimate{High: 1}
+	}
+	n, p := float64(total), float64(hits)/float64(total)
+	centre := (p + z95*z95/(2*n)) / (1 + z95*z95/n)
+	half := z95 * math.Sqrt(p*(1-p)/n+z95*z95/(4*n*n)) / (1 + z95*z95/n)
+	e := Estimate{p, centre - half, centre + half}
+	if hits == 0 {
+		e.Low = 0
+	}
+	if hits == total {
+		e.High = 1
+	}
+	return e
+}
+
+// Paired returns how much more often one method passes than another on the
+// same cases, from the cases that only one of them passed. The interval is
+// Agresti and Min's.
+func Paired(onlyFirst, onlySecond, total int) Estimate {
+	n, gap := float64(total+2), float64(onlyFirst-onlySecond)
+	half := z95 * math.Sqrt(float64(onlyFirst+onlySecond+1)-gap*gap/n) / n
+	value := gap / float64(max(total, 1))
+	return Estimate{value, max(-1, min(value, gap/n-half)), min(1, max(value, gap/n+half))}
+}
