@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -27,7 +28,7 @@ var implications = []struct {
 	{Sentences, Chars, func(n int) int { return 2*n - 1 }},
 	{Lines, Chars, func(n int) int { return 2*n - 1 }},
 	{Paragraphs, Chars, func(n int) int { return 3*n - 2 }},
-	{Bullets, Chars, func(n int) int { return 4*n - 1 }},
+	{Bullets, Chars, func(n int) int { return 3*n - 1 }}, // an accent can sit on the space
 }
 
 func (f facts) lengthsClash() string {
@@ -98,9 +99,12 @@ func solidChars(text string) int {
 	return n
 }
 
-// fewestSentences allows for a first word that is the tail of an abbreviation.
+var markerStart = regexp.MustCompile(`\d{1,3}[.)]?$`)
+
+// fewestSentences allows for a first word that is the tail of an abbreviation,
+// and for a last one that is the number of a list item.
 func fewestSentences(text string) int {
-	text = strings.TrimSpace(text)
+	text = markerStart.ReplaceAllString(strings.TrimSpace(text), "")
 	if end := strings.IndexFunc(text, unicode.IsSpace); end > 0 && strings.Contains(text[:end], ".") {
 		text = text[end:]
 	}
