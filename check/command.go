@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/sandbox"
 )
 
 // A Command passes a draft when a shell command exits with 0. The draft is on
@@ -21,6 +23,8 @@ type Command struct {
 	Vars map[string]string
 	// Timeout of zero means a minute. A command that runs longer fails.
 	Timeout time.Duration
+	// Sandbox runs it with no network and no logins, able to write only to $TMPDIR.
+	Sandbox bool
 }
 
 // Requirement shows the writer the command.
@@ -43,7 +47,7 @@ func (c Command) Check(ctx context.Context, draft string) (hone.Verdict, error) 
 			return hone.Verdict{}, err
 		}
 		defer os.Remove(file)
-		out, err := proc.Run(ctx, proc.Command{Line: c.Line, Dir: c.Dir, Stdin: draft, Env: append(env, "HONE_DRAFT="+file), Timeout: timeout})
+		out, err := c.run(ctx, file, proc.Command{Line: c.Line, Dir: c.Dir, Stdin: draft, Env: append(env, "HONE_DRAFT="+file), Timeout: timeout})
 		said := proc.Excerpt(strings.ReplaceAll(out.Stdout+"\n"+out.Stderr, file, "draft"), feedbackSize)
 		switch {
 		case err != nil:
@@ -55,4 +59,19 @@ func (c Command) Check(ctx context.Context, draft string) (hone.Verdict, error) 
 		}
 		return pass("the command passed"), nil
 	})
+}
+
+func (c Command) run(ctx context.Context, file string, command proc.Command) (proc.Output, error) {
+	if !c.Sandbox {
+		return proc.Run(ctx, command)
+	}
+	box, err := sandbox.Find()
+	if err != nil {
+		return proc.Output{}, err
+	}
+	dir, err := filepath.Abs(c.Dir)
+	if err != nil {
+		return proc.Output{}, err
+	}
+	return box.Run(ctx, sandbox.Policy{Read: []string{dir, file}}, command)
 }

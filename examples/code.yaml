@@ -1,5 +1,4 @@
-# A Python function that must pass a command.
-# The command runs the model's code with your permissions.
+# A Python function that must pass a command, which runs it in a sandbox.
 prompt: |
   Write a Python function slugify(title). It returns the title in lower case, with each run of
   characters other than a-z and 0-9 replaced by one hyphen, and no hyphen at either end.
@@ -8,6 +7,7 @@ rubric:
   - id: tests
     text: Reply with the code alone.
     timeout: 10s
+    sandbox: true
     command: |
       python3 -c '
       import os, runpy, sys

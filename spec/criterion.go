@@ -29,7 +29,7 @@ var (
 	commonOptions = []string{"id", "text", "weight", "required", "feedback", "hidden", "when", "on_fail"}
 	matchOptions  = []string{"ignore_case", "whole_word"}
 	judgeOptions  = []string{"score", "reference"}
-	runOptions    = []string{"timeout"}
+	runOptions    = []string{"timeout", "sandbox"}
 	criterionKeys = slices.Concat([]string{"judge", "include"}, slices.Sorted(maps.Keys(kinds)), commonOptions, matchOptions, judgeOptions, runOptions)
 )
 

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hone/hone/check"
 	"github.com/hone/hone/internal/expression"
+	"github.com/hone/hone/internal/sandbox"
 	"github.com/hone/hone/internal/textfile"
 )
 
@@ -174,5 +176,14 @@ func buildExpr(a arguments) (check.Check, error) {
 
 func buildCommand(a arguments) (check.Check, error) {
 	a.dynamic = true
-	return check.Command{Line: a.commandLine(a.value), Dir: a.dir, Vars: a.vars, Timeout: a.duration(a.options["timeout"])}, nil
+	c := check.Command{
+		Line: a.commandLine(a.value), Dir: a.dir, Vars: a.vars,
+		Timeout: a.duration(a.options["timeout"]), Sandbox: a.flag(a.options["sandbox"]),
+	}
+	if c.Sandbox && a.vars != nil {
+		if _, err := sandbox.Find(); err != nil {
+			return nil, fmt.Errorf("%w, or remove `sandbox: true`", err)
+		}
+	}
+	return c, nil
 }

@@ -3,6 +3,7 @@ package proc
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +26,19 @@ func Environ() []string {
 		_, hidden := hiddenNames.Load(name)
 		return hidden || keyName.MatchString(name)
 	})
+}
+
+var secret = regexp.MustCompile(`(?is)^[^=]*(TOKEN(_|=)|SECRET|PASSW|CREDENTIAL|AUTH(_|=)|_KEY(_|=)|_PAT=|_DSN=|COOKIE)|=.*://[^/\s]*:[^/\s]*@`)
+
+func (c Command) environ() []string {
+	env := Environ()
+	if c.NoSecrets {
+		env = slices.DeleteFunc(env, secret.MatchString)
+	}
+	if dir, err := filepath.Abs(c.Dir); err == nil {
+		env = append(env, "PWD="+dir)
+	}
+	return append(env, c.Env...)
 }
 
 // Pass returns NAME=value for each of names that is set: the keys that one

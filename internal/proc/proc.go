@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 )
@@ -26,6 +27,12 @@ type Command struct {
 	Env []string
 	// Timeout of zero leaves only the context's deadline.
 	Timeout time.Duration
+	// NoSecrets also leaves out every variable that looks like a login.
+	NoSecrets bool
+	// Launcher, if set, is the program and arguments that start the shell.
+	Launcher []string
+	// Watch, if set, is given both outputs as they come, from two goroutines.
+	Watch io.Writer
 }
 
 // Output is what a finished command left.
@@ -48,8 +55,14 @@ func Run(ctx context.Context, c Command) (Output, error) {
 	}
 	stdout, stderr := &Buffer{Limit: MaxOutput}, &Buffer{Limit: MaxOutput}
 	cmd := Shell(limited, c.Line)
-	cmd.Dir, cmd.Env = c.Dir, append(Environ(), c.Env...)
+	if c.Launcher != nil {
+		cmd = exec.CommandContext(limited, c.Launcher[0], slices.Concat(c.Launcher[1:], cmd.Args)...)
+	}
+	cmd.Dir, cmd.Env = c.Dir, c.environ()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Stdin), stdout, stderr
+	if c.Watch != nil {
+		cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, c.Watch), io.MultiWriter(stderr, c.Watch)
+	}
 	cmd.WaitDelay = time.Second // a background child may hold the pipes open
 
 	kill, err := Start(cmd)
@@ -81,7 +94,7 @@ func missingProgram(ctx context.Context, c Command, exit int) string {
 		return ""
 	}
 	probe := exec.CommandContext(ctx, "sh", "-c", `case $1 in */*) test -x "$1";; *) command -v "$1";; esac`, "sh", words[0])
-	probe.Dir, probe.Env, probe.Stdout = c.Dir, append(Environ(), c.Env...), io.Discard
+	probe.Dir, probe.Env, probe.Stdout = c.Dir, c.environ(), io.Discard
 	if probe.Run() == nil {
 		return ""
 	}

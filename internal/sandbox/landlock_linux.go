@@ -1,0 +1,104 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	abi "github.com/landlock-lsm/go-landlock/landlock/syscall"
+)
+
+// Landlock restricts the process that asks for it. So this program starts
+// itself with helperFlag, restricts itself and becomes the command.
+const helperFlag = "--hone-landlock"
+
+type helperOrders struct {
+	Access map[string]access
+	Online bool
+}
+
+func init() {
+	if len(os.Args) > 3 && os.Args[1] == helperFlag {
+		fmt.Fprintln(os.Stderr, "landlock:", restrictAndExec(os.Args[2], os.Args[3:]))
+		os.Exit(1)
+	}
+}
+
+func landlockLauncher(v view) ([]string, error) {
+	const limitsTCP = 4
+	if version, err := abi.LandlockGetABIVersion(); err != nil || version < limitsTCP {
+		return nil, fmt.Errorf("needs Linux 6.7 or later with Landlock on")
+	}
+	self, err := os.Executable()
+	orders, _ := json.Marshal(helperOrders{v.access, v.online}) // plain data
+	return []string{self, helperFlag, string(orders)}, err
+}
+
+func restrictAndExec(text string, argv []string) error {
+	var orders helperOrders
+	if err := json.Unmarshal([]byte(text), &orders); err != nil {
+		return err
+	}
+	v := view{orders.Access, orders.Online}
+	rules := []landlock.Rule{
+		landlock.RWFiles("/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx").IgnoreIfMissing().WithIoctlDev(),
+		landlock.RWDirs("/dev/shm").IgnoreIfMissing(),
+	}
+	for path, a := range v.access {
+		switch {
+		case a == readable:
+			rules = append(rules, v.readRules(path)...)
+		case a == writable && isDir(path):
+			rules = append(rules, landlock.RWDirs(path).WithRefer())
+		case a == writable:
+			rules = append(rules, landlock.RWFiles(path))
+		}
+	}
+	restrict := landlock.V8.BestEffort().RestrictPaths
+	if !v.online {
+		restrict, rules = landlock.V10.BestEffort().Restrict, append(rules, highPorts()...)
+	}
+	if err := restrict(rules...); err != nil {
+		return err
+	}
+	return syscall.Exec(argv[0], argv, os.Environ())
+}
+
+// readRules allows path but for what is hidden inside it. Landlock can only
+// allow, so it names the neighbours of each hidden folder.
+func (v view) readRules(path string) []landlock.Rule {
+	hidesSome := slices.ContainsFunc(v.paths(), func(inner string) bool {
+		return v.access[inner] == hidden && strings.HasPrefix(inner, strings.TrimSuffix(path, "/")+"/")
+	})
+	switch {
+	case !isDir(path):
+		return []landlock.Rule{landlock.ROFiles(path).IgnoreIfMissing()}
+	case !hidesSome:
+		return []landlock.Rule{landlock.RODirs(path).IgnoreIfMissing()}
+	}
+	rules := []landlock.Rule{landlock.PathAccess(abi.AccessFSReadDir, path)} // names, but no contents
+	entries, _ := os.ReadDir(path)                                           // what cannot be listed stays closed
+	for _, entry := range entries {
+		if inner := filepath.Join(path, entry.Name()); entry.Type()&os.ModeSymlink == 0 && v.of(inner) != hidden {
+			rules = append(rules, v.readRules(inner)...)
+		}
+	}
+	return rules
+}
+
+// highPorts leaves open the ports that tests use on loopback, since Landlock
+// knows ports but not addresses.
+func highPorts() []landlock.Rule {
+	rules := []landlock.Rule{landlock.BindTCP(0), landlock.BindUDP(0)}
+	for n := 1024; n <= math.MaxUint16; n++ {
+		port := uint16(n)
+		rules = append(rules, landlock.BindTCP(port), landlock.ConnectTCP(port), landlock.BindUDP(port), landlock.ConnectSendUDP(port))
+	}
+	return rules
+}

@@ -1,0 +1,111 @@
+package sandbox
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hone/hone/internal/proc"
+)
+
+func eachSandbox(t *testing.T, test func(t *testing.T, s Sandbox, run func(Policy, string) proc.Output)) {
+	for _, s := range candidates {
+		t.Run(s.Name, func(t *testing.T) {
+			if err := s.probe(); err != nil {
+				t.Skipf("not usable here: %v", err)
+			}
+			work := t.TempDir()
+			test(t, s, func(p Policy, line string) proc.Output {
+				p.Write = append(p.Write, work)
+				out, err := s.Run(t.Context(), p, proc.Command{Line: line, Dir: work, Timeout: 20 * time.Second})
+				if err != nil {
+					t.Fatal(err)
+				}
+				return out
+			})
+		})
+	}
+}
+
+func write(t *testing.T, path, text string) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestFilesAndSecrets(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, _ Sandbox, run func(Policy, string) proc.Output) {
+		home, state, other := t.TempDir(), t.TempDir(), t.TempDir()
+		write(t, filepath.Join(home, ".ssh/id"), "login")
+		write(t, filepath.Join(home, ".pyenv/version"), "toolchain")
+		write(t, filepath.Join(state, "db"), "state")
+		for name, value := range map[string]string{
+			"HOME": home, "STATE": state, "OTHER": other,
+			"MADE_UP_TOKEN": "token", "MADE_UP_URL": "postgres://me:password@localhost", "MADE_UP_API_KEY": "apikey",
+		} {
+			t.Setenv(name, value)
+		}
+		const line = `cat ~/.ssh/id ~/.pyenv/version $STATE/db; echo $MADE_UP_TOKEN $MADE_UP_API_KEY ${MADE_UP_URL:+url}
+			touch $OTHER/x ~/x $STATE/x; touch mine $TMPDIR/mine && echo wrote`
+		for online, want := range map[bool]string{false: "toolchain wrote", true: "logintoolchaintoken url wrote"} {
+			out := run(Policy{Hide: []string{state}, Online: online}, line)
+			if got := strings.Join(strings.Fields(out.Stdout), " "); got != want {
+				t.Errorf("online %v: got %q, want %q\n%s", online, got, want, out.Stderr)
+			}
+		}
+		for _, dir := range []string{home, state, other} {
+			if _, err := os.Stat(filepath.Join(dir, "x")); err == nil {
+				t.Errorf("the command wrote to %s", dir)
+			}
+		}
+	})
+}
+
+func TestNetwork(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s Sandbox, run func(Policy, string) proc.Output) {
+		own := `python3 -c 'import socket as s; l = s.create_server(("127.0.0.1", 0)); s.create_connection(l.getsockname())'`
+		if out := run(Policy{}, own); out.Exit != 0 {
+			t.Errorf("its own loopback is closed: %s", out.Stderr)
+		}
+		address := "127.0.0.1:0"
+		if s.Name == "landlock" {
+			address = "127.0.0.1:1019"
+		}
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			t.Skipf("cannot listen outside the sandbox: %v", err)
+		}
+		defer listener.Close()
+		outside := fmt.Sprintf(`python3 -c 'import socket; socket.create_connection(("127.0.0.1", %d))'`, listener.Addr().(*net.TCPAddr).Port)
+		for _, online := range []bool{false, true} {
+			if out := run(Policy{Online: online}, outside); (out.Exit == 0) != online {
+				t.Errorf("online %v: exit %d: %s", online, out.Exit, out.Stderr)
+			}
+		}
+	})
+}
+
+func TestNoProcessIsLeft(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s Sandbox, run func(Policy, string) proc.Output) {
+		dir := t.TempDir()
+		t.Setenv("LOCK", filepath.Join(dir, "lock"))
+		start := map[string]string{"bubblewrap": "setsid"}[s.Name]
+		run(Policy{Write: []string{dir}}, start+` flock $LOCK sleep 100 >/dev/null 2>&1 & while flock -n $LOCK true; do sleep 0.01; done`)
+		if out := run(Policy{Write: []string{dir}}, "flock -w 10 $LOCK true"); out.Exit != 0 {
+			t.Error("a child still holds its lock")
+		}
+	})
+}
+
+func TestASandboxThatConfinesNothingFailsItsProbe(t *testing.T) {
+	if (Sandbox{}).probe() == nil {
+		t.Error("the probe passed")
+	}
+}
