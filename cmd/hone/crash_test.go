@@ -129,7 +129,7 @@ func TestKillsAndFaultsLoseNoRunAndRepeatNoFinishedCall(t *testing.T) {
 		}
 		// Only the call in flight may come again, so repeats are neighbours.
 		if distinct := len(slices.Compact(slices.Clone(s.calls))); distinct != 6 || len(s.calls) > 6+s.kills+s.faults {
-			t.Fatalf("seed %d: %d calls, %d without neighbouring repeats, after %d kills and %d faults", seed, len(s.calls), distinct, s.kills, s.faults)
+			t.Fatalf("seed %d: a finished call was repeated, after %d kills and %d faults: %q", seed, s.kills, s.faults, s.calls)
 		}
 	}
 	t.Logf("%d kills and %d faults", kills, faults)

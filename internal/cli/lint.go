@@ -31,6 +31,8 @@ func (a *app) lintCommand() *cobra.Command {
 			}
 			if slices.ContainsFunc(findings, spec.Finding.IsError) {
 				a.status = exitNotPassed
+			} else if failure != nil {
+				a.status = exitUnevaluated
 			}
 			if err := a.print(map[string]any{"findings": findings}, func() { a.printFindings(findings, failure == nil) }); err != nil {
 				return err

@@ -45,7 +45,10 @@ type Server struct {
 }
 
 func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body)
+	body, err := io.ReadAll(r.Body)
+	if err != nil { // the client died while it was asking
+		return
+	}
 	call := Call{r, gjson.ParseBytes(body)}
 	w.Header().Set("Content-Type", "application/json")
 	switch {
