@@ -24,10 +24,11 @@ func (w ModelWriter) Info() llm.Info { return w.Model.Info() }
 func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
 	stable, changing := b.prompt()
 	req := llm.Request{
-		System:   b.System,
+		System:   w.system(b),
 		Messages: append(slices.Clip(b.History), llm.Message{Role: llm.User, Content: stable + changing, Stable: len(stable)}),
 		Steering: b.Steering,
 	}
+	req.Steering.Vary = b.Steering.Vary && !w.Code // code repeats itself for good reasons
 	if r := runOf(ctx); r != nil && r.OnEvent != nil {
 		req.OnText = func(piece string) { r.emit(EventText, r.current, piece) }
 	}
@@ -43,6 +44,17 @@ func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
 		text = firstCodeBlock(text)
 	}
 	return Draft{Text: text, CutOff: resp.Finish == llm.CutOff}, nil
+}
+
+// system tells a small model how much room its cap leaves. Such a model
+// writes two or three times what it is asked for, so the figure is low.
+func (w ModelWriter) system(b Brief) string {
+	const tokensPerWordAskedFor = 4
+	info := w.Info()
+	if !info.Small || w.Code || info.MaxTokens < tokensPerWordAskedFor {
+		return b.System
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s\n\nBe brief. Use under %d words.", b.System, info.MaxTokens/tokensPerWordAskedFor))
 }
 
 // Prompt returns the brief as one message.

@@ -58,7 +58,7 @@ def _run(args: argparse.Namespace, meter: Meter, task: tasks.Task, method: str) 
     folder = args.out / args.split / method / task.name
     folder.mkdir(parents=True, exist_ok=True)
     account = meter.accounts[method, task.name]
-    trial = Trial(task, meter.url(method, task.name), Path(args.model).name, args.hone, account, folder)
+    trial = Trial(task, meter.url(method, task.name), Path(args.model).name, args.cap, args.hone, account, folder)
     error = None
     try:
         METHODS[method](trial)

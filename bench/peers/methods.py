@@ -20,9 +20,11 @@ from .trial import MOST_DRAFTS, Trial
 TEMPERATURE = 0.7
 
 
-def _chat(trial: Trial, keeps_history: bool) -> None:
+def _chat(trial: Trial, keeps_history: bool, brief: bool = False) -> None:
     client = openai.OpenAI(base_url=trial.url, api_key="none", timeout=3600)
     messages: list[Any] = [{"role": "user", "content": trial.task.prompt}]
+    if brief:  # the system prompt that hone gives a small model with a cap
+        messages.insert(0, {"role": "system", "content": f"Be brief. Use under {trial.cap // 4} words."})
     for _ in range(MOST_DRAFTS):
         reply = client.chat.completions.create(model=trial.model, messages=messages, temperature=TEMPERATURE)
         draft = reply.choices[0].message.content or ""
@@ -65,7 +67,7 @@ def _dspy(trial: Trial, module: Any) -> None:
 
 
 def _hone(trial: Trial, *flags: str) -> None:
-    writer = {"model": f"openai/{trial.model}", "base_url": trial.url, "body": {"stream": False}}
+    writer = {"model": f"openai/{trial.model}", "base_url": trial.url, "max_tokens": trial.cap, "body": {"stream": False}}
     options = ["--writer", json.dumps(writer), "--rounds", str(MOST_DRAFTS), "--time", "2h", "--no-save", *flags]
     result = trial.run_hone("run", trial.spec(), *options)
     (trial.folder / "result.json").write_text(json.dumps(result))
@@ -76,6 +78,7 @@ METHODS: dict[str, Callable[[Trial], None]] = {
     "hone": _hone,
     "hone-no-steer": lambda trial: _hone(trial, "--no-steer"),
     "resample": partial(_chat, keeps_history=False),
+    "resample-brief": partial(_chat, keeps_history=False, brief=True),
     "textbook": partial(_chat, keeps_history=True),
     "mellea-repair": partial(_mellea, strategy=RepairTemplateStrategy, context=SimpleContext),
     "mellea-multi-turn": partial(_mellea, strategy=MultiTurnStrategy, context=ChatContext),

@@ -19,6 +19,7 @@ class Trial:
     task: Task
     url: str
     model: str
+    cap: int
     hone: str
     account: Account
     folder: Path

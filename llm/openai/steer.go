@@ -72,8 +72,15 @@ func (m *model) planLlamaCpp(ctx context.Context, s llm.Steering, fields map[str
 		fields["grammar"] = "root ::= " + strings.Join(literals, " | ")
 		return
 	}
-	if s.BannedChars != "" {
-		fields["grammar"] = "root ::= [^" + escapeAll(s.BannedChars) + "]+"
+	switch banned := escapeAll(s.BannedChars); {
+	case s.Opening != "" && !strings.ContainsAny(s.BannedChars, " \n"):
+		// Left alone, a model often stops where the opening ends.
+		fields["grammar"] = fmt.Sprintf(`root ::= [ \n]* [^ \n\x00%[1]s] [^\x00%[1]s]*`, banned)
+	case banned != "":
+		fields["grammar"] = "root ::= [^" + banned + "]+"
+	}
+	if s.Vary {
+		fields["dry_multiplier"] = 0.8
 	}
 	bias := map[string]int{}
 	for _, word := range s.BannedWords {
