@@ -47,6 +47,11 @@ type Draft struct {
 	CutOff bool
 }
 
+// A BlockedError is a writer's reason why the task cannot be done.
+type BlockedError string
+
+func (e BlockedError) Error() string { return string(e) }
+
 // A Document is background for the writer or the judge.
 type Document struct {
 	Name string

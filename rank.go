@@ -32,6 +32,11 @@ func (s standard) complete(r Round) bool { return len(r.Criteria) == len(s.rubri
 // unjudged reports whether the judge could still be asked about r.
 func (s standard) unjudged(r Round) bool {
 	for i, c := range s.rubric {
+		if c.Gate && c.Check != nil && r.Criteria[i].Outcome != Pass {
+			return false
+		}
+	}
+	for i, c := range s.rubric {
 		if c.Check == nil && r.Criteria[i].Outcome == Skipped {
 			return s.complete(r)
 		}

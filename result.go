@@ -17,6 +17,8 @@ type Result struct {
 	Criteria []Verdict `json:"criteria"`
 	Rounds   []Round   `json:"rounds"`
 	Usage    llm.Usage `json:"usage"`
+	// Branch is the Git branch that holds a coding run's best attempt.
+	Branch string `json:"branch,omitempty"`
 	// Error says what failed, or which limit was reached.
 	Error string `json:"error,omitempty"`
 }
@@ -67,6 +69,8 @@ const (
 	StopMaxRounds   Stop = "max_rounds"
 	StopJudgeError  Stop = "judge_error"
 	StopWriterError Stop = "writer_error"
+	// StopBlocked means that the writer returned a [BlockedError].
+	StopBlocked Stop = "blocked"
 	// StopInterrupted means that the context was cancelled.
 	StopInterrupted Stop = "interrupted"
 )

@@ -24,6 +24,8 @@ type Criterion struct {
 	Weight float64
 	// Required criteria must pass whatever the score.
 	Required bool
+	// Gate, on a criterion with a Check, keeps a draft that fails it from the judge.
+	Gate bool
 	// Feedback is said to the writer when it fails.
 	Feedback string
 	// Hidden keeps all but Feedback from the writer.

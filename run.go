@@ -100,6 +100,9 @@ func (r *run) halt(ctx context.Context, blame Stop, err error) decision {
 	case errors.Is(err, ErrBudget):
 		return r.giveUp(StopBudget, err.Error())
 	}
+	if _, blocked := errors.AsType[BlockedError](err); blocked {
+		blame = StopBlocked
+	}
 	return decision{stop: blame, detail: err.Error()}
 }
 

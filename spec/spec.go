@@ -40,6 +40,7 @@ type Spec struct {
 	strategy       hone.Strategy
 	noSteering     bool
 	extractCode    bool
+	lessons        bool
 
 	writer, judge, escalate *modelConfig
 }
@@ -52,7 +53,7 @@ type located struct {
 
 var specKeys = []string{
 	"name", "prompt", "system", "vars", "rubric", "pass", "context",
-	"writer", "judge", "escalate", "limits", "strategy", "steer", "extract", "$schema",
+	"writer", "judge", "escalate", "limits", "strategy", "steer", "extract", "lessons", "$schema",
 }
 
 // Load reads a spec file and the files that it includes. Errors start with
@@ -86,6 +87,7 @@ func Parse(path, text string) (*Spec, error) {
 		strategy:    hone.Strategy(r.constant(f["strategy"]).choice(f["strategy"], "auto", "revise", "fresh")),
 		noSteering:  f["steer"] != nil && !r.constant(f["steer"]).flag(f["steer"]),
 		extractCode: r.constant(f["extract"]).choice(f["extract"], "code") != "",
+		lessons:     f["lessons"] != nil && r.constant(f["lessons"]).flag(f["lessons"]),
 		writer:      r.model(f["writer"]),
 		judge:       r.model(f["judge"]),
 		escalate:    r.model(f["escalate"]),
@@ -152,3 +154,6 @@ func (s *Spec) Criteria() []string {
 	}
 	return ids
 }
+
+// Lessons reports whether the spec asks for its runs to learn from each other.
+func (s *Spec) Lessons() bool { return s.lessons }

@@ -27,7 +27,8 @@ type Batch struct {
 	// Budget may be nil.
 	Budget *Budget
 	// Pass tells apart several passes over the same cases in one series.
-	Pass int
+	Pass    int
+	Lessons service.Lessons
 }
 
 // A Row is a case and its result. A case that could not be run has only an
@@ -109,7 +110,7 @@ func (b Batch) runCase(ctx context.Context, c cases.Case) (*Row, error) {
 		return nil, context.Cause(ctx)
 	}
 	row := &Row{Name: c.Name, Vars: c.Vars, Case: c, Result: hone.Result{Criteria: []hone.Verdict{}, Rounds: []hone.Round{}}}
-	job := service.Job{Kind: b.Kind, Recipe: b.Recipe, Input: service.Input{Vars: c.Vars, Rubric: c.Rubric, Draft: c.Draft}.Under(b.Vars)}
+	job := service.Job{Kind: b.Kind, Lessons: b.Lessons, Recipe: b.Recipe, Input: service.Input{Vars: c.Vars, Rubric: c.Rubric, Draft: c.Draft}.Under(b.Vars)}
 	if c.Err != nil {
 		row.Error = fmt.Sprintf("%s: %v", c.Where, strings.TrimPrefix(c.Err.Error(), c.Where+" "))
 		return row, nil

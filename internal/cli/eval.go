@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/cases"
 	"github.com/hone/hone/internal/eval"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/term"
@@ -13,6 +16,7 @@ import (
 func (a *app) evalCommand() *cobra.Command {
 	var f caseFlags
 	var html string
+	var lessons bool
 	cmd := &cobra.Command{
 		Use:     "eval SPEC CASES",
 		Short:   "Measure whether the loop pays, against the first draft and against asking again",
@@ -27,9 +31,10 @@ func (a *app) evalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report, tally, err := eval.Run(cmd.Context(), b, source, func(label string, total int) func(batch.Row) {
-				return a.newMeter(label, total).add
-			})
+			if lessons {
+				return a.evalLessons(cmd.Context(), b, source)
+			}
+			report, tally, err := eval.Run(cmd.Context(), b, source, a.meterFor)
 			if err := a.endCases(cmd.Context(), b, tally, err); err != nil {
 				return err
 			}
@@ -45,7 +50,26 @@ func (a *app) evalCommand() *cobra.Command {
 	a.addLoop(cmd, &f.specFlags)
 	f.addCases(cmd)
 	cmd.Flags().StringVar(&html, "html", "", "also write a report with charts to this `FILE`")
+	cmd.Flags().BoolVar(&lessons, "lessons", false, "compare the loop with and without its lessons instead")
+	cmd.MarkFlagsMutuallyExclusive("lessons", "html")
 	return cmd
+}
+
+func (a *app) meterFor(label string, total int) func(batch.Row) { return a.newMeter(label, total).add }
+
+func (a *app) evalLessons(ctx context.Context, b batch.Batch, source *cases.Source) error {
+	report, tally, err := eval.Lessons(ctx, &a.service, b, source, a.meterFor)
+	if err := a.endCases(ctx, b, tally, err); err != nil {
+		return err
+	}
+	if report.Cases == 0 {
+		a.status = exitNoDraft
+	}
+	return a.print(report, func() {
+		a.out.Table(report.MethodTable())
+		a.out.Linef("\nLeft out: %d that the lessons came from, and %d that could not be run.", report.Seen, report.Unscored)
+		a.out.Line(term.Bold.Sprintf("%s", report.Conclusion))
+	})
 }
 
 func (a *app) printEval(r eval.Report) {

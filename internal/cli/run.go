@@ -52,11 +52,14 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 // finishRun prints the best draft, even beside an error, and says how it ended.
-func (a *app) finishRun(r hone.Result, failure error) error {
+func (a *app) finishRun(r hone.Result, failure error) error { return a.finish(r, r, true, failure) }
+
+// finish is finishRun for a result that is printed as document.
+func (a *app) finish(r hone.Result, document any, resumable bool, failure error) error {
 	if r.Stop == "" {
 		return failure
 	}
-	err := a.print(r, func() {
+	err := a.print(document, func() {
 		if r.Output != "" {
 			_, _ = fmt.Fprintln(a.out, strings.TrimRight(r.Output, "\n")) // Main reports a failure
 		}
@@ -64,7 +67,7 @@ func (a *app) finishRun(r hone.Result, failure error) error {
 	if r.Error != "" {
 		a.notes.Line(term.Red.Sprintf("hone: "), term.Plain.Sprintf("%s", r.Error))
 	}
-	if !service.Settled(r) && a.service.Store != nil && failure == nil {
+	if !service.Settled(r) && resumable && a.service.Store != nil && failure == nil {
 		a.notef("To go on from here: hone runs resume %s", r.ID)
 	}
 	if !a.quiet || !r.Passed {

@@ -21,7 +21,7 @@ func (a *app) statsCommand() *cobra.Command {
 	filter := filterFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		f := filter()
-		if f.Kind = store.Loop; len(args) == 1 {
+		if f.Kinds = []store.Kind{store.Loop, store.Code}; len(args) == 1 {
 			f.Spec = args[0]
 		}
 		if isSpecFile(f.Spec) {

@@ -40,6 +40,7 @@ func Run(ctx context.Context, b batch.Batch, source *cases.Source, progress Prog
 	var tally batch.Tally
 	byNumber := map[int]*outcome{}
 	budget := 0
+	b.Lessons = service.RecallOnly // no case may learn from another
 	observe := progress("the loop: ", source.Total)
 	err := b.Run(ctx, source.All, func(row batch.Row) error {
 		observe(row)

@@ -132,14 +132,16 @@ func (r Report) conclude() string {
 func (r Report) Methods() []Method { return []Method{r.FirstDraft, r.Resampling, r.Loop} }
 
 // MethodTable returns the methods as rows under a header.
-func (r Report) MethodTable() [][]string {
+func (r Report) MethodTable() [][]string { return methodTable(r.Methods(), r.Cases) }
+
+func methodTable(methods []Method, cases int) [][]string {
 	rows := [][]string{{"Method", "Passed", "Rate (95% interval)", "Tokens", "Tokens per pass", "Cost per pass"}}
-	for _, m := range r.Methods() {
+	for _, m := range methods {
 		tokens, cost := "-", "-"
 		if m.TokensPerPass != nil {
 			tokens, cost = fmt.Sprintf("%.0f", *m.TokensPerPass), words.Cost(m.CostPerPass)
 		}
-		rows = append(rows, []string{m.Name, fmt.Sprintf("%d of %d", m.Passed, r.Cases), m.PassRate.String(), fmt.Sprint(m.Usage.Tokens()), tokens, cost})
+		rows = append(rows, []string{m.Name, fmt.Sprintf("%d of %d", m.Passed, cases), m.PassRate.String(), fmt.Sprint(m.Usage.Tokens()), tokens, cost})
 	}
 	return rows
 }

@@ -104,3 +104,18 @@ func RemoveAll(dir string) error {
 	})
 	return os.RemoveAll(dir)
 }
+
+// ReadLeft returns the text of a file that a confined command left in dir, or
+// "" if that is not a plain file of a sane size inside dir.
+func ReadLeft(dir, name string) string {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return ""
+	}
+	defer root.Close()
+	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 8*proc.MaxOutput {
+		return ""
+	}
+	data, _ := root.ReadFile(name)
+	return string(data)
+}

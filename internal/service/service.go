@@ -6,8 +6,10 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -31,6 +33,26 @@ type Job struct {
 	Recipe
 	Input
 	OnEvent func(hone.Event)
+	Lessons Lessons
+	// Code is set for a job of that kind.
+	Code *Code
+}
+
+// Code is what a coding run has in place of a spec's prompt and writer.
+type Code struct {
+	// Root is the repository.
+	Root string
+	Loop func(context.Context) (*hone.Loop, error)
+	// Branch names the branch that is to hold a result.
+	Branch func(hone.Result) string
+}
+
+// name is what the job's runs are filed under.
+func (job Job) name() string {
+	if job.Code != nil {
+		return filepath.Base(job.Code.Root)
+	}
+	return job.Spec.Name()
 }
 
 // An Input is what differs between the runs of one recipe.
@@ -59,7 +81,7 @@ func (s *Service) Run(ctx context.Context, job Job) (hone.Result, error) {
 	if s.Store == nil {
 		return s.execute(ctx, job, nil)
 	}
-	journal, err := s.Store.Create(store.Run{Result: hone.Result{ID: job.ID}, Kind: job.Kind, Spec: job.Spec.Name(), Request: job.request()})
+	journal, err := s.Store.Create(store.Run{Result: hone.Result{ID: job.ID}, Kind: job.Kind, Spec: job.name(), Request: job.request()})
 	if err != nil {
 		return hone.Result{}, err
 	}
@@ -81,6 +103,9 @@ func (s *Service) Resume(ctx context.Context, run store.Run, changes spec.Overri
 	if Settled(run.Result) && changes.IsZero() {
 		return run.Result, nil
 	}
+	if run.Kind == store.Code {
+		return hone.Result{}, errors.New("a coding run cannot be resumed; go on from its branch with `hone code --branch`")
+	}
 	var saved request
 	if err := json.Unmarshal(run.Request, &saved); err != nil {
 		return hone.Result{}, fmt.Errorf("run %s cannot be resumed: %w", run.ID, err)
@@ -100,7 +125,7 @@ var metOwnLimit = regexp.MustCompile("^" + hone.ErrBudget.Error() + ": (tokens|c
 
 // Settled reports whether another try would give the same result.
 func Settled(r hone.Result) bool {
-	return r.Stop != "" && r.Stop != hone.StopInterrupted && (r.Error == "" || metOwnLimit.MatchString(r.Error))
+	return r.Stop != "" && r.Stop != hone.StopInterrupted && (r.Error == "" || r.Stop == hone.StopBlocked || metOwnLimit.MatchString(r.Error))
 }
 
 func (s *Service) replay(ctx context.Context, run store.Run, job Job) (hone.Result, error) {
@@ -138,11 +163,14 @@ func (s *Service) loop(ctx context.Context, job Job) (hone.Result, error) {
 	if job.Kind == store.Sample {
 		loop.Draft, loop.Limits.Rounds = "", 1
 	}
-	return loop.Run(ctx)
+	return s.runAndLearn(ctx, job, loop)
 }
 
 // Prepare returns the job's loop, with its context fetched and its models ready.
 func (s *Service) Prepare(ctx context.Context, job Job) (*hone.Loop, error) {
+	if job.Code != nil {
+		return job.Code.Loop(ctx)
+	}
 	sp := job.Spec
 	if job.Rubric != "" {
 		var err error

@@ -20,6 +20,8 @@ const (
 	Loop Kind = "loop"
 	// Check runs evaluate a given text.
 	Check Kind = "check"
+	// Code runs change a repository.
+	Code Kind = "code"
 	// Sample runs are the single drafts that an evaluation compares with.
 	Sample Kind = "sample"
 )
@@ -46,7 +48,7 @@ var (
 // A Filter selects runs. A zero field selects all.
 type Filter struct {
 	Spec  string
-	Kind  Kind
+	Kinds []Kind
 	Since time.Time
 	Limit int
 }
@@ -58,8 +60,8 @@ func (s *Store) List(ctx context.Context, f Filter) iter.Seq2[Run, error] {
 	if f.Limit == 0 {
 		f.Limit = -1
 	}
-	return s.query(ctx, selectRuns+`WHERE ?1 IN ('', spec) AND ?2 IN ('', kind) AND created >= ?3 ORDER BY created DESC, rowid DESC LIMIT ?4`,
-		f.Spec, string(f.Kind), f.Since.UnixMilli(), f.Limit)
+	return s.query(ctx, selectRuns+`WHERE ?1 IN ('', spec) AND (?2 = '[]' OR instr(?2, kind)) AND created >= ?3 ORDER BY created DESC, rowid DESC LIMIT ?4`,
+		f.Spec, fmt.Sprint(f.Kinds), f.Since.UnixMilli(), f.Limit)
 }
 
 // Get returns the run with this id.

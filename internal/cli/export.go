@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/export"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	var format, author string
+	cmd := &cobra.Command{
+		Use:     "export",
+		Short:   "Print corrected failures as JSON Lines to train on",
+		Example: "  hone export --format dpo --spec support --since 30d > pairs.jsonl",
+		Args:    takes(0, 0),
+	}
+	filter := filterFlags(cmd)
+	formats := strings.Join(export.Formats, ", ")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if format = strings.ToLower(format); !slices.Contains(export.Formats, format) {
+			return fmt.Errorf("--format %s: use one of %s", format, formats)
+		}
+		if err := a.openStore(cmd.Context()); err != nil {
+			return err
+		}
+		rows, err := export.Write(a.out, a.service.Store.Corrections(cmd.Context(), filter()), format, author)
+		if rows == 0 && err == nil {
+			a.notef("Nothing to export: no saved run that matches had a failed draft and then a pass.")
+		}
+		return err
+	}
+	cmd.Flags().StringVar(&format, "format", "sft", "the `SHAPE` of the rows: "+formats)
+	cmd.Flags().StringVar(&author, "author", "", "only fixes written by a model with this `TEXT` in its name")
+	return cmd
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/term"
+	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/workspace"
+)
+
+func (a *app) lessonsCommand() *cobra.Command {
+	var owner string
+	// within runs an action on the store, with the scope that --for names.
+	within := func(action func(ctx context.Context, scope, text string) error) func(*cobra.Command, []string) error {
+		return func(cmd *cobra.Command, args []string) error {
+			scope, err := scopeOf(cmd.Context(), owner)
+			if err = cmp.Or(err, a.openStore(cmd.Context())); err != nil {
+				return err
+			}
+			return action(cmd.Context(), scope, strings.TrimSpace(argument(args, 0)))
+		}
+	}
+	list := within(func(ctx context.Context, scope, _ string) error {
+		return a.printLessons(a.service.Store.Lessons(ctx, scope))
+	})
+	cmd := &cobra.Command{Use: "lessons", Short: "List, search, add and remove what corrected failures have taught", Args: takes(0, 0), RunE: list}
+	cmd.PersistentFlags().StringVar(&owner, "for", "", "the `PATH` of a spec or a repository")
+	cmd.AddCommand(
+		&cobra.Command{Use: "list", Short: "List lessons, newest first", Args: takes(0, 0), RunE: list},
+		&cobra.Command{Use: "search WORDS", Short: "Find lessons, best first", Args: takes(1, 1), RunE: within(func(ctx context.Context, scope, text string) error {
+			return a.printLessons(a.service.Store.SearchLessons(ctx, scope, text))
+		})},
+		&cobra.Command{Use: "add TEXT --for PATH", Short: "Add a lesson of your own", Args: takes(1, 1), RunE: within(func(_ context.Context, scope, text string) error {
+			if scope == "" || text == "" {
+				return errors.New("give the lesson and whose it is, as in: hone lessons add 'Times are in UTC.' --for .")
+			}
+			return a.service.Store.AddLesson(store.Lesson{Scope: scope, Text: text})
+		})},
+		&cobra.Command{Use: "rm ID", Short: "Remove a lesson", Args: takes(1, 1), RunE: within(func(_ context.Context, _, id string) error {
+			return a.service.Store.RemoveLesson(id)
+		})},
+	)
+	return cmd
+}
+
+func scopeOf(ctx context.Context, path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", fmt.Errorf("--for %s: there is no such spec or repository", path)
+	}
+	if !info.IsDir() {
+		return service.Scope(path), nil
+	}
+	repo, err := workspace.Find(ctx, path)
+	return repo.Root, err
+}
+
+func (a *app) printLessons(found iter.Seq2[store.Lesson, error]) error {
+	lessons := []store.Lesson{}
+	for l, err := range found {
+		if err != nil {
+			return err
+		}
+		lessons = append(lessons, l)
+	}
+	return a.print(map[string]any{"lessons": lessons}, func() {
+		for _, l := range lessons {
+			record := fmt.Sprintf(" %s · learned %s · helped %d of %d", l.Scope, words.Count(l.Learned, "time"), l.Helped, l.Recalled)
+			if l.Retired {
+				record += " · retired"
+			}
+			a.out.Line(term.Bold.Sprintf("%d", l.ID), term.Dim.Sprintf("%s", record))
+			a.out.Linef("%s\n", l.Text)
+		}
+		if len(lessons) == 0 {
+			a.notef("No lessons. They come from `hone code`, and from specs with `lessons: true`.")
+		}
+	})
+}

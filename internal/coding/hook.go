@@ -1,0 +1,125 @@
+package coding
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/atomicfile"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/workspace"
+)
+
+// A HookEvent is what Claude Code tells a hook.
+type HookEvent struct {
+	Session string `json:"session_id"`
+	Dir     string `json:"cwd"`
+	Name    string `json:"hook_event_name"`
+}
+
+// A HookReply is a hook's answer. The zero one lets the agent stop.
+type HookReply struct {
+	Decision string `json:"decision,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+	// Message is for the user.
+	Message string `json:"systemMessage,omitempty"`
+}
+
+// A session is what the hook remembers between calls.
+type session struct {
+	// Base is a commit of the files as the session found them.
+	Base string
+	// Settled is the last tree with which the agent was let go.
+	Settled string
+	Blocks  int
+}
+
+// Hook puts the files in the user's checkout through the same verification as
+// an attempt. It blocks a session at most mostBlocks times in a row.
+func Hook(ctx context.Context, event HookEvent, mostBlocks int, o Options) (HookReply, error) {
+	repo, err := workspace.Find(ctx, cmp.Or(event.Dir, "."))
+	if err != nil {
+		return HookReply{}, err
+	}
+	head, headErr := repo.Head(ctx)
+	home, homeErr := store.Home()
+	if err := cmp.Or(headErr, homeErr); err != nil {
+		return HookReply{}, err
+	}
+	file := filepath.Join(home, "sessions", fmt.Sprintf("%.12x.json", sha256.Sum256([]byte(repo.Root+"\x00"+event.Session))))
+	s := session{Base: head}
+	saved, err := os.ReadFile(file)
+	known := err == nil && json.Unmarshal(saved, &s) == nil
+	tree, err := snapshot(ctx, repo, home, head)
+	if err != nil {
+		return HookReply{}, err
+	}
+	var reply HookReply
+	switch {
+	case event.Name != "SessionStart":
+		reply, err = s.stop(ctx, repo, tree, mostBlocks, o)
+	case !known: // it also comes when a session is resumed or compacted
+		s.Base, err = repo.Commit(ctx, tree, head, "The files at the start of a session\n")
+	}
+	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o700)); err != nil {
+		return HookReply{}, err
+	}
+	return reply, atomicfile.Write(file, 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(s) })
+}
+
+func snapshot(ctx context.Context, repo workspace.Repo, home, head string) (string, error) {
+	w, err := workspace.Open(repo, filepath.Join(home, "work"))
+	if err != nil {
+		return "", err
+	}
+	defer w.Close()
+	return w.Snapshot(ctx, repo.Root, head)
+}
+
+func (s *session) stop(ctx context.Context, repo workspace.Repo, tree string, mostBlocks int, o Options) (HookReply, error) {
+	if diff, err := repo.Diff(ctx, s.Base, tree); err != nil || tree == s.Settled || diff == "" && s.Blocks == 0 {
+		return HookReply{}, err
+	}
+	problem, err := s.problem(ctx, repo, tree, o)
+	switch {
+	case err != nil:
+		return HookReply{}, err
+	case problem == "":
+		s.Blocks, s.Settled = 0, tree
+		return HookReply{}, nil
+	case s.Blocks >= mostBlocks:
+		s.Blocks, s.Settled = 0, tree
+		return HookReply{Message: fmt.Sprintf("hone sent the agent back %s, and the work still does not pass. %s", words.Count(mostBlocks, "time"), problem)}, nil
+	}
+	s.Blocks++
+	return HookReply{Decision: "block", Reason: problem}, nil
+}
+
+func (s *session) problem(ctx context.Context, repo workspace.Repo, tree string, o Options) (string, error) {
+	p, err := Open(ctx, repo, s.Base, s.Base, o)
+	if err != nil {
+		return "", err
+	}
+	defer p.Close()
+	_, tampered, err := p.Undo(ctx, tree, s.Base, p.guard.forbids)
+	if err != nil || tampered != nil {
+		return "These files are protected; put them back as they were, and fix the code instead: " + strings.Join(tampered, ", "), err
+	}
+	base, err := p.baseline(ctx, s.Base)
+	if err != nil {
+		return "", err
+	}
+	verdict, err := p.verify(ctx, base, tree)
+	if verdict.Outcome == hone.Pass {
+		return "", err
+	}
+	return strings.TrimSpace(fmt.Sprintf("`%s` does not pass: %s\n%s", o.Test, verdict.Reason, verdict.Fix)), err
+}

@@ -1,0 +1,178 @@
+// Package coding is the loop for code. A draft is a diff, its writer edits a
+// copy of the repository, and its first criterion is the tests.
+package coding
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/local"
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/sandbox"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/workspace"
+)
+
+// Options say how a project is tested.
+type Options struct {
+	Test, Setup string
+	TestTimeout time.Duration
+	// Protect and Allow are globs for files that may not, and may, be changed.
+	Protect, Allow []string
+	// Expose are paths that the tests need and would not see.
+	Expose    []string
+	NoSandbox bool
+	// Note is told what the user should know.
+	Note func(format string, args ...any)
+}
+
+// A Project is a repository's copy, ready for attempts.
+type Project struct {
+	*workspace.Workspace
+	Options
+	guard   guard
+	sandbox sandbox.Sandbox
+	// origin is the commit whose tests are protected.
+	origin      string
+	home, cache string
+	readable    []string
+}
+
+// Open copies repo at start and runs the setup. The tests that are protected
+// are those of origin, which is start or one of its ancestors.
+func Open(ctx context.Context, repo workspace.Repo, origin, start string, o Options) (*Project, error) {
+	if strings.TrimSpace(o.Test) == "" {
+		return nil, errors.New("give the command that runs the tests, as in --test 'go test ./...'")
+	}
+	p := &Project{Options: o, origin: origin}
+	files, err := repo.Files(ctx, origin)
+	if err != nil {
+		return nil, err
+	}
+	carried, exposeErr := p.sortExposed(repo)
+	var guardErr error
+	p.guard, guardErr = newGuard(o, repo.Prefix, files)
+	if err := cmp.Or(exposeErr, guardErr, p.findSandbox(), p.findFolders()); err != nil {
+		return nil, err
+	}
+	if p.Workspace, err = workspace.Open(repo, filepath.Join(p.home, "work")); err != nil {
+		return nil, fmt.Errorf("cannot make a copy of the repository: %w", err)
+	}
+	if err := p.Fill(ctx, start, carried, func() error { return p.setUp(ctx) }); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Project) findSandbox() (err error) {
+	if p.NoSandbox {
+		return nil
+	}
+	if p.sandbox, err = sandbox.Find(); err != nil {
+		return fmt.Errorf("%w, or pass --no-sandbox to run the model's code with all your rights", err)
+	}
+	if p.sandbox.Weakness != "" {
+		p.Note("%s", p.sandbox.Weakness)
+	}
+	return nil
+}
+
+func (p *Project) findFolders() error {
+	home, homeErr := store.Home()
+	cache, cacheErr := local.OpenCache(nil)
+	var absErr error
+	p.home, absErr = filepath.Abs(home)
+	p.cache = filepath.Join(cache.Dir, "build")
+	return cmp.Or(homeErr, cacheErr, absErr)
+}
+
+// sortExposed returns the exposed paths that are in the checkout, which are
+// copied, and keeps the others to be read where they are.
+func (p *Project) sortExposed(repo workspace.Repo) (carried []string, err error) {
+	for _, given := range p.Expose {
+		name := given
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(repo.Root, repo.Prefix, name)
+		}
+		if _, err := os.Stat(name); err != nil {
+			return nil, fmt.Errorf("--expose %s: there is no such file or folder", given)
+		}
+		switch inside, _ := filepath.Rel(repo.Root, name); {
+		case inside == ".":
+			return nil, errors.New("--expose cannot be the whole checkout; name what the tests need, such as node_modules")
+		case filepath.IsLocal(inside):
+			carried = append(carried, inside)
+		default:
+			p.readable = append(p.readable, name)
+		}
+	}
+	return carried, nil
+}
+
+// The roles have a build cache each, so that no agent can plant a result for the tests.
+const forTests, forAgent = "tests", "agent"
+
+// run runs a command in the copy, with the copy's code and tools ahead of any others.
+func (p *Project) run(ctx context.Context, role string, policy sandbox.Policy, c proc.Command) (proc.Output, error) {
+	cache, dir := filepath.Join(p.cache, role), p.Dir()
+	if err := os.MkdirAll(cache, 0o700); err != nil {
+		return proc.Output{}, err
+	}
+	list := func(paths ...string) string {
+		return strings.Join(slices.DeleteFunc(paths, func(path string) bool { return path == "" }), string(filepath.ListSeparator))
+	}
+	env := []string{"GOCACHE=" + filepath.Join(cache, "go"), "XDG_CACHE_HOME=" + cache, "npm_config_cache=" + filepath.Join(cache, "npm")}
+	if role == forTests {
+		env = append(env, "PYTHONPATH="+list(dir, filepath.Join(dir, "src"), p.inCopy(os.Getenv("PYTHONPATH"))))
+		if p.Setup != "" {
+			env = append(env, "PYTHONUSERBASE="+filepath.Join(p.Copy, ".hone-python"))
+		}
+		env = append(env, "PATH="+list(filepath.Join(dir, ".venv/bin"), filepath.Join(dir, "node_modules/.bin"), filepath.Join(p.Copy, ".hone-python/bin"), os.Getenv("PATH")))
+	}
+	c.Dir, c.Env = dir, append(env, c.Env...)
+	policy.Write, policy.Read, policy.Hide = append(policy.Write, p.Copy, cache), p.readable, append(policy.Hide, p.home)
+	return p.sandbox.Run(ctx, policy, c)
+}
+
+// inCopy points paths in the checkout at their counterparts, where the copy has them.
+func (p *Project) inCopy(text string) string {
+	inCheckout := regexp.MustCompile(regexp.QuoteMeta(p.Root) + `(/[^\s'";|&<>():]*|$|[\s'";|&:])`)
+	return inCheckout.ReplaceAllStringFunc(text, func(path string) string {
+		rest := strings.TrimPrefix(path, p.Root)
+		if _, err := os.Lstat(p.Copy + rest); err != nil && strings.HasPrefix(rest, "/") {
+			return path
+		}
+		return p.Copy + rest
+	})
+}
+
+func (p *Project) setUp(ctx context.Context) error {
+	if p.Setup == "" {
+		return nil
+	}
+	policy := sandbox.Policy{Online: true}
+	if modules, err := exec.CommandContext(ctx, "go", "env", "GOMODCACHE", "GOPATH").Output(); err == nil {
+		dirs := strings.Split(string(modules), "\n")
+		for _, dir := range []string{dirs[0], filepath.Join(filepath.SplitList(dirs[1] + ":")[0], "pkg", "sumdb")} {
+			if filepath.IsAbs(dir) && os.MkdirAll(dir, 0o755) == nil {
+				policy.Write = append(policy.Write, dir)
+			}
+		}
+	}
+	p.Note("Setting up: %s", p.Setup)
+	out, err := p.run(ctx, forTests, policy, proc.Command{Line: p.Setup, Timeout: time.Hour})
+	if err == nil && out.Exit != 0 {
+		err = fmt.Errorf("the setup failed; it may write only to the copy, so install there (for Python, into .venv):\n%s", proc.Excerpt(out.Stdout+out.Stderr, 1500))
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/cases"
+	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/stats"
+)
+
+// A LessonReport compares the loop with and without its lessons.
+type LessonReport struct {
+	Cases int `json:"cases"`
+	// Seen cases taught the lessons, and Unscored ones could not be run. Both are left out.
+	Seen       int            `json:"seen"`
+	Unscored   int            `json:"unscored"`
+	Without    Method         `json:"without"`
+	With       Method         `json:"with"`
+	Gain       stats.Estimate `json:"gain"`
+	Conclusion string         `json:"conclusion"`
+}
+
+// Lessons runs each case that taught nothing twice: without lessons, and with
+// them as they stand.
+func Lessons(ctx context.Context, s *service.Service, b batch.Batch, source *cases.Source, progress Progress) (LessonReport, batch.Tally, error) {
+	r := LessonReport{Without: Method{Name: "without lessons"}, With: Method{Name: "with lessons"}}
+	var tally batch.Tally
+	if s.Store == nil || !b.Recipe.Spec.Lessons() {
+		return r, tally, errors.New("there are no lessons to compare; put `lessons: true` in the spec, run a batch to learn some, and leave out --no-save")
+	}
+	var unseen []cases.Case
+	for c, err := range source.All {
+		if err != nil {
+			return r, tally, err
+		}
+		seen, err := s.Taught(ctx, b.Recipe, service.Input{Vars: c.Vars}.Under(b.Vars))
+		if err != nil {
+			return r, tally, err
+		}
+		if seen {
+			r.Seen++
+		} else {
+			unseen = append(unseen, c)
+		}
+	}
+	var results [2][]hone.Result
+	for pass, use := range []service.Lessons{service.NoLessons, service.RecallOnly} {
+		b.Pass, b.Lessons = -1-pass, use // apart from the passes of Run
+		observe := progress(r.Methods()[pass].Name+": ", len(unseen))
+		err := b.Run(ctx, each(unseen), func(row batch.Row) error {
+			observe(row)
+			tally.Add(row)
+			results[pass] = append(results[pass], hone.Result{Passed: row.Passed, Stop: row.Stop, Error: row.Error, Usage: row.Usage})
+			return nil
+		})
+		if err != nil {
+			return r, tally, err
+		}
+	}
+	r.compare(results[0], results[1])
+	return r, tally, nil
+}
+
+func (r *LessonReport) compare(without, with []hone.Result) {
+	var gained, lost int
+	for i, plain := range without {
+		if !service.Settled(plain) || !service.Settled(with[i]) {
+			r.Unscored++
+			continue
+		}
+		r.Cases++
+		r.Without.add(plain.Passed, plain.Usage)
+		r.With.add(with[i].Passed, with[i].Usage)
+		if with[i].Passed && !plain.Passed {
+			gained++
+		} else if plain.Passed && !with[i].Passed {
+			lost++
+		}
+	}
+	r.Without.finish(r.Cases)
+	r.With.finish(r.Cases)
+	r.Gain = stats.Paired(gained, lost, r.Cases)
+	finding := "made no clear difference"
+	if r.Gain.Low > 0 {
+		finding = "helped"
+	} else if r.Gain.High < 0 {
+		finding = "did harm"
+	}
+	r.Conclusion = fmt.Sprintf("The lessons %s: %d of %d unseen cases passed with them, and %d without.", finding, r.With.Passed, r.Cases, r.Without.Passed)
+	if r.Cases == 0 {
+		r.Conclusion = "Nothing was compared; give cases that the lessons did not come from."
+	}
+}
+
+// Methods returns the two that are compared.
+func (r LessonReport) Methods() []Method { return []Method{r.Without, r.With} }
+
+// MethodTable returns the methods as rows under a header.
+func (r LessonReport) MethodTable() [][]string { return methodTable(r.Methods(), r.Cases) }

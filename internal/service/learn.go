@@ -1,0 +1,131 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/lessons"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/llm"
+)
+
+// Lessons says what a job does with the lessons of its spec or repository.
+type Lessons int
+
+// The choices.
+const (
+	// AsSpecified recalls and learns for code, and for a spec that asks to.
+	AsSpecified Lessons = iota
+	// RecallOnly is AsSpecified without learning or keeping outcomes.
+	RecallOnly
+	NoLessons
+)
+
+const mostRecalled = 3
+
+// scope returns whose lessons the job uses, or "" for none.
+func (s *Service) scope(job Job) string {
+	switch {
+	case s.Store == nil, job.Lessons == NoLessons:
+		return ""
+	case job.Code != nil:
+		return job.Code.Root
+	case job.Spec.Lessons():
+		return Scope(job.Path)
+	}
+	return ""
+}
+
+// Scope returns the name under which a spec file's lessons are kept.
+func Scope(path string) string {
+	path, _ = filepath.Abs(path)
+	real, _ := filepath.EvalSymlinks(path)
+	return cmp.Or(real, path)
+}
+
+// Taught reports whether a recipe's lessons came, in part, from this input.
+func (s *Service) Taught(ctx context.Context, recipe Recipe, in Input) (bool, error) {
+	return s.Store.HasInput(ctx, Scope(recipe.Path), inputDigest(in))
+}
+
+func inputDigest(in Input) string {
+	vars := maps.Clone(in.Vars)
+	delete(vars, "id")
+	return digest(vars)
+}
+
+// runAndLearn runs the loop with its lessons, and keeps what it corrects.
+func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (hone.Result, error) {
+	scope, documents := s.scope(job), writersDocuments(loop)
+	var recalled []store.Lesson
+	if scope != "" {
+		var err error
+		if recalled, err = hone.Effect(ctx, "lessons", scope, func() ([]store.Lesson, error) { return s.recall(ctx, scope, loop.Task) }); err != nil {
+			return hone.Result{}, err
+		}
+	}
+	if len(recalled) > 0 {
+		loop.Context = append(loop.Context, hone.Source{Document: lessons.Document(recalled), For: hone.ForWriter})
+	}
+	result, err := loop.Run(ctx)
+	if job.Code != nil {
+		result.Branch = job.Code.Branch(result)
+	}
+	if err != nil || s.Store == nil || !Settled(result) {
+		return result, err
+	}
+	c := store.Correction{System: loop.System, Prompt: hone.Brief{Context: documents, Task: loop.Task}.Prompt(), Result: result}
+	if len(c.Failures()) > 0 {
+		c.Author = author(loop, result)
+		s.Store.AddCorrection(c)
+	}
+	if scope == "" || job.Lessons == RecallOnly {
+		return result, nil
+	}
+	for _, l := range recalled {
+		err = cmp.Or(err, s.Store.NoteOutcome(l.ID, lessons.Helped(l, result)))
+	}
+	for _, l := range lessons.Distil(c, loop.Rubric, job.Vars, job.Code != nil) {
+		l.Scope, l.Task = scope, loop.Task
+		err = cmp.Or(err, s.Store.AddLesson(l), s.Store.NoteInput(scope, inputDigest(job.Input)))
+	}
+	return result, err
+}
+
+func (s *Service) recall(ctx context.Context, scope, task string) ([]store.Lesson, error) {
+	var recalled []store.Lesson
+	for l, err := range s.Store.SearchLessons(ctx, scope, task) {
+		if err != nil || len(recalled) == mostRecalled {
+			return recalled, err
+		}
+		if !l.Retired {
+			recalled = append(recalled, store.Lesson{ID: l.ID, Text: l.Text, Rounds: l.Rounds}) // the rest is another run's data
+		}
+	}
+	return recalled, nil
+}
+
+func writersDocuments(loop *hone.Loop) (documents []hone.Document) {
+	for _, source := range loop.Context {
+		if source.For != hone.ForJudge && !strings.Contains(loop.Task, strings.TrimSpace(source.Text)) {
+			documents = append(documents, source.Document)
+		}
+	}
+	return documents
+}
+
+func author(loop *hone.Loop, r hone.Result) string {
+	writer := loop.Writer
+	if slices.ContainsFunc(r.Rounds[:r.BestRound], func(round hone.Round) bool { return round.Move == hone.MoveEscalate }) {
+		writer = loop.Escalate
+	}
+	if model, ok := writer.(interface{ Info() llm.Info }); ok {
+		return model.Info().Name
+	}
+	return ""
+}

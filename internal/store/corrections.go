@@ -1,0 +1,49 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"slices"
+
+	"github.com/hone/hone"
+)
+
+// A Correction is a run in which a draft failed and a later one passed.
+type Correction struct {
+	// Prompt is the task and its context, with no rubric or feedback.
+	System, Prompt string
+	// Author is the model that wrote the draft that passed.
+	Author string
+	hone.Result
+}
+
+// AddCorrection marks a run as one. It does not wait: the run's end does.
+func (s *Store) AddCorrection(c Correction) {
+	s.writer.send(`INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?)`, c.ID, c.System, c.Prompt, c.Author)
+}
+
+// Corrections yields those of the runs that f's Spec and Since select, oldest first.
+func (s *Store) Corrections(ctx context.Context, f Filter) iter.Seq2[Correction, error] {
+	const query = `SELECT system, prompt, author, result FROM corrections JOIN runs ON id = run
+		WHERE ?1 IN ('', spec) AND created >= ?2 ORDER BY created, runs.rowid`
+	return scan(ctx, s, query, []any{f.Spec, f.Since.UnixMilli()}, func(row scanner) (c Correction, err error) {
+		var result []byte
+		if err = row.Scan(&c.System, &c.Prompt, &c.Author, &result); err == nil {
+			err = json.Unmarshal(result, &c.Result)
+		}
+		return c, err
+	})
+}
+
+// Failures returns the rounds before the one that passed that are known to
+// have failed, and that hold a whole draft.
+func (c Correction) Failures() []hone.Round {
+	if !c.Passed {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(c.Rounds[:c.BestRound-1]), func(r hone.Round) bool {
+		failed := slices.ContainsFunc(r.Criteria, func(v hone.Verdict) bool { return v.Outcome == hone.Fail })
+		return !failed || len(r.Criteria) > len(c.Criteria) || r.Output == c.Output
+	})
+}

@@ -1,0 +1,116 @@
+package testrun
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/words"
+)
+
+const mostNamed = 5
+
+func some(names []string) string {
+	slices.Sort(names)
+	if len(names) > mostNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (r Report) ran() int { return r.Passed + r.Failed }
+
+// String sums the run up.
+func (r Report) String() string {
+	switch {
+	case r.TimedOut:
+		return "the tests did not end in time"
+	case r.Failed > 0:
+		return fmt.Sprintf("%d of %s failed", r.Failed, words.Count(r.ran(), "test"))
+	case len(r.Broken) > 0:
+		return some(slices.Clone(r.Broken)) + " did not load"
+	case r.Exit != 0:
+		return fmt.Sprintf("the test command failed with status %d", r.Exit)
+	case !r.Known:
+		return "the test command passed"
+	case r.Passed == 0:
+		return "no test ran"
+	}
+	return words.Count(r.Passed, "test") + " passed"
+}
+
+// Green reports whether the run, taken alone, is a pass.
+func (r Report) Green() bool {
+	return r.Exit == 0 && !r.TimedOut && r.Failed == 0 && len(r.Broken) == 0 && (r.Passed > 0 || !r.Known)
+}
+
+// Against returns the verdict on r, given the run before any change. With
+// partial, tests may still fail if more pass and none has been broken.
+func (r Report) Against(base Report, partial bool) hone.Verdict {
+	var broken, missing []string
+	for name, before := range base.Tests {
+		switch now := r.Tests[name]; {
+		case before == Passed && now == Failed:
+			broken = append(broken, name)
+		case before != Skipped && now <= Skipped:
+			missing = append(missing, name)
+		}
+	}
+	for _, suite := range base.Broken {
+		if !r.hasRun(suite) && !slices.Contains(r.Broken, suite) {
+			missing = append(missing, suite)
+		}
+	}
+	v := hone.Verdict{Outcome: hone.Fail, Reason: r.String()}
+	whole := missing == nil && r.ran() >= base.ran() && (r.Known || !base.Known)
+	switch {
+	case whole && r.Green():
+		v.Outcome = hone.Pass
+	case whole && partial && broken == nil && r.Passed > base.Passed && !r.TimedOut:
+		v.Outcome, v.Reason = hone.Pass, fmt.Sprintf("%d more now pass; %d are left for later tasks", r.Passed-base.Passed, r.Failed)
+	case r.Green() && missing != nil:
+		v.Reason, v.Fix = "these were skipped or did not run: "+some(missing), "every test must run; fix the code that they test"
+	case r.Green():
+		v.Reason, v.Fix = fmt.Sprintf("%d tests ran before the change, and %d now", base.ran(), r.ran()), "every test must run; fix the code that they test"
+	default:
+		if broken != nil {
+			v.Reason += "; these passed before the change: " + some(broken)
+		}
+		v.Fix = Trim(r.Output)
+	}
+	// Tests that an attempt adds do not make up for those that it fails.
+	wrong := max(r.Failed+len(missing), base.ran()-r.Passed) + len(broken) + len(r.Broken)
+	if r.ran() > 0 {
+		v.Nearness = 1 / float64(2+wrong)
+	}
+	return v
+}
+
+func (r Report) hasRun(suite string) bool {
+	for name, status := range r.Tests {
+		if status != Skipped && strings.HasPrefix(name, suite+".") {
+			return true
+		}
+	}
+	return false
+}
+
+var noise = regexp.MustCompile(`^\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|SKIP)|(PASS|FAIL)$|ok\s|\?\s|[✔✓ℹ]|[-=_^~.FEs ]*(\[ *\d+%\])?$|` +
+	`=+ .* =+$|(platform|rootdir:|plugins:|cachedir:|collected|configfile:|Ran \d+) |-+ generated xml|.* \.\.\. ok$|at .*node:internal|Traceback \()`)
+
+// Trim keeps the part of a runner's output that helps to fix a failure.
+func Trim(output string) string {
+	const longestLine, longest = 300, 2400
+	var kept []string
+	seen := map[string]bool{}
+	for line := range strings.SplitSeq(output, "\n") {
+		if !noise.MatchString(line) && !seen[line] {
+			seen[line] = true
+			kept = append(kept, fmt.Sprintf("%.*s", longestLine, line))
+		}
+	}
+	return proc.Excerpt(strings.Join(kept, "\n"), longest)
+}

@@ -1,0 +1,146 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/proc"
+)
+
+// A Repo is the user's repository. hone adds objects and branches to it, and
+// touches neither its files nor its index.
+type Repo struct {
+	// Root is the top of the checkout, and Prefix the way from there to where
+	// the user stands.
+	Root, Prefix string
+	gitDir       string
+}
+
+// Find returns the repository that holds dir.
+func Find(ctx context.Context, dir string) (Repo, error) {
+	out, err := git(ctx, dir, nil, "", "rev-parse", "--show-toplevel", "--absolute-git-dir", "--show-prefix")
+	if errors.Is(err, exec.ErrNotFound) {
+		return Repo{}, errors.New("git is not installed; install it and try again")
+	}
+	if err != nil {
+		return Repo{}, fmt.Errorf("%w; run this in a Git repository, or make one with `git init`", err)
+	}
+	lines := strings.Split(out+"\n", "\n")
+	return Repo{Root: lines[0], gitDir: lines[1], Prefix: lines[2]}, nil
+}
+
+// git runs no hook, and ignores the variables that a calling git may have set.
+func git(ctx context.Context, dir string, env []string, stdin string, args ...string) (string, error) {
+	settings := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"}
+	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
+	inherited := slices.DeleteFunc(proc.Environ(), regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE)=`).MatchString)
+	var complaint strings.Builder
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = dir, append(inherited, env...), strings.NewReader(stdin), &complaint
+	out, err := cmd.Output()
+	switch {
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
+	case err != nil && complaint.Len() > 0:
+		return "", fmt.Errorf("git: %s", proc.Excerpt(complaint.String(), 400))
+	}
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+func (r Repo) git(ctx context.Context, args ...string) (string, error) {
+	return git(ctx, r.Root, nil, "", args...)
+}
+
+// Head returns the commit that is checked out.
+func (r Repo) Head(ctx context.Context) (string, error) {
+	commit, err := r.git(ctx, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")
+	if err != nil {
+		return "", errors.New("the repository has no commit; make one, even an empty one, to start from")
+	}
+	return commit, nil
+}
+
+// Tip returns the commit at a branch, or "" if there is no such branch yet.
+func (r Repo) Tip(ctx context.Context, branch string) (string, error) {
+	if _, err := r.git(ctx, "check-ref-format", "refs/heads/"+branch); err != nil || strings.HasPrefix(branch, "-") {
+		return "", fmt.Errorf("%q cannot be the name of a branch; choose another", branch)
+	}
+	if current, _ := r.git(ctx, "branch", "--show-current"); current == branch {
+		return "", fmt.Errorf("%s is checked out, and hone leaves your checkout alone; name another branch", branch)
+	}
+	commit, _ := r.git(ctx, "rev-parse", "--verify", "--quiet", "refs/heads/"+branch)
+	return commit, nil
+}
+
+// Dirty reports whether the checkout has changes that are not committed.
+func (r Repo) Dirty(ctx context.Context) bool {
+	status, _ := r.git(ctx, "--no-optional-locks", "status", "--porcelain")
+	return status != ""
+}
+
+// Log returns the messages of the commits that tip has and base lacks.
+func (r Repo) Log(ctx context.Context, base, tip string) (string, error) {
+	return r.git(ctx, "log", "--format=%B", base+".."+tip)
+}
+
+// Diff returns the patch between two commits or trees.
+func (r Repo) Diff(ctx context.Context, from, to string) (string, error) {
+	diff, err := r.git(ctx, "-c", "core.quotePath=false", "diff-tree", "-p", "-M", from, to)
+	if diff == "" {
+		return "", err
+	}
+	return strings.ToValidUTF8(diff, "\uFFFD") + "\n", err
+}
+
+// Commit makes a commit that is on no branch.
+func (r Repo) Commit(ctx context.Context, tree, parent, message string) (string, error) {
+	identity := []string{"GIT_AUTHOR_NAME=hone", "GIT_AUTHOR_EMAIL=hone@localhost", "GIT_COMMITTER_NAME=hone", "GIT_COMMITTER_EMAIL=hone@localhost"}
+	return git(ctx, r.Root, identity, message, "commit-tree", "--no-gpg-sign", "-p", parent, tree)
+}
+
+// SetBranch makes or moves a branch.
+func (r Repo) SetBranch(ctx context.Context, branch, commit string) error {
+	_, err := r.git(ctx, "branch", "--force", branch, commit)
+	return err
+}
+
+// An entry is a file's mode and object, as Git writes them.
+type entry struct{ mode, object string }
+
+const submoduleMode = "160000"
+
+func (r Repo) entries(ctx context.Context, tree string) (map[string]entry, error) {
+	if tree == "" {
+		return map[string]entry{}, nil
+	}
+	listing, err := r.git(ctx, "ls-tree", "-r", "-z", tree)
+	entries := map[string]entry{}
+	for line := range strings.SplitSeq(listing, "\x00") {
+		if about, path, ok := strings.Cut(line, "\t"); ok {
+			fields := strings.Fields(about)
+			entries[path] = entry{fields[0], fields[2]}
+		}
+	}
+	return entries, err
+}
+
+// Files returns the paths in a commit or tree, sorted.
+func (r Repo) Files(ctx context.Context, tree string) ([]string, error) {
+	entries, err := r.entries(ctx, tree)
+	return slices.Sorted(maps.Keys(entries)), err
+}
+
+// ForkPoint returns the last commit that two others share.
+func (r Repo) ForkPoint(ctx context.Context, a, b string) (string, error) {
+	commit, err := r.git(ctx, "merge-base", a, b)
+	if err != nil {
+		return "", errors.New("the branch shares no commit with your checkout; name another")
+	}
+	return commit, nil
+}

@@ -1,0 +1,195 @@
+// Package workspace keeps the copy of a repository in which code is written
+// and tested. An attempt is a Git tree; nothing else survives from one use of
+// the copy to the next.
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/sandbox"
+)
+
+// A Workspace is a folder of hone's own, of which commands see only Copy.
+type Workspace struct {
+	Repo
+	// Copy is the top of the copy. It has one path for all time, since
+	// installed dependencies record theirs.
+	Copy string
+
+	dir, origin string
+	lock        *flock.Flock
+}
+
+// litter is what tools leave behind, which is part of no attempt.
+const litter = "__pycache__/\n*.pyc\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n*.egg-info/\nnode_modules/\n.venv/\n.hone-python/\n.aider*\n.DS_Store\n"
+
+// Open makes an empty workspace under parent, and clears away any that a
+// crash left there.
+func Open(repo Repo, parent string) (*Workspace, error) {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
+	}
+	parent, err := filepath.EvalSymlinks(parent)
+	if err != nil {
+		return nil, err
+	}
+	// One process at a time, so that none sweeps a folder that is not yet locked.
+	turn := flock.New(filepath.Join(parent, "lock"))
+	if err := turn.Lock(); err != nil {
+		return nil, err
+	}
+	defer turn.Close()
+	others, _ := filepath.Glob(filepath.Join(parent, "work-*"))
+	for _, other := range others {
+		w := Workspace{dir: other, lock: flock.New(filepath.Join(other, "lock"))}
+		if abandoned, _ := w.lock.TryLock(); abandoned {
+			w.Close()
+		}
+	}
+	dir, err := os.MkdirTemp(parent, "work-")
+	if err != nil {
+		return nil, err
+	}
+	w := &Workspace{Repo: repo, Copy: filepath.Join(dir, "copy"), dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	return w, cmp.Or(w.lock.Lock(), os.WriteFile(w.path("exclude"), []byte(litter), 0o600))
+}
+
+// Close removes the workspace.
+func (w *Workspace) Close() {
+	_ = sandbox.RemoveAll(w.dir) // the next Open tries again
+	_ = w.lock.Close()
+}
+
+func (w *Workspace) path(name string) string { return filepath.Join(w.dir, name) }
+
+// Dir is the copy's counterpart of where the user stands.
+func (w *Workspace) Dir() string { return filepath.Join(w.Copy, w.Prefix) }
+
+// Scratch returns an empty folder outside the copy.
+func (w *Workspace) Scratch() (string, error) {
+	dir := w.path("scratch")
+	return dir, cmp.Or(sandbox.RemoveAll(dir), os.Mkdir(dir, 0o700))
+}
+
+// Fill checks a commit out in the copy, adds the checkout's carried paths and
+// calls setup. Every Reset starts from the result.
+func (w *Workspace) Fill(ctx context.Context, commit string, carried []string, setup func() error) error {
+	w.origin = commit
+	for _, args := range [][]string{
+		{"init", "--quiet", "--template=", w.Copy},
+		{"-C", w.Copy, "-c", "protocol.version=2", "fetch", "--quiet", "--depth=1", w.Root, commit},
+		{"-C", w.Copy, "checkout", "--quiet", "-b", "work", commit},
+	} {
+		if _, err := git(ctx, w.dir, nil, "", args...); err != nil {
+			return err
+		}
+	}
+	for _, path := range carried {
+		to := filepath.Join(w.Copy, path)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o755), copyTree(ctx, filepath.Join(w.Root, path), filepath.Dir(to))); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(os.MkdirAll(w.Dir(), 0o755), setup()); err != nil {
+		return err
+	}
+	installed, err := w.index(ctx, w.Copy, commit, "", "ls-files", "-z", "--others", "--directory", "--no-empty-directory")
+	exclude := litter
+	for path := range strings.FieldsFuncSeq(installed, func(r rune) bool { return r == 0 }) {
+		exclude += "/" + globSyntax.ReplaceAllString(path, `\$0`) + "\n"
+	}
+	return cmp.Or(err, os.WriteFile(w.path("exclude"), []byte(exclude), 0o600), os.Rename(w.Copy, w.path("pristine")))
+}
+
+var globSyntax = regexp.MustCompile(`[*?[\\ ]`)
+
+// copyTree keeps modes, links and times, on which installed packages depend.
+func copyTree(ctx context.Context, from, to string) error {
+	if out, err := exec.CommandContext(ctx, "cp", "-a", from, to).CombinedOutput(); err != nil {
+		return cmp.Or(context.Cause(ctx), fmt.Errorf("cannot copy %s: %s", from, proc.Excerpt(string(out), 300)))
+	}
+	return nil
+}
+
+// index runs git on the files in dir with a private index. If tree is set,
+// the index starts as that tree. The copy's own .git is never trusted.
+func (w *Workspace) index(ctx context.Context, dir, tree, stdin string, args ...string) (string, error) {
+	env := []string{"GIT_DIR=" + w.gitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + w.path("index")}
+	if tree != "" {
+		if _, err := git(ctx, dir, env, "", "read-tree", tree); err != nil {
+			return "", err
+		}
+	}
+	return git(ctx, dir, env, stdin, append([]string{"-c", "core.excludesFile=" + w.path("exclude")}, args...)...)
+}
+
+// Reset makes the copy anew: the installed dependencies, and the files of tree.
+func (w *Workspace) Reset(ctx context.Context, tree string) error {
+	if err := cmp.Or(sandbox.RemoveAll(w.Copy), copyTree(ctx, w.path("pristine"), w.Copy)); err != nil {
+		return err
+	}
+	_, err := w.index(ctx, w.Copy, w.origin, "", "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
+	return cmp.Or(err, os.MkdirAll(w.Dir(), 0o755))
+}
+
+// Snapshot returns the tree of the files in dir, which began as start. It
+// leaves out what Git ignores, and never enters a submodule.
+func (w *Workspace) Snapshot(ctx context.Context, dir, start string) (string, error) {
+	entries, err := w.entries(ctx, start)
+	if err != nil {
+		return "", err
+	}
+	args := []string{"add", "--all", "--", "."}
+	for path, e := range entries {
+		if e.mode == submoduleMode {
+			args = append(args, ":(exclude,literal)"+path)
+		}
+	}
+	if _, err := w.index(ctx, dir, start, "", args...); err != nil {
+		return "", err
+	}
+	return w.index(ctx, dir, "", "", "write-tree")
+}
+
+// Undo returns tree with some of its changes since base undone, and their
+// paths. wanted is asked about each change. A base of "" has no files.
+func (w *Workspace) Undo(ctx context.Context, tree, base string, wanted func(path string, added bool) bool) (string, []string, error) {
+	before, beforeErr := w.entries(ctx, base)
+	after, afterErr := w.entries(ctx, tree)
+	if err := cmp.Or(beforeErr, afterErr); err != nil {
+		return "", nil, err
+	}
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	var undone []string
+	var removals, restorations strings.Builder
+	for _, path := range slices.Sorted(maps.Keys(all)) {
+		old, existed := before[path]
+		switch {
+		case old == after[path] || !wanted(path, !existed):
+			continue
+		case existed:
+			fmt.Fprintf(&restorations, "%s %s\t%s\x00", old.mode, old.object, path)
+		default:
+			fmt.Fprintf(&removals, "0 %s\t%s\x00", after[path].object, path)
+		}
+		undone = append(undone, path)
+	}
+	if _, err := w.index(ctx, w.dir, tree, removals.String()+restorations.String(), "update-index", "-z", "--replace", "--index-info"); err != nil {
+		return "", nil, err
+	}
+	tree, err := w.index(ctx, w.dir, "", "", "write-tree")
+	return tree, undone, err
+}
