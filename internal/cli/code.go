@@ -73,7 +73,7 @@ func (a *app) codeCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var known bool
 			if job.Lessons, known = lessonChoices[lessons]; !known {
-				return fmt.Errorf("--lessons %s: use on, recall or off", lessons)
+				return fmt.Errorf("--lessons %s: use on, recall, learn or off", lessons)
 			}
 			if job.Agent, err = chosen.choose(f.Writer); err != nil {
 				return err
@@ -123,11 +123,11 @@ func (a *app) codeCommand() *cobra.Command {
 	flags.StringVar(&specPath, "spec", "", "take a rubric, context, models and limits from this `FILE`")
 	flags.StringVar(&job.Branch, "branch", "", "make, or go on with, the branch of this `NAME`")
 	flags.BoolVar(&job.SkipStuck, "skip-stuck", false, "pass over a checklist's task that gets stuck")
-	flags.StringVar(&lessons, "lessons", "on", "`USE` of the repository's lessons: on, recall (learn nothing) or off")
+	flags.StringVar(&lessons, "lessons", "on", "`USE` of the repository's lessons: on, off, or only to recall or to learn")
 	return cmd
 }
 
-var lessonChoices = map[string]service.Lessons{"on": service.AsSpecified, "recall": service.RecallOnly, "off": service.NoLessons}
+var lessonChoices = map[string]service.Lessons{"on": service.AsSpecified, "recall": service.RecallOnly, "learn": service.LearnOnly, "off": service.NoLessons}
 
 // readTasks takes a text, or the path of a file. A path that is mistyped must not become the task.
 func readTasks(given string) ([]string, error) {

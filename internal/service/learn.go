@@ -23,6 +23,8 @@ const (
 	AsSpecified Lessons = iota
 	// RecallOnly is AsSpecified without learning or keeping outcomes.
 	RecallOnly
+	// LearnOnly is AsSpecified without recalling.
+	LearnOnly
 	NoLessons
 )
 
@@ -63,7 +65,7 @@ func inputDigest(in Input) string {
 func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (hone.Result, error) {
 	scope, documents := s.scope(job), writersDocuments(loop)
 	var recalled []store.Lesson
-	if scope != "" {
+	if scope != "" && job.Lessons != LearnOnly {
 		var err error
 		if recalled, err = hone.Effect(ctx, "lessons", scope, func() ([]store.Lesson, error) { return s.recall(ctx, scope, loop.Task) }); err != nil {
 			return hone.Result{}, err
