@@ -19,7 +19,7 @@ var testFiles = strings.Fields(`**/*_test.* **/test_*.py **/tests.py **/*.test.*
 // runnerFiles decide what a test command does, so adding one can avoid the tests.
 var runnerFiles = strings.Fields(`**/{Makefile,makefile,GNUmakefile,justfile,Taskfile.yml,Rakefile,*.mk} .github/** .ci/**
 	**/{conftest.py,pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,tox.ini,noxfile.py,setup.cfg,pyproject.toml,sitecustomize.py,usercustomize.py,*.pth}
-	{,src/}{pytest,_pytest,pluggy,unittest}{.py,/**} **/*.dist-info/** **/{go.mod,go.work} **/node_modules/** .venv/** .hone-python/**
+	**/{pytest,_pytest,pluggy,unittest}.py **/{pytest,_pytest,pluggy,unittest}/__*__.py **/*.dist-info/** **/{go.mod,go.work} **/node_modules/** .venv/** .hone-python/**
 	**/{package.json,.npmrc,.mocharc*,jest.config.*,jest.setup.*,vitest.config.*,vite.config.*,babel.config.*,.babelrc}
 	**/{Cargo.toml,pom.xml,build.gradle,build.gradle.kts,phpunit.xml,.rspec} .cargo/**`)
 

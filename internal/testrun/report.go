@@ -137,7 +137,7 @@ func (r *Report) addSuite(suite junitSuite) {
 
 var (
 	unittestEnd = regexp.MustCompile(`(?m)^Ran (\d+) tests? in .*\n+(?:OK|FAILED|NO TESTS RAN)(.*)`)
-	unittestNot = regexp.MustCompile(`(failures|errors|skipped|unexpected successes)=(\d+)`)
+	unittestNot = regexp.MustCompile(`((?:expected )?failures|errors|skipped|unexpected successes)=(\d+)`)
 	// The last lines of Node's runner and TAP, Jest and Vitest, Mocha, and Cargo.
 	summary   = regexp.MustCompile(`(?m)^(?:[#ℹ] (?:pass|fail) +\d+|\s*Tests:? +\d+ .*|\s*\d+ (?:passing|failing)\b.*|test result: .*)$`)
 	passCount = regexp.MustCompile(`pass +(\d+)|(\d+) pass`)
@@ -150,7 +150,7 @@ func (r *Report) readSummaries() {
 		r.Known = true
 		passed := number(m[1])
 		for _, part := range unittestNot.FindAllStringSubmatch(m[2], -1) {
-			if passed -= number(part[2]); part[1] != "skipped" {
+			if passed -= number(part[2]); part[1] != "skipped" && part[1] != "expected failures" {
 				r.Failed += number(part[2])
 			}
 		}
