@@ -36,6 +36,10 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "field": field},
+		// [python:NAME] holds if Python can import NAME, which CI sees to.
+		Condition: func(condition string) (bool, error) {
+			return exec.CommandContext(t.Context(), "python3", "-c", "import "+strings.TrimPrefix(condition, "python:")).Run() == nil, nil
+		},
 		Setup: func(env *testscript.Env) error {
 			server := httptest.NewServer(fakeapi.Server{Answer: scripted(env.WorkDir)})
 			env.Defer(server.Close)

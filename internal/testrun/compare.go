@@ -98,8 +98,9 @@ func (r Report) hasRun(suite string) bool {
 	return false
 }
 
-var noise = regexp.MustCompile(`^\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|SKIP)|(PASS|FAIL)$|ok\s|\?\s|[✔✓ℹ]|[-=_^~.FEs ]*(\[ *\d+%\])?$|` +
-	`=+ .* =+$|(platform|rootdir:|plugins:|cachedir:|collected|configfile:|Ran \d+) |-+ generated xml|.* \.\.\. ok$|at .*node:internal|Traceback \()`)
+var noise = regexp.MustCompile(`^\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|SKIP)|(PASS|FAIL)$|ok\s|\?\s|[✔✓ℹ]|[-=_^~.FEs ]*$|.*\[ *\d+%\]$|` +
+	`# \w+ [\d.]+$|1\.\.\d+$|TAP version|duration_ms|` +
+	`=+ .* =+$|(platform|rootdir:|plugins:|cachedir:|collected|configfile:|Ran \d+) |-+ generated xml|.* \.\.\. ok$|.*\bnode:(internal|async)|Traceback \()`)
 
 // Trim keeps the part of a runner's output that helps to fix a failure.
 func Trim(output string) string {
