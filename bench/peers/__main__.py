@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+import logging
 import os
 import socket
 import subprocess
@@ -20,7 +21,7 @@ from .meter import Meter
 from .methods import METHODS, TEMPERATURE
 from .trial import Trial
 
-SLOTS = 6
+SLOTS = 12
 
 
 def _arguments() -> argparse.Namespace:
@@ -41,7 +42,8 @@ def _arguments() -> argparse.Namespace:
 def _llama_server(engine: str, model: str) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    settings = f"--port {port} --offline --threads 1 --parallel {SLOTS} --ctx-size 12288 --temp {TEMPERATURE}"
+    settings = f"--port {port} --offline --threads 1 --parallel {SLOTS} --kv-unified --ctx-size 16384"
+    settings += f" --cache-ram 0 --temp {TEMPERATURE}"
     with subprocess.Popen([engine, "--model", model, *settings.split()], stderr=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:
@@ -82,7 +84,9 @@ def _print_table(rows: list[dict[str, Any]], methods: list[str]) -> None:
 
 def main() -> None:
     args = _arguments()
+    logging.disable(logging.WARNING)
     with contextlib.ExitStack() as stack:
+        stack.enter_context(contextlib.redirect_stdout(sys.stderr))  # the peers print as they go
         servers = args.server
         if not servers:
             pulled = json.loads(subprocess.check_output([args.hone, "models", "pull", args.model, "--json"]))

@@ -69,6 +69,8 @@ func (w writer) Write(ctx context.Context, b hone.Brief) (hone.Draft, error) {
 		return hone.Draft{}, failure
 	case blocked != "":
 		return hone.Draft{}, hone.BlockedError(blocked)
+	case unchanged && w.refused == "":
+		w.refuse("The last attempt changed nothing.")
 	}
 	return hone.Draft{Text: diff}, nil
 }
@@ -125,11 +127,16 @@ func (w writer) prompt(ctx context.Context, b hone.Brief, start string) (string,
 	for i, f := range shown {
 		shown[i].ReadOnly = w.guard.forbids(w.Prefix+f.Path, false)
 	}
-	how := editor.WholeFiles
-	if !w.Info().Small { // a small model takes any way out that it is offered
-		how += " " + editor.Replacements + "\n" + mayBlock
+	if !w.Info().Small {
+		return editor.Show(shown) + asked + "\n\n" + editor.WholeFiles + " " + editor.Replacements + "\n" + mayBlock, shown, err
 	}
-	return editor.Show(shown) + asked + "\n\n" + how, shown, err
+	// A small model copies the files unless the task comes last, and takes any way out that it is offered.
+	how := editor.WholeFiles
+	if only := editor.OnlyTarget(shown, b.Task); only != "" {
+		how = "Reply with the new code for all of " + only + " in a code block."
+	}
+	background := hone.Brief{Context: b.Context, Requirements: b.Requirements}.Prompt() + state
+	return editor.Show(shown) + strings.TrimSpace(background) + "\n\n" + b.Task + " " + how, shown, err
 }
 
 func changedFiles(diff string) string {

@@ -82,7 +82,7 @@ func Apply(dir, reply, task string, shown []File) error {
 	if err != nil {
 		return err
 	}
-	if only := onlyTarget(shown, task); len(blocks) > 0 && !slices.ContainsFunc(blocks, func(b block) bool { return b.path == only }) {
+	if only := OnlyTarget(shown, task); len(blocks) > 0 && !slices.ContainsFunc(blocks, func(b block) bool { return b.path == only }) {
 		blocks[0].path = cmp.Or(blocks[0].path, only)
 	}
 	if blocks = slices.DeleteFunc(blocks, func(b block) bool { return b.path == "" }); len(blocks) == 0 {
@@ -109,8 +109,8 @@ func Apply(dir, reply, task string, shown []File) error {
 	return nil
 }
 
-// onlyTarget returns the file that a block with no path must be meant for, or "".
-func onlyTarget(shown []File, task string) string {
+// OnlyTarget returns the file that a block with no path must be meant for, or "".
+func OnlyTarget(shown []File, task string) string {
 	editable := slices.DeleteFunc(slices.Clone(shown), func(f File) bool { return f.ReadOnly })
 	if len(editable) > 1 {
 		editable = slices.DeleteFunc(editable, func(f File) bool { return !mentions(task, f.Path) })

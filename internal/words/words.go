@@ -46,7 +46,9 @@ func Bytes(n int64) string {
 // Usage returns tokens, cost and time.
 func Usage(u llm.Usage) string {
 	tokens, cost := Count(u.Tokens(), "token"), Cost(u.CostUSD)
-	if u.Estimated {
+	if u.Estimated && u.Tokens() == 0 {
+		tokens = "tokens not reported"
+	} else if u.Estimated {
 		tokens = "about " + tokens
 	}
 	switch {
