@@ -21,7 +21,7 @@ from .meter import Meter
 from .methods import METHODS, TEMPERATURE
 from .trial import Trial
 
-SLOTS = 12
+SLOTS = 8
 
 
 def _arguments() -> argparse.Namespace:
@@ -42,7 +42,7 @@ def _arguments() -> argparse.Namespace:
 def _llama_server(engine: str, model: str) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    settings = f"--port {port} --offline --threads 1 --parallel {SLOTS} --kv-unified --ctx-size 16384"
+    settings = f"--port {port} --offline --threads 1 --parallel {SLOTS} --flash-attn off --ctx-size 16384"
     settings += f" --cache-ram 0 --temp {TEMPERATURE}"
     with subprocess.Popen([engine, "--model", model, *settings.split()], stderr=subprocess.DEVNULL) as process:
         try:

@@ -42,7 +42,7 @@ qwen:
   output: '#(type=="result")#.usage.output_tokens'
 aider:
   command: >-
-    aider --message-file "$HONE_PROMPT" --yes-always --no-auto-commits --no-dirty-commits --no-gitignore
+    BROWSER=true aider --message-file "$HONE_PROMPT" --yes-always --no-auto-commits --no-dirty-commits --no-gitignore
     --no-check-update --no-show-release-notes --no-show-model-warnings --no-detect-urls --no-suggest-shell-commands
     --no-pretty --no-analytics --analytics-log "$HONE_LOG" </dev/null
   writes: [.aider]

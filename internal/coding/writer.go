@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone"
@@ -146,10 +147,12 @@ func changedFiles(diff string) string {
 // state says where the files stand, and what has gone wrong.
 func (w writer) state(b hone.Brief) string {
 	var text strings.Builder
+	// An empty diff is no attempt. w.refused says what became of it.
+	b.Problems = slices.DeleteFunc(slices.Clone(b.Problems), func(p hone.Problem) bool { return strings.HasPrefix(p.Feedback, "the draft is empty") })
 	switch {
 	case b.Draft != "":
 		text.WriteString("\n\nThe files hold the best attempt so far. It fails:")
-	case b.Problems != nil:
+	case len(b.Problems) > 0:
 		text.WriteString("\n\nAn earlier attempt, now undone, failed:")
 	case !w.base.Green():
 		text.WriteString("\n\nNow " + w.base.String() + ":\n" + testrun.Trim(w.base.Output))
