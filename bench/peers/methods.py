@@ -67,7 +67,12 @@ def _dspy(trial: Trial, module: Any) -> None:
 
 
 def _hone(trial: Trial, *flags: str) -> None:
-    writer = {"model": f"openai/{trial.model}", "base_url": trial.url, "max_tokens": trial.cap, "body": {"stream": False}}
+    writer = {
+        "model": f"openai/{trial.model}",
+        "base_url": trial.url,
+        "max_tokens": trial.cap,
+        "body": {"stream": False},
+    }
     options = ["--writer", json.dumps(writer), "--rounds", str(MOST_DRAFTS), "--time", "2h", "--no-save", *flags]
     result = trial.run_hone("run", trial.spec(), *options)
     (trial.folder / "result.json").write_text(json.dumps(result))

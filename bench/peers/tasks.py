@@ -57,8 +57,9 @@ def _criteria(rule: str, k: dict[str, Any]) -> list[Criterion] | None:
             n = k["num_paragraphs"]
             return _matches(r"\*\*\*", {"min": n - 1, "max": n - 1}, f"Write {n} paragraphs, with *** between them.")
         case "two_responses":
-            return _matches(r"\*\*\*\*\*\*", {"min": 1, "max": 1}, "Give two answers, with ****** between them.") + [
-                {"regex": r"(?s)\w.*\*{6}.*\w", "text": "Put an answer on each side of the ******."}
+            return [
+                *_matches(r"\*\*\*\*\*\*", {"min": 1, "max": 1}, "Give two answers, with ****** between them."),
+                {"regex": r"(?s)\w.*\*{6}.*\w", "text": "Put an answer on each side of the ******."},
             ]
         case "number_placeholders":
             n = k["num_placeholders"]

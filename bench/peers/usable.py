@@ -32,7 +32,7 @@ def flaw(answer: str, task: str) -> str | None:
     copied = {i + k for i, run in enumerate(_runs(words, COPIED_RUN)) if run in asked_runs for k in range(COPIED_RUN)}
     own = [word for i, word in enumerate(words) if i not in copied]
     new = [word for word in own if word not in asked]
-    if len(own) < 3 or len(words) > 10 and len(new) < max(3, 0.3 * len(own)):
+    if len(own) < 3 or (len(words) > 10 and len(new) < max(3, 0.3 * len(own))):
         return "off-task: it only repeats the request"
     return None
 

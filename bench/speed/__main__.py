@@ -41,10 +41,19 @@ def _hone(binary: str, url: str, runs: int, jobs: int, model: str = "quick") -> 
         # A child of this process would count the peers' memory as its own, so GNU time is its parent.
         command = ["time", "-o", peak, "-f", "%M %U %S", binary, "batch", spec, cases, "-q", "-j", str(jobs)]
         started = time.perf_counter()
-        subprocess.run(list(map(str, command)), env=os.environ | {"HONE_HOME": folder}, stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(
+            list(map(str, command)), env=os.environ | {"HONE_HOME": folder}, stdout=subprocess.DEVNULL, check=True
+        )
         seconds = time.perf_counter() - started
         kilobytes, user, system = map(float, peak.read_text().split())
-    _row("hone" if model == "quick" else "hone, 1 s a call", runs, jobs, seconds, user + system, f"{kilobytes / 1024:.0f}")
+    _row(
+        "hone" if model == "quick" else "hone, 1 s a call",
+        runs,
+        jobs,
+        seconds,
+        user + system,
+        f"{kilobytes / 1024:.0f}",
+    )
 
 
 def _mellea(url: str) -> Run:
@@ -83,7 +92,9 @@ def main() -> None:
         with subprocess.Popen([Path(folder, "mock")], stdout=subprocess.PIPE, text=True) as mock:
             try:
                 url = next(iter(mock.stdout or [])).strip()
-                print("| Method | Runs | At once | Runs a second | CPU ms a round | Peak MB |\n|---|---|---|---|---|---|")
+                print(
+                    "| Method | Runs | At once | Runs a second | CPU ms a round | Peak MB |\n|---|---|---|---|---|---|"
+                )
                 for name, run in {"Mellea repair": _mellea(url), "DSPy BestOfN": _dspy(url)}.items():
                     for jobs in (1, 16):
                         _peer(name, run, jobs)

@@ -240,7 +240,7 @@ func (s *Source) caseOf(r record, number int) Case {
 	}
 	for i, key := range r.keys {
 		if strings.TrimSpace(r.values[i]) != "" && strings.TrimSpace(key) != "" {
-			c.Vars[key] = r.values[i]
+			c.Vars[key] = unpadded(r.values[i])
 		}
 	}
 	for name, column := range s.names {
@@ -259,10 +259,19 @@ func (s *Source) caseOf(r record, number int) Case {
 				c.Vars[name] = value
 			}
 		default:
-			if c.Vars[name] = value; name == idColumn {
+			if c.Vars[name] = unpadded(value); name == idColumn {
 				c.Name = strings.TrimSpace(value)
 			}
 		}
 	}
 	return c
+}
+
+// unpadded drops the spaces around a value of one line, which nobody can see
+// in a sheet. A longer text keeps its indentation.
+func unpadded(value string) string {
+	if strings.Contains(value, "\n") {
+		return value
+	}
+	return strings.TrimSpace(value)
 }

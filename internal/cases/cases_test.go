@@ -42,3 +42,19 @@ func TestCSVAsSpreadsheetsSaveIt(t *testing.T) {
 		}
 	})
 }
+
+func TestSpacesAroundAValue(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "cases.csv")
+	if err := os.WriteFile(path, []byte("order,code\n 4417 ,\"  a\n  b\"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	source, err := Open(path, Options{Variables: map[string]bool{"order": true}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for c := range source.All { //nolint:errcheck // an error leaves no variables
+		if want := map[string]string{"order": "4417", "code": "  a\n  b"}; !reflect.DeepEqual(c.Vars, want) {
+			t.Errorf("got %q", c.Vars)
+		}
+	}
+}

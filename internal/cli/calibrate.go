@@ -62,7 +62,10 @@ func (a *app) compareLabels(cmd *cobra.Command, f *caseFlags, args []string, job
 	if err != nil {
 		return calibrate.Report{}, err
 	}
-	for c := range source.All {
+	for c, err := range source.All {
+		if err != nil {
+			return calibrate.Report{}, err
+		}
 		job.Input = service.Input{Vars: c.Vars, Rubric: c.Rubric}.Under(b.Vars)
 		break
 	}

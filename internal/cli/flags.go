@@ -149,7 +149,7 @@ func (l limit[T]) Set(text string) error {
 	if _, isTime := any(value).(time.Duration); isTime && (err != nil || value <= 0) {
 		return errors.New("give a length of time above zero with its unit, such as 90s, 5m or 30d")
 	}
-	if err != nil || !(value > 0) || math.IsInf(float64(value), 0) {
+	if err != nil || value <= 0 || math.IsNaN(float64(value)) || math.IsInf(float64(value), 0) {
 		return errors.New("give a number above zero")
 	}
 	*l.value = value

@@ -42,7 +42,7 @@ func (a *app) lessonsCommand() *cobra.Command {
 		})},
 		&cobra.Command{Use: "add TEXT --for PATH", Short: "Add a lesson of your own", Args: takes(1, 1), RunE: within(func(_ context.Context, scope, text string) error {
 			if scope == "" || text == "" {
-				return errors.New("give the lesson and whose it is, as in: hone lessons add 'Times are in UTC.' --for .")
+				return errors.New("give the lesson and whose it is, as in `hone lessons add 'Times are in UTC.' --for .`")
 			}
 			return a.service.Store.AddLesson(store.Lesson{Scope: scope, Text: text})
 		})},

@@ -65,7 +65,7 @@ func (p *Project) reportsLeft(ctx context.Context, tree string, since time.Time)
 				}
 			}
 		}
-		return nil
+		return nil //nolint:nilerr // what cannot be read holds no report
 	})
 	return reports, err
 }

@@ -71,7 +71,7 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 
 func (m *model) params(req llm.Request) sdk.MessageNewParams {
 	params := sdk.MessageNewParams{
-		Model:        sdk.Model(m.client.Model),
+		Model:        m.client.Model,
 		MaxTokens:    int64(cmp.Or(req.MaxTokens, m.info.Room)),
 		OutputConfig: sdk.OutputConfigParam{Effort: sdk.OutputConfigEffort(m.client.Effort)},
 	}
