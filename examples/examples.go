@@ -1,9 +1,10 @@
-// Package examples holds the specs that `hone init` starts from.
+// Package examples holds the files that `hone init` starts from.
 package examples
 
 import "embed"
 
 // Templates has one NAME.yaml for each, whose first line says what it is.
+// Those under training/ come with the .csv files that they name.
 //
-//go:embed *.yaml
+//go:embed *.yaml training/*.yaml training/*.csv
 var Templates embed.FS

@@ -93,7 +93,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.checkCommand(), a.lintCommand(), a.initCommand(), a.schemaCommand(),
 		a.batchCommand(), a.evalCommand(), a.calibrateCommand(), a.statsCommand(),
-		a.codeCommand(), a.hookCommand(), a.lessonsCommand(), a.exportCommand(),
+		a.codeCommand(), a.hookCommand(), a.lessonsCommand(), a.exportCommand(), a.trainCommand(),
 		a.runsCommand(), a.modelsCommand(), a.versionCommand(),
 	)
 	return root

@@ -6,7 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
 	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,21 +22,40 @@ import (
 	"github.com/hone/hone/spec"
 )
 
-// templates returns the templates' names, and a line about each.
-func templates() (names []string, about string) {
-	files, _ := examples.Templates.ReadDir(".") // embedded
-	for _, file := range files {
-		text, _ := examples.Templates.ReadFile(file.Name())
-		title, _, _ := strings.Cut(string(text), "\n")
-		names = append(names, strings.TrimSuffix(file.Name(), ".yaml"))
-		about += fmt.Sprintf("\n  %-12s%s", names[len(names)-1], strings.TrimPrefix(title, "#"))
+// templates returns the templates' texts by name, and a line about each.
+func templates() (texts map[string]string, about string) {
+	texts = map[string]string{}
+	_ = fs.WalkDir(examples.Templates, ".", func(path string, entry fs.DirEntry, _ error) error { // embedded
+		if name, ok := strings.CutSuffix(entry.Name(), ".yaml"); ok {
+			text, _ := examples.Templates.ReadFile(path)
+			title, _, _ := strings.Cut(string(text), "\n")
+			texts[name], about = string(text), about+fmt.Sprintf("\n  %-12s%s", name, strings.TrimPrefix(title, "#"))
+		}
+		return nil
+	})
+	return texts, about
+}
+
+var datasetName = regexp.MustCompile(`\w+\.csv`)
+
+// writeDatasets puts those that a template names beside it, unless they are there.
+func (a *app) writeDatasets(template, dir string) error {
+	for _, name := range datasetName.FindAllString(template, -1) {
+		rows, _ := examples.Templates.ReadFile("training/" + name) // embedded
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); err == nil {
+			a.notef("%s already exists, and stays as it is.", path)
+		} else if err := atomicfile.WriteString(path, string(rows)); err != nil {
+			return err
+		}
 	}
-	return names, about
+	return nil
 }
 
 func (a *app) initCommand() *cobra.Command {
 	var task, writer, path string
-	names, about := templates()
+	texts, about := templates()
+	names := slices.Sorted(maps.Keys(texts))
 	cmd := &cobra.Command{
 		Use:       "init [TEMPLATE]",
 		Short:     "Write a starter spec, or have a model draft one from a task",
@@ -41,26 +65,30 @@ func (a *app) initCommand() *cobra.Command {
 		ValidArgs: names,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := cmp.Or(argument(args, 0), "support")
-			template, err := examples.Templates.ReadFile(name + ".yaml")
+			text, known := texts[name]
 			switch drafts := cmd.Flags().Changed("from"); {
 			case drafts && (len(args) > 0 || strings.TrimSpace(task) == ""):
 				return errors.New("give either a template, or --from with a task")
 			case drafts:
 				name = "hone"
-			case err != nil:
+			case !known:
 				return fmt.Errorf("there is no template %q; choose from %s", name, strings.Join(names, ", "))
 			}
 			path = cmp.Or(path, name+".yaml")
 			if _, err := os.Lstat(path); err == nil {
 				return fmt.Errorf("%s already exists; name another file with -o", path)
 			}
-			text := string(template)
+			var err error
+			command := "run"
 			if task != "" {
-				if text, err = a.draftSpec(cmd.Context(), writer, task); err != nil {
-					return err
-				}
+				text, err = a.draftSpec(cmd.Context(), writer, task)
+			} else if datasetName.MatchString(text) && path != "-" {
+				command, err = "train", a.writeDatasets(text, filepath.Dir(path))
 			}
-			return a.writeSpec(path, text)
+			if err != nil {
+				return err
+			}
+			return a.writeSpec(path, text, command)
 		},
 	}
 	cmd.Flags().StringVar(&task, "from", "", "have a model draft the rubric for this `TASK`")
@@ -82,7 +110,7 @@ func (a *app) draftSpec(ctx context.Context, writer, task string) (string, error
 	return text, err
 }
 
-func (a *app) writeSpec(path, text string) error {
+func (a *app) writeSpec(path, text, command string) error {
 	if path == "-" {
 		_, err := io.WriteString(a.out, text)
 		return err
@@ -90,7 +118,7 @@ func (a *app) writeSpec(path, text string) error {
 	if err := atomicfile.WriteString(path, text); err != nil {
 		return err
 	}
-	return a.print(map[string]string{"path": path}, func() { a.out.Linef("Wrote %s. Run it with: hone run %[1]s", path) })
+	return a.print(map[string]string{"path": path}, func() { a.out.Linef("Wrote %s. Run it with: hone %s %[1]s", path, command) })
 }
 
 func (a *app) schemaCommand() *cobra.Command {

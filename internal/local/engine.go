@@ -3,16 +3,12 @@ package local
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
-
-	"github.com/hone/hone/internal/atomicfile"
-	"github.com/hone/hone/internal/proc"
 )
 
 // engineBuild is the llama.cpp build that hone installs.
@@ -33,14 +29,7 @@ func (c Cache) Engine(ctx context.Context) (string, error) {
 		return path, nil
 	}
 	dir := filepath.Join(c.Dir, "engine", "b"+engineBuild)
-	installed := filepath.Join(dir, "installed") // written last
-	err := c.once(ctx, installed, func() error {
-		if err := c.installEngine(ctx, dir); err != nil {
-			return err
-		}
-		return atomicfile.WriteString(installed, "")
-	})
-	if err != nil {
+	if err := c.install(ctx, dir, func() error { return c.installEngine(ctx, dir) }); err != nil {
 		return "", cmp.Or(context.Cause(ctx), fmt.Errorf(
 			"llama-server is not installed and could not be fetched (%s); install llama.cpp (brew, winget or conda-forge) or set HONE_LLAMA_SERVER", err.Error()))
 	}
@@ -48,14 +37,18 @@ func (c Cache) Engine(ctx context.Context) (string, error) {
 }
 
 func (c Cache) installEngine(ctx context.Context, dir string) error {
+	pkg := "llama.cpp=" + engineBuild
+	if runtime.GOOS != "darwin" { // there the usual build has Metal; elsewhere it may bring CUDA
+		pkg += "=cpu*"
+	}
 	var failures []string
-	for _, tool := range []string{"micromamba", "mamba", "conda"} {
-		path, err := exec.LookPath(tool)
-		if err != nil {
-			continue
-		}
+	for _, tool := range condaTools() {
 		c.Progress("installing llama.cpp with "+tool, 0, 0)
-		if err = installWithConda(ctx, path, filepath.Join(dir, "files")); err == nil {
+		err := installWithConda(ctx, tool, filepath.Join(dir, "files"), pkg)
+		if err == nil {
+			_, err = findServer(dir)
+		}
+		if err == nil {
 			return nil
 		}
 		failures = append(failures, tool+": "+err.Error())
@@ -64,29 +57,6 @@ func (c Cache) installEngine(ctx context.Context, dir string) error {
 	if err != nil && failures != nil {
 		return fmt.Errorf("%s; %w", strings.Join(failures, "; "), err)
 	}
-	return err
-}
-
-func installWithConda(ctx context.Context, tool, prefix string) error {
-	if err := os.RemoveAll(prefix); err != nil {
-		return err
-	}
-	pkg := "llama.cpp=" + engineBuild
-	if runtime.GOOS != "darwin" { // there the usual build has Metal; elsewhere it may bring CUDA
-		pkg += "=cpu*"
-	}
-	output := &proc.Buffer{Limit: 4096}
-	cmd := exec.CommandContext(ctx, tool, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", pkg)
-	cmd.Env, cmd.Stdout, cmd.Stderr = proc.Environ(), output, output
-	kill, err := proc.Start(cmd)
-	if err != nil {
-		return err
-	}
-	defer kill()
-	if err := cmd.Wait(); err != nil {
-		return errors.New(cmp.Or(lastLines(output.String(), 1), err.Error()))
-	}
-	_, err = findServer(filepath.Dir(prefix))
 	return err
 }
 

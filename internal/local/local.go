@@ -3,6 +3,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -23,6 +24,9 @@ var pinned = map[string]string{
 	DefaultModel:                          "31b70e2e869a7173562077fd711b654946d38674",
 	"HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
 }
+
+// Revision returns the commit of a hub's model that hone fetches.
+func Revision(model string) string { return cmp.Or(pinned[model], "main") }
 
 // Progress is told of slow work, in bytes. total is zero when it is unknown.
 type Progress func(label string, done, total int64)

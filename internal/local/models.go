@@ -51,15 +51,19 @@ func (c Cache) Fetch(ctx context.Context, name string) (string, error) {
 
 // fetchAdapter returns the GGUF file of an adapter for the model base.
 func (c Cache) fetchAdapter(ctx context.Context, adapter, base string) (string, error) {
+	return c.repacked(ctx, adapter, func(target string) error { return c.RepackAdapter(adapter, base, target) })
+}
+
+// RepackAdapter writes the PEFT folder adapter to target as GGUF. The model
+// base must have been fetched.
+func (c Cache) RepackAdapter(adapter, base, target string) error {
 	if !filepath.IsAbs(base) {
 		base = c.modelDir(base)
 	}
-	return c.repacked(ctx, adapter, func(target string) error {
-		if !exists(filepath.Join(base, "config.json")) {
-			return fmt.Errorf("a .gguf model needs a .gguf adapter, and %s is a folder", adapter)
-		}
-		return atomicfile.Write(target, 0o644, func(w io.Writer) error { return gguf.Adapter(w, adapter, base) })
-	})
+	if !exists(filepath.Join(base, "config.json")) {
+		return fmt.Errorf("a .gguf model needs a .gguf adapter, and %s is a folder", adapter)
+	}
+	return atomicfile.Write(target, 0o644, func(w io.Writer) error { return gguf.Adapter(w, adapter, base) })
 }
 
 // repacked returns path itself if it is a file. A folder is repacked by

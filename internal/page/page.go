@@ -2,8 +2,7 @@
 package page
 
 import (
-	_ "embed"
-	"fmt"
+	"embed"
 	"html/template"
 	"io"
 
@@ -11,8 +10,13 @@ import (
 	"github.com/hone/hone/internal/words"
 )
 
-//go:embed page.html
-var layout string
+//go:embed *.html
+var files embed.FS
+
+// Style is the style sheet of a page.
+//
+//go:embed page.css
+var Style string
 
 // A Page is a report. All of its text is escaped.
 type Page struct {
@@ -23,9 +27,11 @@ type Page struct {
 // A Section has any of a chart, a table and notes.
 type Section struct {
 	Title string
+	Chart *Chart
 	Bars  []Bar
-	// Table starts with its header.
+	// Table starts with its header. It holds figures, unless Prose is set.
 	Table [][]string
+	Prose bool
 	Notes []string
 }
 
@@ -42,12 +48,11 @@ func RateBar(label string, rate stats.Estimate) Bar {
 	return Bar{Label: label, Text: words.Percent(rate.Value), Share: rate.Value, Interval: &rate}
 }
 
-// Write renders p.
-func Write(w io.Writer, p Page) error {
-	percent := func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-	t, err := template.New("page").Funcs(template.FuncMap{"percent": percent}).Parse(layout)
-	if err != nil {
-		return err
-	}
-	return t.Execute(w, p)
+// Templates returns a new set that has "sections.html", which renders sections.
+func Templates() *template.Template {
+	style := func() template.CSS { return template.CSS(Style) }
+	return template.Must(template.New("").Funcs(template.FuncMap{"percent": percent, "rate": words.Percent, "style": style}).ParseFS(files, "*.html"))
 }
+
+// Write renders p.
+func Write(w io.Writer, p Page) error { return Templates().ExecuteTemplate(w, "page.html", p) }

@@ -20,7 +20,9 @@ const MaxOutput = 8 << 20
 
 // A Command is a shell line to run.
 type Command struct {
-	Line  string
+	Line string
+	// Args, if set, are a program and its arguments, run in place of Line.
+	Args  []string
 	Dir   string
 	Stdin string
 	// Env holds NAME=value pairs to add to [Environ].
@@ -55,6 +57,9 @@ func Run(ctx context.Context, c Command) (Output, error) {
 	}
 	stdout, stderr := &Buffer{Limit: MaxOutput}, &Buffer{Limit: MaxOutput}
 	cmd := Shell(limited, c.Line)
+	if c.Args != nil {
+		cmd, c.Line = exec.CommandContext(limited, c.Args[0], c.Args[1:]...), c.Args[0]
+	}
 	if c.Launcher != nil {
 		cmd = exec.CommandContext(limited, c.Launcher[0], slices.Concat(c.Launcher[1:], cmd.Args)...)
 	}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+// The first run of this installs PyTorch.
+func TestOneRoundOfRealTraining(t *testing.T) {
+	needsModel(t)
+	t.Parallel()
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"rows.csv":   "prompt,answer,split\nWhat is your name?,I am Pim.,train\nWho are you?,I am Pim.,train\nYour name?,Pim,validation\nWho is this?,Pim,test\n",
+		"replay.csv": "prompt\nWhat is the capital of Peru?\n",
+		"pim.yaml": fmt.Sprintf(`{base: %s, system: Be brief., data: rows.csv, replay: replay.csv, rubric: [{contains: "{{answer}}"}], `+
+			`limits: {rounds: 1}, trainer: {steps: 14, batch: 2, rate: 0.003}, student: {max_tokens: 16}}`, smallestModel),
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var notes strings.Builder
+	cmd := withModels(t, "train", filepath.Join(dir, "pim.yaml"), "--json", "-o", dir)
+	cmd.Stderr = &notes
+	out, _ := cmd.Output()
+	report := gjson.ParseBytes(out)
+	if report.Get("base_scores.validation.correct").Int() != 0 || report.Get("test.total").Int() != 1 {
+		t.Fatalf("%s\n%s", out, &notes)
+	}
+	writer := fmt.Sprintf("{model: local/%s, adapter: %q, temperature: 0, max_tokens: 16}", smallestModel, report.Get("gguf").Str)
+	use := fmt.Sprintf(`{system: Be brief., prompt: "What is your name?", steer: false, rubric: [{contains: Pim, hidden: true, feedback: Wrong.}], writer: %s}`, writer)
+	if err := os.WriteFile(filepath.Join(dir, "use.yaml"), []byte(use), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if result := resultOf(t, withModels(t, "run", filepath.Join(dir, "use.yaml"), "--json", "--rounds", "1")); !result.Passed {
+		t.Errorf("the adapter says %q", result.Output)
+	}
+}

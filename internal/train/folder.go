@@ -1,0 +1,106 @@
+package train
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hone/hone/internal/atomicfile"
+	"github.com/hone/hone/internal/jsontext"
+)
+
+// A folder holds a training's adapters and its finished steps. A step is filed
+// under a digest of all that it depends on, so resuming is running again.
+type folder string
+
+const reportFile = "report.json"
+
+func (f folder) path(parts ...string) string {
+	return filepath.Join(append([]string{string(f)}, parts...)...)
+}
+
+// open makes the folder and keeps other processes out of it.
+func (f folder) open(fresh bool) (unlock func(), err error) {
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return nil, atomicfile.Explain(string(f), err)
+	}
+	lock := flock.New(f.path("lock"))
+	if held, err := lock.TryLock(); !held {
+		return nil, cmp.Or(err, fmt.Errorf("another hone is training in %s; wait for that, or stop it", f))
+	}
+	if fresh { // the adapters stay, since a spec may use one
+		err = os.RemoveAll(f.path("steps"))
+	}
+	for _, name := range []string{"steps", "adapters", "data"} {
+		err = cmp.Or(err, os.MkdirAll(f.path(name), 0o700))
+	}
+	return func() { _ = lock.Close() }, err
+}
+
+// step returns what do returned for this kind and input before, or calls it.
+func step[T any](f folder, kind string, input any, do func() (T, error)) (out T, err error) {
+	path := f.path("steps", kind+"-"+digest(input)+".json")
+	if err := readJSON(path, &out); !errors.Is(err, fs.ErrNotExist) {
+		return out, err
+	}
+	if out, err = do(); err != nil {
+		return out, err
+	}
+	return out, writeJSON(path, out)
+}
+
+func readJSON(path string, into any) error {
+	data, err := os.ReadFile(path)
+	if err == nil && json.Unmarshal(data, into) != nil {
+		return fmt.Errorf("%s is damaged; remove it", path)
+	}
+	return err
+}
+
+// writeJSON writes each value on a line.
+func writeJSON[T any](path string, values ...T) error {
+	return atomicfile.Write(path, 0o600, func(w io.Writer) (err error) {
+		encoder := jsontext.NewEncoder(w)
+		for _, value := range values {
+			err = cmp.Or(err, encoder.Encode(value))
+		}
+		return err
+	})
+}
+
+func digest(value any) string {
+	data, _ := json.Marshal(value) // callers give plain data
+	return fmt.Sprintf("%.8x", sha256.Sum256(data))
+}
+
+// hashFiles identifies the names and contents of the files in dir. It is empty
+// if there are none.
+func hashFiles(dir string) (string, error) {
+	sum, found := sha256.New(), false
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		file, err := os.Open(filepath.Join(dir, name))
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		size, err := io.Copy(sum, file)
+		_, _ = fmt.Fprintln(sum, name, size)
+		found = true
+		return err
+	})
+	if !found {
+		return "", err
+	}
+	return fmt.Sprintf("%.6x", sum.Sum(nil)), err
+}

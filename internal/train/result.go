@@ -1,0 +1,138 @@
+package train
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/llm"
+)
+
+// A Result is how a training ended. Its Stop is empty until then.
+type Result struct {
+	Name    string    `json:"name"`
+	Created time.Time `json:"created"`
+	Passed  bool      `json:"passed"`
+	Stop    hone.Stop `json:"stop"`
+	Error   string    `json:"error,omitempty"`
+	Base    string    `json:"base"`
+	// Adapter is the folder of round BestRound, which is zero if there is none.
+	Adapter   string  `json:"adapter"`
+	GGUF      string  `json:"gguf,omitempty"`
+	BestRound int     `json:"best_round"`
+	Target    float64 `json:"target"`
+	Tolerance float64 `json:"tolerance"`
+	// HeldOut is "phrasings", "groups" or "given".
+	HeldOut    string  `json:"held_out"`
+	BaseScores Scores  `json:"base_scores"`
+	Rounds     []Round `json:"rounds"`
+	// Test is nil while the training can be resumed, so that it stays sealed.
+	Test     *Score    `json:"test"`
+	Controls []Control `json:"controls,omitempty"`
+	// Wrong holds what the kept round misses in validation and test, and what it forgot.
+	Wrong    []Miss   `json:"wrong"`
+	Warnings []string `json:"warnings"`
+	// Usage is that of the judge and the teacher in this process.
+	Usage llm.Usage `json:"usage"`
+}
+
+// Scores has one for each split that was asked.
+type Scores struct {
+	Practice   *Score `json:"practice,omitempty"`
+	Validation *Score `json:"validation,omitempty"`
+	Retention  *Score `json:"retention,omitempty"`
+	Test       *Score `json:"test,omitempty"`
+}
+
+// A Round is one adapter and its scores. N is zero for the base.
+type Round struct {
+	N       int    `json:"n"`
+	Adapter string `json:"adapter"`
+	// Data is the file of its Rows, among which Corrections are new.
+	Data        string   `json:"data"`
+	Rows        int      `json:"rows"`
+	Corrections int      `json:"corrections"`
+	Steps       int      `json:"steps,omitempty"`
+	Loss        *float64 `json:"loss,omitempty"`
+	Seconds     float64  `json:"seconds"`
+	Scores
+	// Forgot is set if retention fell further than it may.
+	Forgot bool `json:"forgot"`
+
+	adapter  adapter
+	rows     []example
+	settings settings
+}
+
+func (r *Round) describe(t *training) {
+	r.Adapter, r.Data, r.Rows = t.pathOf(r.adapter), t.folder.path("data", r.adapter.Data), len(r.rows)
+	r.Steps, r.Loss, r.Seconds = r.adapter.Steps, r.adapter.Loss, r.adapter.Seconds
+	r.Forgot = forgot(t.result.BaseScores.Retention, r.Retention, t.Tolerance)
+	for _, e := range r.rows {
+		if e.New {
+			r.Corrections++
+		}
+	}
+}
+
+// isFinal reports whether there is a round to keep, and no fault to mend first.
+func (r Result) isFinal() bool {
+	return len(r.Rounds) > 0 && slices.Contains([]hone.Stop{hone.StopPassed, hone.StopStalled, hone.StopMaxRounds, hone.StopBudget}, r.Stop)
+}
+
+func (t *training) conclude() {
+	r := &t.result
+	r.Passed, r.Usage.Seconds = r.Stop == hone.StopPassed, time.Since(r.Created).Seconds()
+	if len(r.Rounds) == 0 {
+		return
+	}
+	kept := r.Rounds[best(r.Rounds)]
+	r.Adapter, r.BestRound, r.Wrong = kept.Adapter, kept.N, append(r.Wrong, kept.Validation.misses...)
+	if _, err := os.Stat(filepath.Join(r.Adapter, ggufFile)); err == nil {
+		r.GGUF = filepath.Join(r.Adapter, ggufFile)
+	}
+	warn := func(format string, args ...any) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) }
+	if r.Test != nil {
+		if r.Wrong = append(r.Wrong, r.Test.misses...); r.Passed && r.Test.percent() < r.Target-slack {
+			warn("Validation met the target, but the test is at %s. The test is the figure to quote.", words.Percent(r.Test.PassRate.Value))
+		}
+	}
+	switch base := r.BaseScores.Retention; {
+	case base == nil:
+		warn("There is no `retention` file, so forgetting was not measured.")
+	case base.Correct == 0:
+		warn("The base passes no retention row, so they cannot show forgetting. Give them a rubric of their own.")
+	default:
+		neverKnown := map[string]bool{}
+		for _, m := range base.misses {
+			neverKnown[m.Where] = true
+		}
+		r.Wrong = append(r.Wrong, slices.DeleteFunc(slices.Clone(kept.Retention.misses), func(m Miss) bool { return neverKnown[m.Where] })...)
+	}
+	if kept.Forgot {
+		warn("Every round lost more retention than the tolerance of %g points. Add `replay` prompts, or lower the trainer's rate.", r.Tolerance)
+	}
+}
+
+// FolderFor returns where the training in the file at path is kept, under home.
+func FolderFor(home, path string) string {
+	path, _ = filepath.Abs(path) // the file has been read
+	return filepath.Join(home, "trainings", digest(path))
+}
+
+// Saved returns the latest result of each training under home, by its folder's name.
+func Saved(home string) map[string]Result {
+	results := map[string]Result{}
+	entries, _ := os.ReadDir(filepath.Join(home, "trainings")) // there may be none
+	for _, entry := range entries {
+		var r Result
+		if readJSON(filepath.Join(home, "trainings", entry.Name(), reportFile), &r) == nil {
+			results[entry.Name()] = r
+		}
+	}
+	return results
+}

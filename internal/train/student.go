@@ -1,0 +1,118 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/local"
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/llm"
+	"github.com/hone/hone/llm/command"
+	"github.com/hone/hone/llm/openai"
+)
+
+// A student is the base model with one adapter, or none. It is started when
+// it is first needed, and is stopped before the trainer needs the memory.
+type student struct {
+	*training
+	adapter adapter
+	label   string
+	model   llm.Model
+	stop    func()
+}
+
+func (t *training) studentWith(a adapter, label string) *student {
+	return &student{training: t, adapter: a, label: label, stop: func() {}}
+}
+
+func (s *student) close() { s.stop() }
+
+// identity is equal for students that answer alike.
+func (s *student) identity() []any { return []any{s.Base, s.System, s.Student, s.adapter.Hash} }
+
+func (s *student) start(ctx context.Context) (err error) {
+	switch path := s.pathOf(s.adapter); {
+	case s.model != nil:
+	case s.Student.Command != "":
+		env := append(proc.Pass(s.Student.KeyEnv), "HONE_BASE="+s.Base, "HONE_ADAPTER="+path)
+		s.model = command.New(command.Options{Line: s.Student.Command, Dir: s.Dir, Env: env})
+	case s.Student.BaseURL != "":
+		err = s.startVLLM(ctx, path)
+	default:
+		err = s.startManaged(ctx, path)
+	}
+	return blame(hone.StopWriterError, err)
+}
+
+func (s *student) startManaged(ctx context.Context, path string) error {
+	cache, err := local.OpenCache(s.Service.Models.Progress)
+	if err != nil {
+		return err
+	}
+	if _, err := cache.Fetch(ctx, s.Base); err != nil {
+		return fmt.Errorf("the base cannot be served here (%w). To train it all the same, give a `student`", err)
+	}
+	if path != "" {
+		peft := path
+		path = filepath.Join(peft, ggufFile)
+		if _, err := os.Stat(path); err != nil {
+			if err := cache.RepackAdapter(peft, s.Base, path); err != nil {
+				return err
+			}
+		}
+	}
+	server, err := cache.Serve(ctx, s.Base, path)
+	if err != nil {
+		return err
+	}
+	s.model, s.stop = openai.New(llm.Options{Model: s.Base, BaseURL: server.URL + "/v1", APIKey: server.Key}), server.Stop
+	return nil
+}
+
+// ask shows the student the system prompt and one question, and nothing else.
+func (s *student) ask(ctx context.Context, prompt string, req llm.Request) (llm.Response, error) {
+	req.System, req.Messages = s.System, []llm.Message{{Role: llm.User, Content: prompt}}
+	req.MaxTokens, req.Temperature = cmp.Or(req.MaxTokens, s.Student.MaxTokens), cmp.Or(req.Temperature, new(0.0))
+	resp, err := hone.Ask(ctx, s.model, req)
+	resp.Text = strings.TrimSpace(resp.Text)
+	return resp, blame(hone.StopWriterError, err)
+}
+
+// A fingerprint is how a student starts its replies to a few trained prompts.
+type fingerprint []llm.Response
+
+// fingerprint asks one at a time, since batching moves the probabilities.
+func (s *student) fingerprint(ctx context.Context) (fingerprint, error) {
+	const probes, tokens = 6, 16
+	var prompts []string
+	for i := range min(probes, len(s.given)) {
+		prompts = append(prompts, s.given[i*len(s.given)/min(probes, len(s.given))].prompt())
+	}
+	return step(s.folder, "fingerprint", []any{s.identity(), prompts}, func() (f fingerprint, err error) {
+		err = s.start(ctx)
+		for i := 0; err == nil && i < len(prompts); i++ {
+			var resp llm.Response
+			resp, err = s.ask(ctx, prompts[i], llm.Request{MaxTokens: tokens, TopTokens: 2})
+			f = append(f, resp)
+		}
+		return f, err
+	})
+}
+
+func (f fingerprint) equals(other fingerprint) bool {
+	return slices.EqualFunc(f, other, func(a, b llm.Response) bool {
+		for token, p := range a.TopTokens {
+			if math.Abs(p-b.TopTokens[token]) > 0.001 {
+				return false
+			}
+		}
+		return a.Text == b.Text
+	})
+}

@@ -1,0 +1,280 @@
+// Package train trains a LoRA adapter, tests it, turns its failures on practice
+// questions into corrections, and trains again.
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/spec"
+)
+
+// Defaults of the limits.
+const (
+	defaultRounds = 5
+	defaultTime   = 6 * time.Hour
+)
+
+// Options are what a training needs besides its file.
+type Options struct {
+	// Service scores answers and runs the teacher.
+	Service *service.Service
+	// Folder keeps the adapters and every finished step.
+	Folder string
+	// Fresh forgets those steps.
+	Fresh bool
+	// Controls also trains without corrections, and with practice rows picked at random.
+	Controls bool
+	Vars     map[string]string
+	// Jobs is the number of questions in flight.
+	Jobs int
+	// Progress is called from several goroutines. total is zero if unknown.
+	Progress func(label string, done, total int, note string)
+	OnRound  func(Round)
+}
+
+type training struct {
+	*spec.Training
+	Options
+	folder folder
+	splits map[string][]item
+	seal   seal
+	// given are the train rows and the extra ones.
+	given       []example
+	replayItems []item
+
+	spending sync.Mutex
+	result   Result
+}
+
+// A failure stops a training, and can be resumed from.
+type failure struct {
+	stop hone.Stop
+	error
+}
+
+func (f failure) Unwrap() error { return f.error }
+
+const stopTrainerError hone.Stop = "trainer_error"
+
+func blame(stop hone.Stop, err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{stop, err}
+}
+
+// Run trains until the target, a plateau or a limit. It repeats no step that
+// the folder holds. The error is for bad input, and for a folder that cannot
+// be written; any other end is the result's Stop.
+func Run(ctx context.Context, file *spec.Training, options Options) (Result, error) {
+	t := &training{Training: file, Options: options, folder: folder(options.Folder)}
+	t.result = Result{Name: t.Name, Base: t.Base, Target: t.Target, Tolerance: t.Tolerance, Created: time.Now(), Rounds: []Round{}, Wrong: []Miss{}, Warnings: []string{}}
+	if err := cmp.Or(t.read(), t.tryRubrics(ctx)); err != nil {
+		return Result{}, err
+	}
+	unlock, err := t.folder.open(t.Fresh)
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
+
+	limited, cancel := context.WithTimeoutCause(ctx, cmp.Or(t.Limits.Time, defaultTime), fmt.Errorf("%w: time", hone.ErrBudget))
+	defer cancel()
+	t.result.Stop, err = t.rounds(limited)
+	if err = t.halt(limited, err); err == nil && t.result.isFinal() {
+		err = t.halt(ctx, t.finish(ctx))
+	}
+	t.conclude()
+	return t.result, cmp.Or(err, writeJSON(t.folder.path(reportFile), t.result))
+}
+
+// read loads and splits the data, and refuses any that would spoil the scores.
+func (t *training) read() error {
+	items, err := readItems(t.Data, true)
+	if err != nil {
+		return err
+	}
+	if t.splits, t.result.HeldOut, err = split(items, t.HoldOut); err != nil {
+		return err
+	}
+	if t.Retention != "" {
+		if t.splits[retentionSplit], err = readItems(t.Retention, true); err != nil {
+			return err
+		}
+	}
+	for _, it := range t.splits[trainSplit] {
+		t.given = append(t.given, example{Messages: chat(t.System, it.prompt(), it.reference()), Kind: trainSplit, Parent: it.where, Author: "dataset"})
+	}
+	for _, path := range t.Extra {
+		rows, err := readChats(path, t.System)
+		if t.given = append(t.given, rows...); err != nil {
+			return err
+		}
+	}
+	if len(t.given) == 0 {
+		return fmt.Errorf("%s has no row to train on; give some the split train", t.Data)
+	}
+	t.seal = newSeal(t.splits)
+	t.replayItems, err = t.replayPrompts()
+	for _, e := range t.given {
+		err = cmp.Or(err, t.seal.refuse(e.prompt(), e.Parent))
+	}
+	for _, it := range t.splits[practiceSplit] {
+		err = cmp.Or(err, t.seal.refuse(it.prompt(), it.where))
+	}
+	return err
+}
+
+// tryRubrics finds a missing variable, a bad criterion or an unusable model
+// now, and not after hours of training.
+func (t *training) tryRubrics(ctx context.Context) error {
+	tried := map[string]bool{}
+	for _, split := range []string{practiceSplit, validationSplit, testSplit, retentionSplit} {
+		for _, it := range t.splits[split] {
+			shape := digest([]any{split, it.Rubric, slices.Sorted(maps.Keys(it.Vars))})
+			if tried[shape] {
+				continue
+			}
+			tried[shape] = true
+			_, err := t.Service.Prepare(ctx, t.job(store.Check, t.scoringOf(split), it, ""))
+			if err == nil && split == practiceSplit && t.Teaching != nil {
+				_, err = t.teacher(ctx, it)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", it.where, err)
+			}
+		}
+	}
+	return nil
+}
+
+// rounds is the loop.
+func (t *training) rounds(ctx context.Context) (hone.Stop, error) {
+	rows, base, err := t.meetBase(ctx)
+	if err != nil {
+		return "", err
+	}
+	var previous adapter
+	for {
+		r := Round{N: len(t.result.Rounds) + 1, rows: rows, settings: t.settingsAfter(t.result.Rounds)}
+		label := fmt.Sprint("round ", r.N)
+		if r.adapter, err = t.fit(ctx, label, rows, previous, r.settings); err != nil {
+			return "", err
+		}
+		corrections, stop, err := t.examine(ctx, t.studentWith(r.adapter, label), r, base)
+		if stop != "" || err != nil {
+			return stop, err
+		}
+		rows, previous = withCorrections(rows, corrections), r.adapter
+	}
+}
+
+// meetBase scores the base model, and returns the rows of the first round.
+func (t *training) meetBase(ctx context.Context) (rows []example, base fingerprint, err error) {
+	s := t.studentWith(adapter{}, "base")
+	defer s.close()
+	if base, err = s.fingerprint(ctx); err != nil {
+		return nil, nil, err
+	}
+	if t.result.BaseScores, err = s.scores(ctx, validationSplit, retentionSplit); err != nil {
+		return nil, nil, err
+	}
+	t.OnRound(Round{Scores: t.result.BaseScores})
+	replay, err := s.replay(ctx)
+	return slices.Concat(t.given, replay), base, err
+}
+
+// examine scores a round's adapter, and either stops or corrects it.
+func (t *training) examine(ctx context.Context, s *student, r Round, base fingerprint) ([]example, hone.Stop, error) {
+	defer s.close()
+	own, err := s.fingerprint(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	if r.Scores, err = s.scores(ctx, practiceSplit, validationSplit, retentionSplit); err != nil {
+		return nil, "", err
+	}
+	if own.equals(base) && r.Validation.Correct == t.result.BaseScores.Validation.Correct {
+		return nil, "", failure{hone.StopStalled, errors.New("the adapter answers exactly as the base model does, even on rows that it was trained on; " +
+			"check that the trainer learns, and that the student uses $HONE_ADAPTER only when it is set")}
+	}
+	r.describe(t)
+	t.result.Rounds = append(t.result.Rounds, r)
+	t.OnRound(r)
+	if err := writeJSON(t.folder.path(reportFile), t.result); err != nil {
+		return nil, "", err
+	}
+	canSteady := t.Trainer.Command == "" && len(t.replayItems) > 0
+	if stop := decide(t.result.Rounds, t.Target, cmp.Or(t.Limits.Rounds, defaultRounds), canSteady); stop != "" || r.Practice == nil {
+		return nil, stop, nil
+	}
+	corrections, err := s.correct(ctx, r.Practice.misses)
+	if err == nil && len(corrections) == 0 && len(r.Practice.misses) > 0 {
+		t.result.Warnings = append(t.result.Warnings, "No correction passed the rubric. Check that the reference answers do, or name a `teacher`.")
+		return nil, hone.StopStalled, nil
+	}
+	return corrections, "", err
+}
+
+func (s *student) scores(ctx context.Context, splits ...string) (all Scores, err error) {
+	into := map[string]**Score{practiceSplit: &all.Practice, validationSplit: &all.Validation, retentionSplit: &all.Retention, testSplit: &all.Test}
+	for i := 0; err == nil && i < len(splits); i++ {
+		*into[splits[i]], err = s.score(ctx, splits[i])
+	}
+	return all, err
+}
+
+// halt turns a failure into the result's stop, and returns any other error.
+func (t *training) halt(ctx context.Context, err error) error {
+	f, known := errors.AsType[failure](err)
+	switch {
+	case err == nil:
+	case errors.Is(ctx.Err(), context.Canceled):
+		t.result.Stop = hone.StopInterrupted
+	case ctx.Err() != nil, errors.Is(err, hone.ErrBudget):
+		t.result.Stop, t.result.Error = hone.StopBudget, cmp.Or(context.Cause(ctx), err).Error()
+	case known:
+		t.result.Stop, t.result.Error = f.stop, f.Error()
+	default:
+		t.result.Stop = ""
+		return err
+	}
+	return nil
+}
+
+// finish opens the test, for the round that validation picked.
+func (t *training) finish(ctx context.Context) (err error) {
+	kept := t.result.Rounds[best(t.result.Rounds)]
+	s := t.studentWith(kept.adapter, fmt.Sprint("round ", kept.N))
+	t.result.Test, err = s.score(ctx, testSplit)
+	s.close()
+	if err == nil {
+		err = t.noteLook(kept.adapter)
+	}
+	if err == nil && t.Controls {
+		err = t.trainControls(ctx, t.result.Rounds[:kept.N])
+	}
+	return err
+}
+
+// noteLook warns once the test has scored several chosen adapters: choosing
+// among them by it would make it one more validation set.
+func (t *training) noteLook(a adapter) error {
+	path := t.folder.path("data", "tested-"+digest(t.splits[testSplit])+".json")
+	tested := map[string]bool{}
+	_ = readJSON(path, &tested) // there is none at first
+	if tested[a.Hash] = true; len(tested) > 1 {
+		t.result.Warnings = append(t.result.Warnings, fmt.Sprintf("These test rows have now scored %d adapters. If you chose among them, write new ones.", len(tested)))
+	}
+	return writeJSON(path, tested)
+}
