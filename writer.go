@@ -15,6 +15,9 @@ type ModelWriter struct {
 	Model llm.Model
 	// Code keeps only the first fenced block of a reply that has one.
 	Code bool
+	// MaxTokens, if set, caps a draft, and Temperature is a wish. The model's own settings win.
+	MaxTokens   int
+	Temperature *float64
 }
 
 // Info describes the model.
@@ -26,7 +29,7 @@ func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
 	req := llm.Request{
 		System:   w.system(b),
 		Messages: append(slices.Clip(b.History), llm.Message{Role: llm.User, Content: stable + changing, Stable: len(stable)}),
-		Steering: b.Steering,
+		Steering: b.Steering, MaxTokens: w.MaxTokens, Temperature: w.Temperature,
 	}
 	req.Steering.Vary = b.Steering.Vary && !w.Code // code repeats itself for good reasons
 	if r := runOf(ctx); r != nil && r.OnEvent != nil {

@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,9 @@ import (
 	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/textfile"
 )
+
+// ErrContext is wrapped by the error for a source of context that failed.
+var ErrContext = errors.New("cannot fetch this context")
 
 // A contextEntry is one source of context as it was written.
 type contextEntry struct {
@@ -108,7 +112,7 @@ func (e contextEntry) source(ctx context.Context, vars map[string]string) (hone.
 		}
 		text, err = hone.Effect(ctx, "context", f, func() (string, error) { return f.do(ctx) })
 		if err != nil {
-			err = fmt.Errorf("%s: cannot fetch this context: %w", e.at(e.node), err)
+			err = fmt.Errorf("%s: %w: %w", e.at(e.node), ErrContext, err)
 		}
 		return cmp.Or(e.as, f.Name), text, err
 	}

@@ -15,7 +15,7 @@ import (
 // Loop fills in the variables, fetches the context and readies the models.
 // It calls none of them. If ctx has a journal, the fetches go through it.
 func (s *Spec) Loop(ctx context.Context, models *Models, vars map[string]string) (*hone.Loop, error) {
-	if isBlank(s.prompt.node) {
+	if !s.HasPrompt() {
 		return nil, s.lacks("prompt", "-p")
 	}
 	return s.loop(ctx, models, vars, true)

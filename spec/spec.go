@@ -41,6 +41,7 @@ type Spec struct {
 	noSteering     bool
 	extractCode    bool
 	lessons        bool
+	withholds      bool
 
 	writer, judge, escalate *modelConfig
 }
@@ -53,7 +54,7 @@ type located struct {
 
 var specKeys = []string{
 	"name", "prompt", "system", "vars", "rubric", "pass", "context",
-	"writer", "judge", "escalate", "limits", "strategy", "steer", "extract", "lessons", "$schema",
+	"writer", "judge", "escalate", "limits", "strategy", "steer", "extract", "lessons", "not_passed", "$schema",
 }
 
 // Load reads a spec file and the files that it includes. Errors start with
@@ -88,6 +89,7 @@ func Parse(path, text string) (*Spec, error) {
 		noSteering:  f["steer"] != nil && !r.constant(f["steer"]).flag(f["steer"]),
 		extractCode: r.constant(f["extract"]).choice(f["extract"], "code") != "",
 		lessons:     f["lessons"] != nil && r.constant(f["lessons"]).flag(f["lessons"]),
+		withholds:   r.constant(f["not_passed"]).choice(f["not_passed"], "return", "error") == "error",
 		writer:      r.model(f["writer"]),
 		judge:       r.model(f["judge"]),
 		escalate:    r.model(f["escalate"]),
@@ -157,3 +159,12 @@ func (s *Spec) Criteria() []string {
 
 // Lessons reports whether the spec asks for its runs to learn from each other.
 func (s *Spec) Lessons() bool { return s.lessons }
+
+// Withholds reports whether the proxy answers with an error, in place of a draft that did not pass.
+func (s *Spec) Withholds() bool { return s.withholds }
+
+// HasPrompt reports whether the spec can write, and not only evaluate.
+func (s *Spec) HasPrompt() bool { return !isBlank(s.prompt.node) }
+
+// Files returns the spec's file and those that it includes.
+func (s *Spec) Files() []string { return slices.Clone(s.files) }

@@ -125,3 +125,11 @@ func (s *Spec) Variables() map[string]bool {
 	}
 	return names
 }
+
+// PromptUses reports whether a variable's value reaches the writer's prompt.
+func (s *Spec) PromptUses(name string) bool {
+	return noteVariables(s.prompt.node, true, noteVariables(s.system.node, true, map[string]bool{}))[name]
+}
+
+// Default returns the spec's own value for a variable.
+func (s *Spec) Default(name string) string { return s.vars[name] }

@@ -19,12 +19,13 @@ import (
 	"github.com/hone/hone/internal/cases"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/worker"
 )
 
 type batchFlags struct {
 	caseFlags
 	output, format string
-	check          bool
+	check, remote  bool
 	minPass        float64
 }
 
@@ -53,6 +54,15 @@ func (a *app) batchCommand() *cobra.Command {
 			if f.check && !source.HasDrafts() {
 				return fmt.Errorf("%s has no column \"draft\" for --check to evaluate; rename one, or give --map draft=COLUMN", args[1])
 			}
+			if f.remote {
+				if a.service.Queue, err = worker.NewQueue(a.service.Store); err != nil {
+					return err
+				}
+				if !cmd.Flags().Changed("jobs") {
+					b.Jobs = remoteJobs
+				}
+				a.notef("The runs go to workers whose folder has this very spec, %s (%s).", b.Recipe.Spec.Name(), b.Recipe.Hash)
+			}
 			return a.runBatch(cmd.Context(), &f, b, source)
 		},
 	}
@@ -62,8 +72,15 @@ func (a *app) batchCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.format, "format", "", "jsonl, json, csv or junit; the default goes by the file's ending, else jsonl")
 	cmd.Flags().BoolVar(&f.check, "check", false, "only evaluate each case's draft")
 	cmd.Flags().Float64Var(&f.minPass, "min-pass", 100, "exit with 1 if less than this `PERCENT` of all rows pass")
+	cmd.Flags().BoolVar(&f.remote, "remote", false, "have hone worker processes make the runs; needs --db")
+	for _, local := range []string{"writer", "judge", "escalate", "criterion", "total-tokens", "total-cost", "no-save"} {
+		cmd.MarkFlagsMutuallyExclusive("remote", local)
+	}
 	return cmd
 }
+
+// remoteJobs is the default number of runs in the queue at once.
+const remoteJobs = 500
 
 func (f *batchFlags) settleOutput(asJSON bool, inputs []string) error {
 	if f.output == "-" {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/audit"
 	"github.com/hone/hone/internal/calibrate"
+	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/service"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/term"
@@ -16,6 +18,7 @@ import (
 
 func (a *app) calibrateCommand() *cobra.Command {
 	var f caseFlags
+	var marked bool
 	cmd := &cobra.Command{
 		Use:   "calibrate SPEC [LABELS]",
 		Short: "Measure the judge against labelled drafts or pairs",
@@ -29,6 +32,12 @@ func (a *app) calibrateCommand() *cobra.Command {
 				return err
 			}
 			job := service.Job{Kind: store.Check, Recipe: recipe, Input: service.Input{Vars: vars}}
+			if marked {
+				if args, err = a.withMarkedLabels(cmd.Context(), args, recipe); err != nil {
+					return err
+				}
+				defer os.Remove(args[1])
+			}
 			var report calibrate.Report
 			if len(args) == 2 {
 				if report, err = a.compareLabels(cmd, &f, args, &job); err != nil {
@@ -48,8 +57,25 @@ func (a *app) calibrateCommand() *cobra.Command {
 	f.addVars(cmd)
 	f.addJudging(cmd)
 	f.addCases(cmd)
+	cmd.Flags().BoolVar(&marked, "marked", false, "take the labels from the verdicts marked on the pages of hone serve")
 	cmd.Flags().BoolVar(&a.noSave, "no-save", false, "keep no record, so nothing can be resumed")
 	return cmd
+}
+
+// withMarkedLabels adds to args a temporary file of those labels.
+func (a *app) withMarkedLabels(ctx context.Context, args []string, recipe service.Recipe) ([]string, error) {
+	if len(args) > 1 || a.noSave {
+		return nil, errors.New("--marked reads the store; leave out the file of labels and --no-save")
+	}
+	if err := a.openStore(ctx); err != nil {
+		return nil, err
+	}
+	rows, err := calibrate.Marked(ctx, a.service.Store, recipe.Spec)
+	if err != nil {
+		return nil, err
+	}
+	path, err := proc.TempFile("hone-labels-*.jsonl", rows)
+	return append(args, path), err
 }
 
 // compareLabels also gives job the variables of a row, to try the judge with.

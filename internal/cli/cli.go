@@ -36,6 +36,7 @@ type app struct {
 	json       bool
 	quiet      bool
 	noSave     bool
+	db         string
 	// status is the exit status, if the command returns no error.
 	status  int
 	models  spec.Models
@@ -89,11 +90,13 @@ func (a *app) root() *cobra.Command {
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "show no progress")
+	root.PersistentFlags().StringVar(&a.db, "db", "", "keep runs in the PostgreSQL database at this `URL`; the default is $HONE_DB, else SQLite")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		a.runCommand(), a.checkCommand(), a.lintCommand(), a.initCommand(), a.schemaCommand(),
 		a.batchCommand(), a.evalCommand(), a.calibrateCommand(), a.statsCommand(),
 		a.codeCommand(), a.hookCommand(), a.lessonsCommand(), a.exportCommand(), a.trainCommand(),
+		a.serveCommand(), a.mcpCommand(), a.workerCommand(),
 		a.runsCommand(), a.modelsCommand(), a.versionCommand(),
 	)
 	return root
@@ -115,11 +118,13 @@ func takes(least, most int) cobra.PositionalArgs {
 
 // openStore gives the service its store, unless --no-save was given.
 func (a *app) openStore(ctx context.Context) error {
-	if a.noSave {
+	if a.noSave || a.service.Store != nil {
 		return nil
 	}
 	dir, err := store.Home()
-	if err == nil {
+	if url := cmp.Or(a.db, os.Getenv("HONE_DB")); url != "" {
+		a.service.Store, err = store.OpenPostgres(ctx, url)
+	} else if err == nil {
 		a.service.Store, err = store.Open(ctx, dir)
 	}
 	return err

@@ -11,12 +11,9 @@ import (
 	"github.com/hone/hone/internal/words"
 )
 
-var moves = map[hone.Move]string{
-	hone.MoveGiven: "the given draft", hone.MoveFirst: "first draft", hone.MoveRevise: "revising",
-	hone.MoveFresh: "writing afresh", hone.MoveEscalate: "escalating",
+func roundTitle(r hone.Round) term.Span {
+	return term.Bold.Sprintf("Round %d: %s", r.N, words.Move(r.Move))
 }
-
-func roundTitle(r hone.Round) term.Span { return term.Bold.Sprintf("Round %d: %s", r.N, moves[r.Move]) }
 
 // watch returns the observer that shows a run as it goes.
 func (a *app) watch() func(hone.Event) {

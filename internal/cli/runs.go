@@ -52,7 +52,7 @@ func (a *app) listRunsCommand() *cobra.Command {
 			}
 			run.Request = nil
 			runs, rows = append(runs, run), append(rows, []string{
-				run.ID, run.Created.Format(time.DateTime), run.Spec, stateOf(run), fmt.Sprint(run.Score),
+				run.ID, run.Created.Format(time.DateTime), run.Spec, run.State(), fmt.Sprint(run.Score),
 				strconv.Itoa(len(run.Rounds)), strconv.Itoa(run.Usage.Tokens()), words.Cost(run.Usage.CostUSD),
 			})
 		}
@@ -66,16 +66,6 @@ func (a *app) listRunsCommand() *cobra.Command {
 		return a.print(runs, func() { a.out.Table(rows) })
 	}
 	return cmd
-}
-
-func stateOf(run store.Run) string {
-	switch {
-	case run.Running:
-		return "running"
-	case run.Stop == "":
-		return "unfinished"
-	}
-	return string(run.Stop)
 }
 
 func (a *app) resumeCommand() *cobra.Command {

@@ -10,9 +10,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/stats"
-	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/term"
-	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/spec"
 )
 
@@ -21,7 +19,7 @@ func (a *app) statsCommand() *cobra.Command {
 	filter := filterFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		f := filter()
-		if f.Kinds = []store.Kind{store.Loop, store.Code}; len(args) == 1 {
+		if len(args) == 1 {
 			f.Spec = args[0]
 		}
 		if isSpecFile(f.Spec) {
@@ -34,22 +32,9 @@ func (a *app) statsCommand() *cobra.Command {
 		if err := a.openStore(cmd.Context()); err != nil {
 			return err
 		}
-		bySpec := map[string]*stats.Collector{}
-		for run, err := range a.service.Store.List(cmd.Context(), f) {
-			if err != nil {
-				return err
-			}
-			if run.Stop == "" {
-				continue
-			}
-			if bySpec[run.Spec] == nil {
-				bySpec[run.Spec] = &stats.Collector{}
-			}
-			bySpec[run.Spec].Add(run.Result)
-		}
-		summaries := []stats.Summary{}
-		for _, name := range slices.Sorted(maps.Keys(bySpec)) {
-			summaries = append(summaries, bySpec[name].Summary(name))
+		summaries, err := a.service.Stats(cmd.Context(), f)
+		if err != nil {
+			return err
 		}
 		if len(summaries) == 0 {
 			a.notef("There are no such runs. `hone run` and `hone batch` save theirs.")
@@ -64,7 +49,7 @@ func (a *app) statsCommand() *cobra.Command {
 }
 
 func (a *app) printSummary(s stats.Summary) {
-	a.out.Line(term.Bold.Sprintf("%s", s.Spec), term.Plain.Sprintf(": %s · %s passed · %s", words.Count(s.Runs, "run"), s.PassRate, words.Usage(s.Usage)))
+	a.out.Line(term.Bold.Sprintf("%s", s.Spec), term.Plain.Sprintf(": %s", s.Headline()))
 	var stops []string
 	for _, stop := range slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(s.Stops))), func(x, y hone.Stop) int { return s.Stops[y] - s.Stops[x] }) {
 		stops = append(stops, fmt.Sprintf("%s %d", stop, s.Stops[stop]))
@@ -82,7 +67,7 @@ func (a *app) printSummary(s stats.Summary) {
 	}
 	a.out.Table(rows)
 	for _, trade := range s.Trades[:min(mostShown, len(s.Trades))] {
-		a.out.Linef("%s and %s traded off %s.", trade.Criteria[0], trade.Criteria[1], words.Count(trade.Times, "time"))
+		a.out.Linef("%s", trade)
 	}
 	a.printWarnings(s.Warnings)
 	a.out.Linef("")

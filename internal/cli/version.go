@@ -1,17 +1,21 @@
 package cli
 
 import (
+	"cmp"
 	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
 
+// version is set by the linker in a release.
+var version string
+
 func versionOf() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return cmp.Or(info.Main.Version, "(devel)")
 	}
-	return "(devel)"
+	return version
 }
 
 func (a *app) versionCommand() *cobra.Command {

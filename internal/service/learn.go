@@ -67,7 +67,7 @@ func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 	var recalled []store.Lesson
 	if scope != "" && job.Lessons != LearnOnly {
 		var err error
-		if recalled, err = hone.Effect(ctx, "lessons", scope, func() ([]store.Lesson, error) { return s.recall(ctx, scope, loop.Task) }); err != nil {
+		if recalled, err = hone.Effect(ctx, "lessons", scope, func() ([]store.Lesson, error) { return s.Recall(ctx, scope, loop.Task) }); err != nil {
 			return hone.Result{}, err
 		}
 	}
@@ -99,7 +99,8 @@ func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 	return result, err
 }
 
-func (s *Service) recall(ctx context.Context, scope, task string) ([]store.Lesson, error) {
+// Recall returns the few lessons of a scope that bear most on a task.
+func (s *Service) Recall(ctx context.Context, scope, task string) ([]store.Lesson, error) {
 	var recalled []store.Lesson
 	for l, err := range s.Store.SearchLessons(ctx, scope, task) {
 		if err != nil || len(recalled) == mostRecalled {

@@ -31,3 +31,10 @@ func Load(path string, overrides spec.Overrides) (Recipe, error) {
 	r.Spec, err = r.Spec.With(overrides)
 	return r, err
 }
+
+// Answering returns the recipe with {{input}} as its whole prompt.
+func (r Recipe) Answering() Recipe {
+	r.Overrides.Prompt = "{{input}}"
+	r.Spec, _ = r.Spec.With(spec.Overrides{Prompt: r.Overrides.Prompt}) // any prompt is valid
+	return r
+}

@@ -23,6 +23,10 @@ type Service struct {
 	// Store is nil when nothing is to be saved.
 	Store  *store.Store
 	Models *spec.Models
+	// Queue, if set, has workers make the runs of spec files.
+	Queue Queue
+	// Observe, if set, is told when this process starts on a run, and when it stops.
+	Observe func(ctx context.Context, id, spec string) (context.Context, func(hone.Result))
 }
 
 // A Job is one run to make.
@@ -36,6 +40,10 @@ type Job struct {
 	Lessons Lessons
 	// Code is set for a job of that kind.
 	Code *Code
+	// Pending makes it a run that must end even if this process does not last.
+	Pending bool
+	// Local keeps it from the queue, unless it is Pending.
+	Local bool
 }
 
 // Code is what a coding run has in place of a spec's prompt and writer.
@@ -62,6 +70,7 @@ type Input struct {
 	Rubric string `json:"rubric,omitempty"`
 	// Draft is the first draft, or the text that a check evaluates.
 	Draft string `json:"draft,omitempty"`
+	Chat  *Chat  `json:"chat,omitempty"`
 }
 
 // A request is what the store keeps in order to make a job again.
@@ -70,22 +79,62 @@ type request struct {
 	Input
 }
 
+// RequestOf returns the spec file and the input that a saved run was given.
+func RequestOf(run store.Run) (path string, in Input) {
+	var saved request
+	_ = json.Unmarshal(run.Request, &saved) // hone wrote it
+	return saved.Path, saved.Input
+}
+
 const idLength = 16
 
-func newID() string { return strings.ToLower(rand.Text()[:idLength]) }
+// IDFor returns the id of the run that an idempotency key stands for, or with no key a new id.
+func IDFor(key string) string {
+	if key == "" {
+		return strings.ToLower(rand.Text()[:idLength])
+	}
+	return digest([]any{"idempotency", key})[:idLength]
+}
 
 // Run makes a new run. Whatever the error, a Result with a Stop holds the
 // best draft so far.
 func (s *Service) Run(ctx context.Context, job Job) (hone.Result, error) {
-	job.ID, job.Kind = cmp.Or(job.ID, newID()), cmp.Or(job.Kind, store.Loop)
-	if s.Store == nil {
-		return s.execute(ctx, job, nil)
-	}
-	journal, err := s.Store.Create(store.Run{Result: hone.Result{ID: job.ID}, Kind: job.Kind, Spec: job.name(), Request: job.request()})
+	work, err := s.Accept(ctx, job)
 	if err != nil {
 		return hone.Result{}, err
 	}
-	return s.execute(ctx, job, journal)
+	return work(ctx)
+}
+
+// Work takes a run to its end, or waits for a worker to.
+type Work func(context.Context) (hone.Result, error)
+
+// Accept saves a new run. The caller must call what it returns.
+func (s *Service) Accept(ctx context.Context, job Job) (Work, error) {
+	job.ID, job.Kind = cmp.Or(job.ID, IDFor("")), cmp.Or(job.Kind, store.Loop)
+	if s.IsRemote(job) {
+		return s.enqueue(ctx, job)
+	}
+	var journal *store.Journal
+	var err error
+	if s.Store != nil {
+		journal, err = s.Store.Create(job.run())
+	}
+	return func(ctx context.Context) (hone.Result, error) { return s.execute(ctx, job, journal) }, err
+}
+
+// AcceptAgain is Accept for a job that has been saved as run, and has not settled.
+func (s *Service) AcceptAgain(ctx context.Context, run store.Run, job Job) (Work, error) {
+	if s.IsRemote(job) {
+		return s.enqueue(ctx, job)
+	}
+	run.Request, run.Pending = job.request(), job.Pending
+	journal, err := s.Store.Claim(ctx, run)
+	return func(ctx context.Context) (hone.Result, error) { return s.execute(ctx, job, journal) }, err
+}
+
+func (job Job) run() store.Run {
+	return store.Run{Result: hone.Result{ID: job.ID}, Kind: job.Kind, Spec: job.name(), Pending: job.Pending, Request: job.request()}
 }
 
 func (job Job) request() json.RawMessage {
@@ -129,21 +178,40 @@ func Settled(r hone.Result) bool {
 }
 
 func (s *Service) replay(ctx context.Context, run store.Run, job Job) (hone.Result, error) {
-	run.Request = job.request()
-	journal, err := s.Store.Claim(ctx, run)
+	work, err := s.AcceptAgain(ctx, run, job)
 	if err != nil {
 		return hone.Result{}, err
 	}
-	return s.execute(ctx, job, journal)
+	return work(ctx)
 }
 
-func (s *Service) execute(ctx context.Context, job Job, journal *store.Journal) (hone.Result, error) {
+// ErrShutdown, as the cause of a cancellation, leaves a pending run for another process.
+var ErrShutdown = errors.New("hone is shutting down")
+
+func (s *Service) execute(ctx context.Context, job Job, journal *store.Journal) (result hone.Result, err error) {
+	if s.Observe != nil {
+		var ended func(hone.Result)
+		ctx, ended = s.Observe(ctx, job.ID, job.name())
+		defer func() { ended(result) }()
+	}
 	if journal == nil {
 		return s.loop(ctx, job)
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer journal.OnCancel(cancel)()
 	job.OnEvent = savingProgress(journal, job.OnEvent)
-	result, err := s.loop(hone.WithJournal(ctx, journal), job)
-	if result.Stop == "" {
+	result, err = s.loop(hone.WithJournal(ctx, journal), job)
+	cutShort := result.Stop == "" || result.Stop == hone.StopInterrupted
+	switch {
+	case job.Pending && cutShort && (errors.Is(context.Cause(ctx), ErrShutdown) || errors.Is(err, store.ErrFailed)):
+		journal.Release()
+		return result, cmp.Or(err, ErrShutdown)
+	case job.Pending && result.Stop == "": // nobody is there to get the error
+		if result, err = unstarted(job.ID, err), nil; ctx.Err() != nil {
+			result.Stop, result.Error = hone.StopInterrupted, ""
+		}
+	case result.Stop == "":
 		journal.Abandon()
 		return result, err
 	}
@@ -156,6 +224,7 @@ func (s *Service) loop(ctx context.Context, job Job) (hone.Result, error) {
 		return hone.Result{}, err
 	}
 	loop.ID, loop.OnEvent = job.ID, job.OnEvent
+	job.Chat.join(loop)
 	if job.Kind == store.Check {
 		return loop.Evaluate(ctx, job.Draft)
 	}

@@ -43,6 +43,15 @@ type Trade struct {
 	Times    int       `json:"times"`
 }
 
+func (t Trade) String() string {
+	return fmt.Sprintf("%s and %s traded off %s.", t.Criteria[0], t.Criteria[1], words.Count(t.Times, "time"))
+}
+
+// Headline is the summary in one line.
+func (s Summary) Headline() string {
+	return fmt.Sprintf("%s · %s passed · %s", words.Count(s.Runs, "run"), s.PassRate, words.Usage(s.Usage))
+}
+
 // A Collector sums up runs one at a time. The zero value is ready to use.
 type Collector struct {
 	summary  Summary

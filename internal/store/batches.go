@@ -8,15 +8,16 @@ import (
 // BeginBatch returns the seed of the unfinished batch with this key, or else
 // starts one.
 func (s *Store) BeginBatch(ctx context.Context, key string) (seed string, resumed bool, err error) {
-	made, err := s.writer.exec(`INSERT INTO batches VALUES (?, ?) ON CONFLICT DO NOTHING`, key, rand.Text())
+	made, err := s.db.exec(`INSERT INTO batches VALUES ($1, $2) ON CONFLICT DO NOTHING`, key, rand.Text())
 	if err == nil {
-		err = s.db.QueryRowContext(ctx, `SELECT seed FROM batches WHERE key = ?`, key).Scan(&seed)
+		seed, err = first[string](ctx, s, `SELECT seed FROM batches WHERE key = $1`, key)
+		return seed, made == 0, err
 	}
-	return seed, made == 0, s.explain(err)
+	return "", false, s.explain(err)
 }
 
 // EndBatch makes the next batch with this key start from nothing. Its runs stay.
 func (s *Store) EndBatch(key string) error {
-	_, err := s.writer.exec(`DELETE FROM batches WHERE key = ?`, key)
+	_, err := s.db.exec(`DELETE FROM batches WHERE key = $1`, key)
 	return s.explain(err)
 }

@@ -20,13 +20,13 @@ type Correction struct {
 
 // AddCorrection marks a run as one. It does not wait: the run's end does.
 func (s *Store) AddCorrection(c Correction) {
-	s.writer.send(`INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?)`, c.ID, c.System, c.Prompt, c.Author)
+	s.db.send(`INSERT INTO corrections VALUES ($1, $2, $3, $4) ON CONFLICT (run) DO UPDATE SET author = excluded.author`, c.ID, c.System, c.Prompt, c.Author)
 }
 
 // Corrections yields those of the runs that f's Spec and Since select, oldest first.
 func (s *Store) Corrections(ctx context.Context, f Filter) iter.Seq2[Correction, error] {
 	const query = `SELECT system, prompt, author, result FROM corrections JOIN runs ON id = run
-		WHERE ?1 IN ('', spec) AND created >= ?2 ORDER BY created, runs.rowid`
+		WHERE $1 IN ('', spec) AND created >= $2 ORDER BY created, runs.rowid`
 	return scan(ctx, s, query, []any{f.Spec, f.Since.UnixMilli()}, func(row scanner) (c Correction, err error) {
 		var result []byte
 		if err = row.Scan(&c.System, &c.Prompt, &c.Author, &result); err == nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"iter"
 	"regexp"
@@ -47,15 +48,16 @@ func (s *Store) AddLesson(l Lesson) error {
 	if l.Rounds > 0 { // a person means the numbers that they write
 		gist = digits.ReplaceAllString(gist, "0")
 	}
-	_, err := s.writer.exec(`INSERT INTO lessons (scope, gist, text, task, attempt, why, fix, rounds) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT DO UPDATE SET learned = learned + 1`,
-		l.Scope, strings.Join(searchWord.FindAllString(gist, -1), " "), l.Text, l.Task, l.Attempt, l.Why, l.Fix, l.Rounds)
+	gist = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(searchWord.FindAllString(gist, -1), " "))))
+	_, err := s.db.exec(`INSERT INTO lessons (scope, gist, text, task, attempt, why, fix, rounds) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (scope, gist) DO UPDATE SET learned = lessons.learned + 1`,
+		l.Scope, gist, l.Text, l.Task, l.Attempt, l.Why, l.Fix, l.Rounds)
 	return s.explain(err)
 }
 
 // Lessons yields a scope's lessons, or all if it is "", newest first.
 func (s *Store) Lessons(ctx context.Context, scope string) iter.Seq2[Lesson, error] {
-	return scan(ctx, s, selectLessons+`WHERE ?1 IN ('', scope) ORDER BY id DESC`, []any{scope}, readLesson)
+	return scan(ctx, s, selectLessons+`WHERE $1 IN ('', scope) ORDER BY id DESC`, []any{scope}, readLesson)
 }
 
 // commonWords would make every lesson match every task.
@@ -64,14 +66,14 @@ var commonWords = strings.Fields(`a an and are as at be by for from has have i i
 // SearchLessons yields the lessons that share a word with text, best first.
 func (s *Store) SearchLessons(ctx context.Context, scope, text string) iter.Seq2[Lesson, error] {
 	const mostTerms = 200
-	terms := []string{`""`}
+	var words []string
 	for _, word := range searchWord.FindAllString(strings.ToLower(text), 20*mostTerms) {
-		if term := `"` + word + `"`; len(terms) < mostTerms && !slices.Contains(commonWords, word) && !slices.Contains(terms, term) {
-			terms = append(terms, term)
+		if len(words) < mostTerms && !slices.Contains(commonWords, word) && !slices.Contains(words, word) {
+			words = append(words, word)
 		}
 	}
-	return scan(ctx, s, selectLessons+`JOIN lesson_words ON lesson_words.rowid = id WHERE lesson_words MATCH ?2 AND ?1 IN ('', scope) ORDER BY rank, id`,
-		[]any{scope, strings.Join(terms, " OR ")}, readLesson)
+	clause, terms := s.db.search(words)
+	return scan(ctx, s, selectLessons+clause, []any{scope, terms}, readLesson)
 }
 
 func readLesson(row scanner) (l Lesson, err error) {
@@ -81,13 +83,13 @@ func readLesson(row scanner) (l Lesson, err error) {
 
 // NoteOutcome records how a run went that recalled a lesson.
 func (s *Store) NoteOutcome(id int, helped bool) error {
-	_, err := s.writer.exec(`UPDATE lessons SET recalled = recalled + 1, helped = helped + ? WHERE id = ?`, helped, id)
+	_, err := s.db.exec(`UPDATE lessons SET recalled = recalled + 1, helped = helped + CASE WHEN $1 THEN 1 ELSE 0 END WHERE id = $2`, helped, id)
 	return s.explain(err)
 }
 
 // RemoveLesson deletes a lesson.
 func (s *Store) RemoveLesson(id string) error {
-	removed, err := s.writer.exec(`DELETE FROM lessons WHERE id = ?`, id)
+	removed, err := s.db.exec(`DELETE FROM lessons WHERE CAST(id AS TEXT) = $1`, id)
 	if err == nil && removed == 0 {
 		return fmt.Errorf("there is no lesson %q; `hone lessons` lists them", id)
 	}
@@ -96,12 +98,11 @@ func (s *Store) RemoveLesson(id string) error {
 
 // NoteInput records that a scope has learned from the input with this digest.
 func (s *Store) NoteInput(scope, digest string) error {
-	_, err := s.writer.exec(`INSERT INTO lesson_inputs VALUES (?, ?) ON CONFLICT DO NOTHING`, scope, digest)
+	_, err := s.db.exec(`INSERT INTO lesson_inputs VALUES ($1, $2) ON CONFLICT DO NOTHING`, scope, digest)
 	return s.explain(err)
 }
 
 // HasInput reports whether NoteInput was told of this digest.
-func (s *Store) HasInput(ctx context.Context, scope, digest string) (found bool, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM lesson_inputs WHERE scope = ? AND input = ?)`, scope, digest).Scan(&found)
-	return found, s.explain(err)
+func (s *Store) HasInput(ctx context.Context, scope, digest string) (bool, error) {
+	return first[bool](ctx, s, `SELECT EXISTS (SELECT 1 FROM lesson_inputs WHERE scope = $1 AND input = $2)`, scope, digest)
 }

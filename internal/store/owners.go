@@ -1,7 +1,6 @@
 package store
 
 import (
-	"crypto/rand"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,24 +13,20 @@ import (
 // wait out.
 type owners struct {
 	dir  string
-	self string
 	lock *flock.Flock
 }
 
-func newOwners(dir string) (*owners, error) {
+func newOwners(dir, self string) (*owners, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	o := &owners{dir: dir, self: rand.Text()}
+	o := &owners{dir: dir}
 	o.sweep()
-	o.lock = flock.New(filepath.Join(dir, o.self))
+	o.lock = flock.New(filepath.Join(dir, self))
 	return o, o.lock.Lock()
 }
 
 func (o *owners) alive(owner string) bool {
-	if owner == "" {
-		return false
-	}
 	probe := flock.New(filepath.Join(o.dir, owner), flock.SetFlag(os.O_RDONLY))
 	defer probe.Close()
 	free, err := probe.TryRLock()

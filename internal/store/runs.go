@@ -1,11 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"time"
 
 	"github.com/hone/hone"
@@ -33,10 +35,24 @@ type Run struct {
 	Kind    Kind      `json:"kind"`
 	Spec    string    `json:"spec"`
 	// Running is set while a live process is at work on it.
-	Running bool            `json:"running"`
+	Running bool `json:"running"`
+	// Pending is set for a run that a server or a worker has yet to finish.
+	Pending bool            `json:"pending"`
 	Request json.RawMessage `json:"request,omitempty"`
 
-	owner string
+	owner       string
+	savedResult []byte
+}
+
+// State returns the run's Stop, or else why it has none.
+func (run Run) State() string {
+	switch {
+	case run.Running:
+		return "running"
+	case run.Pending:
+		return "queued"
+	}
+	return cmp.Or(string(run.Stop), "unfinished")
 }
 
 // Errors that name a run.
@@ -49,24 +65,39 @@ var (
 type Filter struct {
 	Spec  string
 	Kinds []Kind
-	Since time.Time
+	Stop  hone.Stop
+	// Pending selects only those that are.
+	Pending bool
+	Since   time.Time
+	// After is the id of the last run of the page before.
+	After string
 	Limit int
 }
 
-const selectRuns = `SELECT id, created, kind, spec, request, owner, result FROM runs `
+const selectRuns = `SELECT id, created, kind, spec, request, owner, pending, result FROM runs `
 
 // List yields runs, newest first.
 func (s *Store) List(ctx context.Context, f Filter) iter.Seq2[Run, error] {
-	if f.Limit == 0 {
-		f.Limit = -1
+	query, args := selectRuns+`WHERE TRUE`, []any{}
+	where := func(applies bool, condition string, value any) {
+		if applies {
+			args = append(args, value)
+			query += fmt.Sprintf(" AND "+condition, len(args))
+		}
 	}
-	return s.query(ctx, selectRuns+`WHERE ?1 IN ('', spec) AND (?2 = '[]' OR instr(?2, kind)) AND created >= ?3 ORDER BY created DESC, rowid DESC LIMIT ?4`,
-		f.Spec, fmt.Sprint(f.Kinds), f.Since.UnixMilli(), f.Limit)
+	where(f.Spec != "", `spec = $%d`, f.Spec)
+	where(f.Kinds != nil, `$%d LIKE '%%' || kind || '%%'`, fmt.Sprint(f.Kinds))
+	// The result starts with its id, passed and stop, and quotes within texts are escaped.
+	where(f.Stop != "", `substr(result, 1, 100) LIKE $%d`, `%,"stop":"`+string(f.Stop)+`"%`)
+	where(f.Pending, `pending AND $%d`, true)
+	where(!f.Since.IsZero(), `created >= $%d`, f.Since.UnixMilli())
+	where(f.After != "", `(created, rowid) < (SELECT created, rowid FROM runs WHERE id = $%d)`, f.After)
+	return s.query(ctx, fmt.Sprintf(`%s ORDER BY created DESC, rowid DESC LIMIT %d`, query, cmp.Or(f.Limit, math.MaxInt32)), args...)
 }
 
 // Get returns the run with this id.
 func (s *Store) Get(ctx context.Context, id string) (Run, error) {
-	for run, err := range s.query(ctx, selectRuns+`WHERE id = ?`, id) {
+	for run, err := range s.query(ctx, selectRuns+`WHERE id = $1`, id) {
 		return run, err
 	}
 	return Run{}, fmt.Errorf("%w as %q; `hone runs list` shows them", ErrNotFound, id)
@@ -74,7 +105,7 @@ func (s *Store) Get(ctx context.Context, id string) (Run, error) {
 
 // Find is Get for what people type: the start of an id, or "last".
 func (s *Store) Find(ctx context.Context, name string) (Run, error) {
-	matches := s.query(ctx, selectRuns+`WHERE ?1 != '' AND id >= ?1 AND id < ?1 || '~' LIMIT 2`, name)
+	matches := s.query(ctx, selectRuns+`WHERE $1 != '' AND id >= $1 AND id < $1 || '~' LIMIT 2`, name)
 	if name == "last" {
 		matches = s.List(ctx, Filter{Limit: 1})
 	}
@@ -98,44 +129,21 @@ func (s *Store) query(ctx context.Context, query string, args ...any) iter.Seq2[
 	return scan(ctx, s, query, args, func(row scanner) (Run, error) {
 		var run Run
 		var created int64
-		var request, result []byte
-		if err := row.Scan(&run.ID, &created, &run.Kind, &run.Spec, &request, &run.owner, &result); err != nil {
+		var request []byte
+		if err := row.Scan(&run.ID, &created, &run.Kind, &run.Spec, &request, &run.owner, &run.Pending, &run.savedResult); err != nil {
 			return run, err
 		}
-		run.Created, run.Request, run.Running = time.UnixMilli(created), request, s.owners.alive(run.owner)
+		run.Created, run.Request, run.Running = time.UnixMilli(created), request, s.alive(run.owner)
 		run.Criteria, run.Rounds = []hone.Verdict{}, []hone.Round{}
-		err := json.Unmarshal(result, &run.Result)
+		err := json.Unmarshal(run.savedResult, &run.Result)
 		return run, err
 	})
-}
-
-type scanner interface{ Scan(...any) error }
-
-// scan yields a query's rows as read makes them, and ends at the first error.
-func scan[T any](ctx context.Context, s *Store, query string, args []any, read func(scanner) (T, error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		var value T
-		rows, err := s.db.QueryContext(ctx, query, args...)
-		if err != nil {
-			yield(value, s.explain(err))
-			return
-		}
-		defer rows.Close()
-		for rows.Next() {
-			if value, err = read(rows); !yield(value, s.explain(err)) || err != nil {
-				return
-			}
-		}
-		if err := rows.Err(); err != nil {
-			yield(value, s.explain(err))
-		}
-	}
 }
 
 // Remove deletes a run that nobody is working on.
 func (s *Store) Remove(run Run) error {
 	if !run.Running {
-		removed, err := s.writer.exec(`DELETE FROM runs WHERE id = ? AND owner = ?`, run.ID, run.owner)
+		removed, err := s.db.exec(`DELETE FROM runs WHERE id = $1 AND owner = $2`, run.ID, run.owner)
 		if err != nil || removed > 0 {
 			return s.explain(err)
 		}
@@ -143,20 +151,17 @@ func (s *Store) Remove(run Run) error {
 	return fmt.Errorf("run %s: %w", run.ID, ErrRunning)
 }
 
-// Prune deletes the runs made before a time, but for those still running.
+// Prune deletes the runs made before a time, but for those still running or pending.
 func (s *Store) Prune(ctx context.Context, before time.Time) (removed int, err error) {
-	owners := scan(ctx, s, `SELECT DISTINCT owner FROM runs WHERE created < ?`, []any{before.UnixMilli()}, func(row scanner) (owner string, err error) {
-		err = row.Scan(&owner)
-		return owner, err
-	})
+	owners := scan(ctx, s, `SELECT DISTINCT owner FROM runs WHERE created < $1`, []any{before.UnixMilli()}, readValue[string])
 	for owner, err := range owners {
 		if err != nil {
 			return removed, err
 		}
-		if s.owners.alive(owner) {
+		if s.alive(owner) {
 			continue
 		}
-		n, err := s.writer.exec(`DELETE FROM runs WHERE created < ? AND owner = ?`, before.UnixMilli(), owner)
+		n, err := s.db.exec(`DELETE FROM runs WHERE created < $1 AND owner = $2 AND NOT pending`, before.UnixMilli(), owner)
 		if err != nil {
 			return removed, s.explain(err)
 		}

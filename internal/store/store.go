@@ -1,36 +1,55 @@
-// Package store keeps runs and their journals in SQLite. Any number of
-// processes can use one store.
+// Package store keeps runs and their journals in SQLite or PostgreSQL. Any
+// number of processes can use one store.
 package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
+	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
+	"sync/atomic"
 
-	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-
-	"github.com/hone/hone/internal/atomicfile"
 )
 
-//go:embed migrations/*.sql
+//go:embed migrations
 var migrations embed.FS
 
 // A Store is safe for concurrent use.
 type Store struct {
-	path   string
-	db     *sql.DB
-	writer *writer
-	owners *owners
+	db database
+	// self names this process among the owners of runs.
+	self   string
+	claims atomic.Int64
+
+	// open is done once the store is closed.
+	open                   context.Context
+	closed                 func()
+	cancellations, endings watch
+}
+
+// A database is what differs between the two. They take the same SQL.
+type database interface {
+	query(ctx context.Context, query string, args []any) (*sql.Rows, error)
+	// exec returns the number of rows changed, once that is committed. It
+	// cannot be cancelled: what was paid for is always kept.
+	exec(query string, args ...any) (int64, error)
+	// send is exec for a write whose outcome does not matter. It is made before any later one.
+	send(query string, args ...any)
+	// search returns the end of a query for the lessons of scope $1 that hold any of the words, $2.
+	search(words []string) (clause, terms string)
+	alive(process string) bool
+	// describe names the database, the error and what to do.
+	describe(err error) error
+	close()
 }
 
 // Home returns $HONE_HOME, or hone's part of the user's data folder.
@@ -51,53 +70,26 @@ func Home() (string, error) {
 	return filepath.Join(base, "hone"), nil
 }
 
-// Open opens the store in dir, making or migrating it if need be.
-func Open(ctx context.Context, dir string) (*Store, error) {
-	s := &Store{path: filepath.Join(dir, "hone.db")}
-	if err := s.open(ctx, dir); err != nil {
+func newStore(db database) *Store {
+	s := &Store{db: db, self: rand.Text()}
+	s.open, s.closed = context.WithCancel(context.Background())
+	s.startWatches()
+	return s
+}
+
+func (s *Store) opened(err error) (*Store, error) {
+	if err != nil {
 		s.Close()
 		return nil, s.explain(err)
 	}
 	return s, nil
 }
 
-func (s *Store) open(ctx context.Context, dir string) error {
-	var err error
-	if s.owners, err = newOwners(filepath.Join(dir, "owners")); err != nil {
-		return err
-	}
-	// Neither the switch to WAL nor a migration can share the database.
-	setup := flock.New(filepath.Join(dir, "setup.lock"))
-	if err := setup.Lock(); err != nil {
-		return err
-	}
-	defer setup.Close()
-	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
-		// SQLite gives its other files this one's permissions.
-		if err := os.WriteFile(s.path, nil, 0o600); err != nil {
-			return err
-		}
-	}
-	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
-		"busy_timeout(60000)", "journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(ON)", "secure_delete(ON)",
-	}}
-	if s.db, err = sql.Open("sqlite", "file:"+url.PathEscape(s.path)+"?"+settings.Encode()); err != nil {
-		return err
-	}
-	s.db.SetMaxOpenConns(4)
-	s.db.SetMaxIdleConns(4)
-	if err := s.migrate(ctx); err != nil {
-		return err
-	}
-	s.writer, err = newWriter(ctx, s.db)
-	return err
-}
+var errNewer = errors.New("it was written by a newer hone; upgrade")
 
-var errNewer = errors.New("was written by a newer hone; upgrade, or set HONE_HOME to another folder")
-
-func (s *Store) migrate(ctx context.Context) error {
-	files, _ := fs.Sub(migrations, "migrations") // the name is valid
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, files, goose.WithDisableGlobalRegistry(true))
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string) error {
+	files, _ := fs.Sub(migrations, "migrations/"+folder) // the name is valid
+	provider, err := goose.NewProvider(dialect, db, files, goose.WithDisableGlobalRegistry(true), goose.WithTableName("hone_migrations"))
 	if err != nil {
 		return err
 	}
@@ -114,30 +106,58 @@ func (s *Store) migrate(ctx context.Context) error {
 
 // Close finishes the writes under way and lets go of this process's runs.
 func (s *Store) Close() {
-	if s.writer != nil {
-		s.writer.close()
-	}
-	if s.db != nil {
-		_ = s.db.Close() // every write has been committed
-	}
-	if s.owners != nil {
-		s.owners.close()
-	}
+	s.closed()
+	s.db.close()
+}
+
+// alive reports whether the process behind a claim is.
+func (s *Store) alive(owner string) bool {
+	process, _, _ := strings.Cut(owner, ".")
+	return process == s.self || process != "" && s.db.alive(process)
 }
 
 // ErrFailed is wrapped by every failure of the store itself.
 var ErrFailed = errors.New("cannot use the run store")
 
 func (s *Store) explain(err error) error {
-	failure, fromSQLite := errors.AsType[*sqlite.Error](err)
-	switch {
-	case err == nil, errors.Is(err, context.Canceled):
+	if err == nil || errors.Is(err, context.Canceled) {
 		return err
-	case errors.Is(err, errNewer):
-		return fmt.Errorf("%w: %s %w", ErrFailed, s.path, err)
-	case fromSQLite && failure.Code() == sqlite3.SQLITE_FULL:
-		return fmt.Errorf("%w %s: the disk is full; free some space, or run with --no-save", ErrFailed, s.path)
 	}
-	return fmt.Errorf("%w %s (%w); check the disk, set HONE_HOME to another folder, or run with --no-save",
-		ErrFailed, s.path, atomicfile.Explain(s.path, err))
+	return fmt.Errorf("%w %w", ErrFailed, s.db.describe(err))
+}
+
+type scanner interface{ Scan(...any) error }
+
+// scan yields a query's rows as read makes them, and ends at the first error.
+func scan[T any](ctx context.Context, s *Store, query string, args []any, read func(scanner) (T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var value T
+		rows, err := s.db.query(ctx, query, args)
+		if err != nil {
+			yield(value, s.explain(err))
+			return
+		}
+		defer rows.Close()
+		for rows.Next() {
+			if value, err = read(rows); !yield(value, s.explain(err)) || err != nil {
+				return
+			}
+		}
+		if err := rows.Err(); err != nil {
+			yield(value, s.explain(err))
+		}
+	}
+}
+
+func readValue[T any](row scanner) (value T, err error) {
+	err = row.Scan(&value)
+	return value, err
+}
+
+// first returns the one value that a query selects, or zero.
+func first[T any](ctx context.Context, s *Store, query string, args ...any) (value T, err error) {
+	for value, err = range scan(ctx, s, query, args, readValue[T]) {
+		break
+	}
+	return value, err
 }

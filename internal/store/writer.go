@@ -33,17 +33,13 @@ func newWriter(ctx context.Context, db *sql.DB) (*writer, error) {
 	return w, nil
 }
 
-// send queues a write, which is made after all those sent before it.
-func (w *writer) send(query string, args ...any) *write {
-	next := &write{query: query, args: args, done: make(chan error, 1)}
-	w.queue <- next
-	return next
+func (w *writer) send(query string, args ...any) {
+	w.queue <- &write{query: query, args: args, done: make(chan error, 1)}
 }
 
-// exec returns the number of rows changed, once that is committed. It cannot
-// be cancelled: what was paid for is always kept.
 func (w *writer) exec(query string, args ...any) (int64, error) {
-	sent := w.send(query, args...)
+	sent := &write{query: query, args: args, done: make(chan error, 1)}
+	w.queue <- sent
 	err := <-sent.done
 	return sent.changed, err
 }

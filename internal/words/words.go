@@ -100,3 +100,11 @@ func Stop(r hone.Result) string {
 	}
 	return text
 }
+
+// Move says how a draft came about.
+func Move(m hone.Move) string {
+	return map[hone.Move]string{
+		hone.MoveGiven: "the given draft", hone.MoveFirst: "first draft", hone.MoveRevise: "revising",
+		hone.MoveFresh: "writing afresh", hone.MoveEscalate: "escalating",
+	}[m]
+}

@@ -12,7 +12,7 @@ CREATE TABLE lessons (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
     -- The absolute path of a spec or repository.
     scope    TEXT NOT NULL,
-    -- The text, less what does not tell two lessons apart.
+    -- A digest of the text, less what does not tell two lessons apart.
     gist     TEXT NOT NULL,
     text     TEXT NOT NULL,
     -- Where it was first learned: the task, the failed draft, why, the draft that passed, and in which round.

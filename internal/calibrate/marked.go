@@ -1,0 +1,52 @@
+package calibrate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/jsontext"
+	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/spec"
+)
+
+// Marked returns, as a file of labels, the verdicts that people have marked on a spec's runs.
+func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) {
+	var drafts []store.Label
+	labels := map[store.Label]map[string]hone.Outcome{}
+	for l, err := range s.Labels(ctx, sp.Name(), "") {
+		if err != nil {
+			return "", err
+		}
+		if draft := (store.Label{Run: l.Run, Round: l.Round}); slices.Contains(sp.Criteria(), l.Criterion) {
+			if labels[draft] == nil {
+				drafts, labels[draft] = append(drafts, draft), map[string]hone.Outcome{}
+			}
+			labels[draft][l.Criterion] = l.Outcome
+		}
+	}
+	var rows strings.Builder
+	for _, draft := range drafts {
+		run, err := s.Get(ctx, draft.Run)
+		if err != nil {
+			return "", err
+		}
+		if draft.Round > len(run.Rounds) { // it is being resumed
+			continue
+		}
+		row := map[string]any{}
+		_, input := service.RequestOf(run)
+		for name, value := range input.Vars {
+			row[name] = value
+		}
+		row["id"], row["draft"], row[labelsColumn] = fmt.Sprint(run.ID, "/", draft.Round), run.Rounds[draft.Round-1].Output, labels[draft]
+		_ = jsontext.NewEncoder(&rows).Encode(row) // only texts
+	}
+	if rows.Len() == 0 {
+		return "", fmt.Errorf("no verdict of %s has been marked; open one of its runs in `hone serve` and mark some", sp.Name())
+	}
+	return rows.String(), nil
+}

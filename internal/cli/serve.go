@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/httpapi"
+	"github.com/hone/hone/internal/mcpserver"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/telemetry"
+	"github.com/hone/hone/internal/web"
+	"github.com/hone/hone/internal/worker"
+)
+
+const (
+	defaultMostRuns = 1024
+	defaultGrace    = 25 * time.Second
+)
+
+// A daemon is what serve, mcp and worker share.
+type daemon struct {
+	*telemetry.Telemetry
+	catalog *host.Catalog
+	log     *slog.Logger
+}
+
+func (a *app) startDaemon(ctx context.Context, args []string) (d daemon, err error) {
+	level := map[bool]slog.Level{true: slog.LevelWarn}[a.quiet]
+	d.log = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	if d.catalog, err = host.OpenCatalog(cmp.Or(argument(args, 0), "."), d.log); err != nil {
+		return d, err
+	}
+	if err := a.openStore(ctx); err != nil {
+		return d, err
+	}
+	if d.Telemetry, err = telemetry.New(ctx, d.log); err == nil {
+		a.models.Wrap, a.service.Observe = d.Wrap, d.Run
+	}
+	return d, err
+}
+
+func addGrace(cmd *cobra.Command) *time.Duration {
+	grace := defaultGrace
+	cmd.Flags().Var(positive(&grace, parseDuration), "grace", "the `TIME` that runs get to end after SIGTERM")
+	return &grace
+}
+
+// listen refuses to be reachable from other machines without a token.
+func listen(address string) (listener net.Listener, token string, err error) {
+	if token = strings.TrimSpace(os.Getenv("HONE_TOKEN")); token == "" && !httpapi.IsLoopback(address) {
+		return nil, "", fmt.Errorf("%s can be reached from other machines; set HONE_TOKEN, or listen on 127.0.0.1:PORT", address)
+	}
+	if listener, err = net.Listen("tcp", address); err != nil {
+		return nil, "", fmt.Errorf("%w; give another --addr, as HOST:PORT", err)
+	}
+	return listener, token, nil
+}
+
+func (d daemon) server(token string, mux *http.ServeMux) *http.Server {
+	mux.Handle("GET /metrics", d.Metrics)
+	return &http.Server{
+		Handler: httpapi.Guard(token, mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
+	}
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve [DIR]",
+		Short: "Offer a folder's specs over HTTP: an API, a proxy for OpenAI and Anthropic clients, MCP and pages",
+		Long: "Offer each spec in DIR under its name, and reload it when it changes. Set HONE_TOKEN to require a token.\n" +
+			"With --db, `hone worker` processes make the runs.",
+		Args: takes(0, 1),
+	}
+	mostRuns := defaultMostRuns
+	cmd.Flags().VarP(positive(&mostRuns, strconv.Atoi), "jobs", "j", "the most runs in flight, `N`; more get a 429")
+	address, grace := cmd.Flags().String("addr", "127.0.0.1:8080", "listen on this `HOST:PORT`"), addGrace(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		listener, token, err := listen(*address)
+		if err != nil {
+			return err
+		}
+		defer listener.Close()
+		d, err := a.startDaemon(cmd.Context(), args)
+		if err != nil {
+			return err
+		}
+		defer d.Close()
+		if a.service.Store.Pool() != nil {
+			if a.service.Queue, err = worker.NewQueue(a.service.Store); err != nil {
+				return err
+			}
+		}
+		home, _ := store.Home() // without one there are no trainings to show
+		h, mux := host.New(d.catalog, &a.service, mostRuns), http.NewServeMux()
+		httpapi.Register(mux, h, versionOf())
+		web.Register(mux, h, home)
+		mux.Handle("/mcp", mcpserver.Handler(mcpserver.New(h, versionOf())))
+		d.log.Info("listening", "url", "http://"+listener.Addr().String(), "specs", d.catalog.Names(), "workers", a.service.Queue != nil)
+		return serveUntilDone(cmd.Context(), d.server(token, mux), listener, h, *grace)
+	}
+	return cmd
+}
+
+func serveUntilDone(ctx context.Context, server *http.Server, listener net.Listener, h *host.Host, grace time.Duration) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	failed := make(chan error, 2)
+	if err := h.Recover(ctx); err != nil {
+		failed <- err
+		stop()
+	}
+	go func() { failed <- server.Serve(listener); stop() }()
+	h.Watch(ctx, func() {})
+
+	const toAnswer = 3 * time.Second
+	closing, cancel := context.WithTimeout(context.Background(), grace+toAnswer)
+	defer cancel()
+	var closed sync.WaitGroup
+	closed.Go(func() { _ = server.Shutdown(closing) }) // what is left ends with the process
+	h.Drain(grace)
+	closed.Wait()
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
