@@ -44,7 +44,7 @@ func Start(settings string) (*Server, error) {
 	if err := cmp.Or(free.Close(), os.Chmod(dir, 0o777), s.run("initdb", "--username=hone", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")); err != nil {
 		return nil, err
 	}
-	return s, cmp.Or(os.WriteFile(filepath.Join(dir, "data", "postgresql.auto.conf"), []byte(settings), 0o600), s.Restart())
+	return s, cmp.Or(os.WriteFile(filepath.Join(dir, "data", "postgresql.auto.conf"), []byte(settings), 0o600), s.run("pg_ctl", "start", "--wait", "--log=log"))
 }
 
 // ForTest returns a server that lasts as long as the test, or skips the test.
