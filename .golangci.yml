@@ -4,6 +4,7 @@ run:
 linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, misspell, nilerr, unconvert]
+  disable: [govet] # CI runs go vet itself
   exclusions:
     presets: [std-error-handling]
   settings:
@@ -27,6 +28,11 @@ linters:
           deny:
             - {pkg: github.com/hone/hone/internal/store, desc: the library works without a store}
             - {pkg: github.com/hone/hone/internal/service, desc: the service is built on the library}
+        operations:
+          files: ["**/internal/store/**", "**/internal/service/**", "**/internal/host/**", "**/internal/train/**"]
+          deny:
+            - {pkg: github.com/hone/hone/internal/httpapi, desc: an entrance is built on this package}
+            - {pkg: github.com/hone/hone/internal/worker, desc: an entrance is built on this package}
         entrances:
           files: ["!**/cmd/**"]
           deny:

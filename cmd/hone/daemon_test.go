@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -43,7 +44,7 @@ func newSite(t *testing.T) *site {
 	s := &site{T: t, dir: t.TempDir(), home: t.TempDir(), release: make(chan struct{})}
 	model := httptest.NewServer(fakeapi.Server{Answer: s.answer})
 	t.Cleanup(model.Close)
-	s.env = []string{"OPENAI_BASE_URL=" + model.URL + "/v1", "HONE_WRITER=openai/writer", "HONE_JUDGE=openai/judge"}
+	s.env = []string{"OPENAI_BASE_URL=" + model.URL + "/v1", "OLLAMA_HOST=" + model.URL, "HONE_WRITER=openai/writer", "HONE_JUDGE=openai/judge"}
 	s.write("greet.yaml", greetSpec)
 	s.write("strict.yaml", "rubric: [{contains: never}]\nnot_passed: error\nlimits: {rounds: 1}\n")
 	return s
@@ -56,10 +57,15 @@ func (s *site) answer(call fakeapi.Call) fakeapi.Reply {
 	asked := call.JSON.Get("messages").Raw
 	switch {
 	case call.JSON.Get("model").Str == "judge":
-		return fakeapi.Reply{Text: `{"kind": {"quote": "Hello", "reason": "It greets.", "verdict": "pass"}}`}
+		verdicts := map[string]any{}
+		for id := range call.JSON.Get("response_format.json_schema.schema.properties").Map() {
+			verdicts[id] = map[string]string{"quote": "Hello", "reason": "It greets.", "verdict": "pass"}
+		}
+		text, _ := json.Marshal(verdicts)
+		return fakeapi.Reply{Text: string(text)}
 	case !strings.Contains(asked, "Good day"):
 		return fakeapi.Reply{Text: "Good day, <script>document.title = 'run'</script> friend."}
-	case strings.Contains(asked, "hold"):
+	case strings.Contains(asked, "Greet: hold"):
 		s.hold(1)
 		defer s.hold(-1)
 		select {

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	keyName     = regexp.MustCompile(`(?i)_API_KEY$|^(ANTHROPIC|OPENAI|HF|HUGGING_FACE_HUB|HONE)_\w*(TOKEN|KEY|HEADERS)$|^OTEL_\w*HEADERS$|^HONE_(DB|WRITER|JUDGE|VAR_.*)$`)
+	keyName     = regexp.MustCompile(`(?i)_API_KEY$|^(ANTHROPIC|OPENAI|HF|HUGGING_FACE_HUB|HONE)_\w*(TOKEN|KEY|HEADERS)$|^OTEL_\w*HEADERS$|^PGPASSWORD$|^HONE_(DB|WRITER|JUDGE|VAR_.*)$`)
 	hiddenNames sync.Map
 )
 
