@@ -46,15 +46,15 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 				if s.restore(release); database == "postgres" {
 					s.restorePostgres(release)
 				}
-				for command, want := range map[string]string{
-					"runs show last --steps":          "reply: Hello, and sorry.",
-					"lessons search hello":            "Hello",
-					"export --format dpo":             `"rejected":[{"role":"assistant","content":"Good day."}]`,
-					"calibrate support.yaml --marked": "0 of 1",
-					"lint support.yaml":               "Nothing found.",
+				for _, each := range []struct{ command, want string }{
+					{"runs show last --steps", "reply: Hello, and sorry."},
+					{"lessons search hello", "Hello"},
+					{"export --format dpo", `"rejected":[{"role":"assistant","content":"Good day."}]`},
+					{"calibrate support.yaml --marked", "0 of 1"},
+					{"lint support.yaml", "Nothing found."},
 				} {
-					if out, _ := s.command(strings.Fields(command)...).CombinedOutput(); !strings.Contains(string(out), want) {
-						t.Errorf("hone %s: %s", command, out)
+					if out, _ := s.command(strings.Fields(each.command)...).CombinedOutput(); !strings.Contains(string(out), each.want) {
+						t.Errorf("hone %s: %s", each.command, out)
 					}
 				}
 			})

@@ -6,7 +6,7 @@ import random
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import peft
@@ -56,7 +56,8 @@ def answer_logits(model: Any, pack: list[Row]) -> Any:
     if len(pack) == 1:
         tokens = torch.tensor([pack[0].tokens[:-1]], device=model.device)
         return model(input_ids=tokens, use_cache=False).logits[0, pack[0].answer_start - 1 :].float()
-    shared = len(os.path.commonprefix([row.tokens[: row.answer_start - 1] for row in pack]))
+    prompts = zip(*(row.tokens[: row.answer_start - 1] for row in pack), strict=False)
+    shared = len(list(takewhile(lambda column: len(set(column)) == 1, prompts)))
     places = [(token, at, 0, False) for at, token in enumerate(pack[0].tokens[:shared])]
     for n, row in enumerate(pack, 1):
         places += [(row.tokens[at], at, n, at >= row.answer_start - 1) for at in range(shared, len(row.tokens) - 1)]
