@@ -18,6 +18,9 @@ import (
 
 func TestTheAPI(t *testing.T) {
 	d := newSite(t).serve()
+	d.write("judged.yaml", "rubric: [Is kind.]")
+	d.await("the new spec", func() bool { return strings.Contains(d.log.String(), "judged") })
+	d.call("/v1/evaluate", `{"spec": "judged", "draft": "Hello"}`).want(200, `"passed":true`)
 	d.call("/v1/evaluate", `{"rubric": [{"contains": "{{n}}"}], "draft": "It costs 1.50", "vars": {"n": 1.50}}`).want(200, `"passed":true`, "1.50")
 	d.call("/v1/evaluate", `{"spec": "greet", "draft": ""}`).want(200, `"passed":false`)
 	d.call("/v1/lint", `{"rubric": [{"words": {"max": 1}}, {"contains": "two words"}]}`).want(200, `"level":"error"`)
@@ -29,7 +32,7 @@ func TestTheAPI(t *testing.T) {
 	for i := range ids {
 		twins.Go(func() { ids[i] = d.call("/v1/runs", run, "Idempotency-Key", "k").want(200, "Hello, friend.").get("id") })
 	}
-	if twins.Wait(); len(slices.Compact(ids)) != 1 || len(d.seen()) != 2 {
+	if twins.Wait(); len(slices.Compact(ids)) != 1 || len(d.seen()) != 3 {
 		t.Errorf("one key made the runs %v and %d calls", ids, len(d.seen()))
 	}
 	d.call("/v1/runs", heldRun, "Idempotency-Key", "k").want(409)
@@ -42,7 +45,7 @@ func TestTheAPI(t *testing.T) {
 
 	d.call("/v1/runs/none", "").want(404)
 	d.call("/v1/runs/none/events", "").want(404)
-	d.call("/v1/runs", `{"spec": "../greet"}`).want(404, "the specs are greet, strict")
+	d.call("/v1/runs", `{"spec": "../greet"}`).want(404, "the specs are greet, judged, strict")
 	d.call("/v1/runs", `{"spec": "greet", "wait": false}`).want(400, "{{input}}")
 	d.call("/v1/runs", `{"spec": "greet", "limits": {"rounds": 99}}`).want(422, "limits")
 	for _, criterion := range []string{`{"command": "true"}`, `{"include": "greet.yaml"}`, `{"json": "schema.json"}`} {

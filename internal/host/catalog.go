@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,8 +47,8 @@ func OpenCatalog(dir string, log *slog.Logger) (*Catalog, error) {
 	if err := c.reload(); err != nil {
 		return nil, err
 	}
-	if len(c.Names()) == 0 {
-		return nil, fmt.Errorf("%s has no valid spec; name a folder of .yaml files, or write one there with `hone init`", dir)
+	if len(c.Names()) == 0 && len(c.files) > 0 {
+		return nil, fmt.Errorf("%s has no valid spec; correct what the warnings name, or give another folder", dir)
 	}
 	return c, nil
 }
@@ -124,9 +125,6 @@ func (f file) refreshed(path string) file {
 	if err != nil {
 		return file{f.recipe, stamp, err}
 	}
-	if !recipe.Spec.HasPrompt() {
-		recipe = recipe.Answering()
-	}
 	return file{recipe, stamp, nil}
 }
 
@@ -140,7 +138,7 @@ var ErrNoSpec = errors.New("there is no spec")
 func (c *Catalog) Get(name string) (service.Recipe, error) {
 	recipe, ok := (*c.byName.Load())[name]
 	if !ok {
-		return recipe, fmt.Errorf("%w named %.100q; the specs are %s", ErrNoSpec, name, strings.Join(c.Names(), ", "))
+		return recipe, fmt.Errorf("%w named %.100q; the specs are %s", ErrNoSpec, name, cmp.Or(strings.Join(c.Names(), ", "), "none yet; `hone init` writes one"))
 	}
 	return recipe, nil
 }

@@ -51,16 +51,20 @@ func (h *Host) Job(kind store.Kind, r Request) (job service.Job, err error) {
 		job.Recipe, err = h.Get(r.Spec)
 	case job.Rubric == "" || job.Rubric == "[]":
 		err = errors.New("give a `spec` or a `rubric`")
-	case kind == store.Loop:
-		job.Recipe = inline()
 	default:
-		job.Recipe = service.Recipe{Spec: &spec.Spec{}}
+		job.Recipe = inline()
+	}
+	if err == nil {
+		job.Recipe = job.For(kind)
 	}
 	return job, err
 }
 
 // inline is the recipe of a run that has only a rubric.
-func inline() service.Recipe { return service.Recipe{Spec: &spec.Spec{}}.Answering() }
+func inline() service.Recipe {
+	recipe, _ := service.Load("", spec.Overrides{}) // there is nothing to read
+	return recipe
+}
 
 // Lint looks for faults in a request's rubric, and calls no model.
 func (h *Host) Lint(ctx context.Context, r Request) ([]spec.Finding, error) {

@@ -19,8 +19,8 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 )
 
-// MostBodyBytes is the limit on a request's body.
-const MostBodyBytes = 1 << 20
+// mostBodyBytes is the limit on a request's body.
+const mostBodyBytes = 1 << 20
 
 const policy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
@@ -75,14 +75,14 @@ func readBody(w http.ResponseWriter, r *http.Request) bool {
 	}
 	var body []byte
 	var err error = &http.MaxBytesError{}
-	if r.ContentLength <= MostBodyBytes {
+	if r.ContentLength <= mostBodyBytes {
 		conn := http.NewResponseController(w)
 		_ = conn.SetReadDeadline(time.Now().Add(30 * time.Second))
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, MostBodyBytes))
+		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, mostBodyBytes))
 		_ = conn.SetReadDeadline(time.Time{})
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		refuse(w, r, http.StatusRequestEntityTooLarge, fmt.Sprintf("a request is at most %d MB; split the text", MostBodyBytes>>20))
+		refuse(w, r, http.StatusRequestEntityTooLarge, fmt.Sprintf("a request is at most %d MB; split the text", mostBodyBytes>>20))
 	} else if err != nil {
 		refuse(w, r, http.StatusBadRequest, "the request's body did not arrive whole; send it again")
 	}

@@ -39,7 +39,7 @@ func Register(mux *http.ServeMux, h *host.Host, version string) {
 // route adds an operation whose errors get their status from Status.
 func route[In, Out any](a api, method, path, id, summary string, handle func(context.Context, *In) (*Out, error)) {
 	// Guard has read the body, and a deadline left on the connection would end a long run.
-	op := huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, MaxBodyBytes: MostBodyBytes + 1, BodyReadTimeout: -1}
+	op := huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, MaxBodyBytes: mostBodyBytes + 1, BodyReadTimeout: -1}
 	huma.Register(a.huma, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
 		if err != nil {

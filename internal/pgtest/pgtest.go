@@ -19,8 +19,8 @@ type Server struct {
 	dir, bin string
 }
 
-// ErrMissing is the error of Start on a machine without PostgreSQL.
-var ErrMissing = errors.New("PostgreSQL is not installed")
+// errMissing is the error of Start on a machine without PostgreSQL.
+var errMissing = errors.New("PostgreSQL is not installed")
 
 // Start starts a server on loopback. settings are lines of its configuration.
 func Start(settings string) (*Server, error) {
@@ -29,7 +29,7 @@ func Start(settings string) (*Server, error) {
 		programs = append(programs, path)
 	}
 	if programs == nil {
-		return nil, ErrMissing
+		return nil, errMissing
 	}
 	dir, err := os.MkdirTemp("", "hone-postgres-")
 	if err != nil {
@@ -50,7 +50,7 @@ func Start(settings string) (*Server, error) {
 // ForTest returns a server that lasts as long as the test, or skips the test.
 func ForTest(t *testing.T) *Server {
 	s, err := Start("fsync = off")
-	if errors.Is(err, ErrMissing) {
+	if errors.Is(err, errMissing) {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)

@@ -32,8 +32,8 @@ type Policy struct {
 	Online bool
 }
 
-// ErrUnusable is wrapped by the error of [Find].
-var ErrUnusable = errors.New("no sandbox works here")
+// errUnusable is wrapped by the error of [Find].
+var errUnusable = errors.New("no sandbox works here")
 
 // Find returns the best sandbox that really confines a command, or the one
 // that $HONE_SANDBOX names.
@@ -53,7 +53,7 @@ var Find = sync.OnceValues(func() (Sandbox, error) {
 	if len(failures) == 0 && wanted != "" {
 		failures = append(failures, fmt.Sprintf("HONE_SANDBOX is %q, which this system does not have", wanted))
 	}
-	return Sandbox{}, fmt.Errorf("%w (%s); on Linux, install bubblewrap", ErrUnusable, strings.Join(failures, "; "))
+	return Sandbox{}, fmt.Errorf("%w (%s); on Linux, install bubblewrap", errUnusable, strings.Join(failures, "; "))
 })
 
 // probe runs a command that may write to one folder and not to its parent.

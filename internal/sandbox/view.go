@@ -30,8 +30,8 @@ var toolchains = strings.Fields(`go sdk .pyenv .nvm .fnm .volta .bun .deno .rust
 	.local/bin .local/lib .local/pipx .local/share/uv/python .local/share/uv/tools .local/share/mise .local/share/pnpm
 	.local/share/pipx .local/share/virtualenvs Library/Python`)
 
-// AbsolutePath matches the absolute paths in a command line, as its second group.
-var AbsolutePath = regexp.MustCompile(`(^|[\s='"])(/[^\s'";|&<>():]+)`)
+// absolutePath matches the absolute paths in a command line, as its second group.
+var absolutePath = regexp.MustCompile(`(^|[\s='"])(/[^\s'";|&<>():]+)`)
 
 func (p Policy) view(line, tmp string) view {
 	v := view{map[string]access{"/": readable}, p.Online}
@@ -49,7 +49,7 @@ func (p Policy) view(line, tmp string) view {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		v.revealTools(dir, home)
 	}
-	for _, m := range AbsolutePath.FindAllStringSubmatch(line, -1) {
+	for _, m := range absolutePath.FindAllStringSubmatch(line, -1) {
 		if v.reveal(m[2]); filepath.Base(filepath.Dir(m[2])) == "bin" {
 			v.revealTools(filepath.Dir(m[2]), home)
 		}

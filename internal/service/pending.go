@@ -67,7 +67,7 @@ func (s *Service) Adopt(ctx context.Context, run store.Run, recipe Recipe) (Work
 		return nil, err
 	}
 	journal, err := s.Store.Claim(ctx, run)
-	job := Job{ID: run.ID, Kind: run.Kind, Recipe: recipe, Input: saved.Input, Pending: true}
+	job := Job{ID: run.ID, Kind: run.Kind, Recipe: recipe.For(run.Kind), Input: saved.Input, Pending: true}
 	return func(ctx context.Context) (hone.Result, error) { return s.execute(ctx, job, journal) }, err
 }
 

@@ -3,6 +3,7 @@ package service
 import (
 	"path/filepath"
 
+	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
 )
 
@@ -32,9 +33,11 @@ func Load(path string, overrides spec.Overrides) (Recipe, error) {
 	return r, err
 }
 
-// Answering returns the recipe with {{input}} as its whole prompt.
-func (r Recipe) Answering() Recipe {
-	r.Overrides.Prompt = "{{input}}"
-	r.Spec, _ = r.Spec.With(spec.Overrides{Prompt: r.Overrides.Prompt}) // any prompt is valid
+// For returns the recipe for a request of this kind. A spec with no prompt writes an answer to {{input}}.
+func (r Recipe) For(kind store.Kind) Recipe {
+	if kind != store.Check && !r.Spec.HasPrompt() {
+		r.Overrides.Prompt = "{{input}}"
+		r.Spec, _ = r.Spec.With(spec.Overrides{Prompt: r.Overrides.Prompt}) // any prompt is valid
+	}
 	return r
 }

@@ -56,8 +56,8 @@ func New(f *os.File) *Printer {
 	return &Printer{file: f, Live: IsTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
-// Safe replaces the characters that a terminal would act on.
-func Safe(text string) string {
+// safe replaces the characters that a terminal would act on.
+func safe(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\r':
@@ -147,7 +147,7 @@ func (p *Printer) Write(data []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if IsTerminal(p.file) {
-		p.write(p.clear() + Safe(string(data)))
+		p.write(p.clear() + safe(string(data)))
 	} else {
 		p.write(string(data))
 	}
@@ -183,9 +183,9 @@ func (p *Printer) render(spans ...Span) string {
 	var out strings.Builder
 	for _, s := range spans {
 		if p.Live && s.Style != Plain {
-			fmt.Fprintf(&out, "\x1b[%sm%s\x1b[0m", s.Style, Safe(s.Text))
+			fmt.Fprintf(&out, "\x1b[%sm%s\x1b[0m", s.Style, safe(s.Text))
 		} else {
-			out.WriteString(Safe(s.Text))
+			out.WriteString(safe(s.Text))
 		}
 	}
 	return out.String()

@@ -25,7 +25,7 @@ func (s site) playground(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	var fields []field
-	variables := recipe.Spec.Variables()
+	variables := recipe.For(store.Loop).Spec.Variables()
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		fields = append(fields, field{name, recipe.Spec.Default(name), variables[name]})
 	}

@@ -52,6 +52,9 @@ func Run(ctx context.Context, options Options) error {
 	if pool == nil {
 		return errNoDatabase
 	}
+	if len(options.Catalog.Names()) == 0 {
+		return fmt.Errorf("%s has no spec; give the folder that holds the same specs as the server's", options.Catalog.Dir)
+	}
 	lasting, shutDown := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer shutDown(nil)
 	w, workers := &worker{Options: options, lasting: lasting}, river.NewWorkers()
