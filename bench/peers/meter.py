@@ -19,7 +19,8 @@ from typing import Any
 
 Json = dict[str, Any]
 FEWEST_REPLY_TOKENS = 16
-PASSED_ON = ("messages", "temperature", "grammar", "logit_bias", "response_format", "stop", "min_p", "top_p")
+# Every other field of a request reaches the server.
+OVERRULED = {"model", "stream", "stream_options", "seed", "max_tokens", "max_completion_tokens"}
 
 
 @dataclass
@@ -57,7 +58,7 @@ class Meter(ThreadingHTTPServer):
 
     def complete(self, method: str, task: str, asked: Json) -> tuple[int, Json]:
         account = self.accounts[method, task]
-        body = {name: asked[name] for name in PASSED_ON if asked.get(name) is not None}
+        body = {name: value for name, value in asked.items() if name not in OVERRULED and value is not None}
         prompt = self.call(task, "apply-template", {"messages": body["messages"]})["prompt"]
         size = len(self.call(task, "tokenize", {"content": prompt, "parse_special": True})["tokens"])
         room = self.budget - account.tokens - size
