@@ -99,7 +99,8 @@ func TestEachServerGetsOnlyTheSteeringItTakes(t *testing.T) {
 		steering llm.Steering
 		want     string
 	}{
-		{"llamacpp", bans, `["root ::= [^\\x2C]+",{"3":-100,"4":-100},"Dear"]`},
+		{"llamacpp", bans, `["root ::= [ \\n]* [^ \\n\\x00\\x2C] [^\\x00\\x2C]*",{"3":-100,"4":-100},"Dear"]`},
+		{"llamacpp", llm.Steering{BannedChars: ","}, `["root ::= [^\\x2C]+"]`},
 		{"llamacpp", choices, `["root ::= \"\\x61\""]`},
 		{"vllm", bans, `[{"regex":"[^\\x2C]+"},["cat","Cat","CAT"],"Dear"]`},
 		{"vllm", choices, `[{"choice":["a"]}]`},

@@ -12,7 +12,7 @@ import (
 	"slices"
 )
 
-// The trainer's environment. pip and conda both read these pins.
+// The trainer's environment.
 const torchVersion = "2.14.1"
 
 var trainingPackages = []string{"transformers==5.17.0", "peft==0.18.1", "accelerate==1.13.0"}
@@ -40,10 +40,12 @@ func (c Cache) Python(ctx context.Context) (string, error) {
 // where there is no uv.
 func (c Cache) installPython(ctx context.Context, env, python string, cuda bool) error {
 	avoidCUDA := runtime.GOOS == "linux" && !cuda
+	pip := []string{python, "-m", "pip", "install", "--disable-pip-version-check"}
 	if conda := condaTools(); avoidCUDA && !onPath("uv") && len(conda) > 0 {
 		c.Progress("installing PyTorch with "+conda[0], 0, 0)
-		if installWithConda(ctx, conda[0], env, append([]string{"python=3.12", "pytorch-cpu==" + torchVersion}, trainingPackages...)...) == nil {
-			return nil
+		// Each further pin here would have to be built for the same Python as PyTorch is.
+		if installWithConda(ctx, conda[0], env, "pytorch-cpu=="+torchVersion, "pip") == nil {
+			return runTool(ctx, slices.Concat(pip, trainingPackages)...)
 		}
 	}
 	create, install := []string{"uv", "venv", "--quiet", env}, []string{"uv", "pip", "install", "--python", python}
@@ -53,7 +55,7 @@ func (c Cache) installPython(ctx context.Context, env, python string, cuda bool)
 		if found < 0 {
 			return errors.New("neither uv nor Python is installed")
 		}
-		create, install = []string{names[found], "-m", "venv", env}, []string{python, "-m", "pip", "install", "--disable-pip-version-check"}
+		create, install = []string{names[found], "-m", "venv", env}, pip
 	}
 	c.Progress("installing PyTorch with "+filepath.Base(install[0]), 0, 0)
 	if err := cmp.Or(os.RemoveAll(env), runTool(ctx, create...)); err != nil {
