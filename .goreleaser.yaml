@@ -9,7 +9,7 @@ builds:
     ldflags: ["-s -w -X github.com/hone/hone/internal/cli.version=v{{.Version}}"]
     mod_timestamp: "{{.CommitTimestamp}}"
 archives:
-  - files: [LICENSE, README.md, docs/*, examples/**/*]
+  - files: [LICENSE, README.md, docs, examples]
     format_overrides:
       - {goos: windows, formats: [zip]}
 checksum:
