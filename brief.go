@@ -121,8 +121,6 @@ func (r *run) addFeedback(b *Brief, move Move) {
 	if !r.complete(last) {
 		b.Problems = append(b.Problems, Problem{Feedback: feedback(last.Criteria[len(r.rubric)], "")})
 	}
-	// A small model that runs on to the cap is usually going round in circles.
-	b.Steering.Vary = r.small() && !r.NoSteering && (!r.complete(last) || r.repeated())
 	for i, c := range r.rubric {
 		switch v := best.Criteria[i]; {
 		case v.Outcome != Fail, c.Review, r.waived[i]:

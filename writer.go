@@ -31,7 +31,6 @@ func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
 		Messages: append(slices.Clip(b.History), llm.Message{Role: llm.User, Content: stable + changing, Stable: len(stable)}),
 		Steering: b.Steering, MaxTokens: w.MaxTokens, Temperature: w.Temperature,
 	}
-	req.Steering.Vary = b.Steering.Vary && !w.Code // code repeats itself for good reasons
 	if r := runOf(ctx); r != nil && r.OnEvent != nil {
 		req.OnText = func(piece string) { r.emit(EventText, r.current, piece) }
 	}

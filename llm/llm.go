@@ -77,13 +77,11 @@ type Steering struct {
 	Case        string   `json:"case,omitempty"`
 	BannedChars string   `json:"banned_chars,omitempty"`
 	BannedWords []string `json:"banned_words,omitempty"`
-	// Vary asks the decoder not to repeat passages.
-	Vary bool `json:"vary,omitempty"`
 }
 
 // IsZero reports whether s asks for nothing.
 func (s Steering) IsZero() bool {
-	return !s.JSON && !s.Vary && len(s.Schema)+len(s.Opening)+len(s.Closing)+len(s.Choices)+
+	return !s.JSON && len(s.Schema)+len(s.Opening)+len(s.Closing)+len(s.Choices)+
 		len(s.Case)+len(s.BannedChars)+len(s.BannedWords) == 0
 }
 

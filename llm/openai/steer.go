@@ -79,9 +79,6 @@ func (m *model) planLlamaCpp(ctx context.Context, s llm.Steering, fields map[str
 	case banned != "":
 		fields["grammar"] = "root ::= [^" + banned + "]+"
 	}
-	if s.Vary {
-		fields["dry_multiplier"] = 0.8
-	}
 	bias := map[string]int{}
 	for _, word := range s.BannedWords {
 		for _, id := range m.tokensOf(ctx, word) {
