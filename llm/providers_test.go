@@ -74,6 +74,13 @@ func TestFailuresSayWhetherToTryAgain(t *testing.T) {
 	}
 }
 
+func TestAReplyThatLlamaServerCannotDecodeIsCutOff(t *testing.T) {
+	resp, _, err := exchange(t, "openai", "", llm.Request{}, fakeapi.Reply{Status: 500, Text: "Failed to parse input at pos 22"})
+	if err != nil || resp.Finish != llm.CutOff || resp.Usage.Tokens() == 0 {
+		t.Errorf("%+v, %v", resp, err)
+	}
+}
+
 func TestAnthropicCachesTheStablePart(t *testing.T) {
 	_, call, _ := exchange(t, "anthropic", "", llm.Request{Temperature: new(0.0)}, fakeapi.Reply{})
 	if call.JSON.Get(`messages.0.content.#(cache_control.type=="ephemeral").text`).Str != "task," || call.JSON.Get("temperature").Exists() {

@@ -81,10 +81,6 @@ func (s *student) ask(ctx context.Context, prompt string, req llm.Request) (llm.
 	req.System, req.Messages = s.System, []llm.Message{{Role: llm.User, Content: prompt}}
 	req.MaxTokens, req.Temperature = cmp.Or(req.MaxTokens, s.Student.MaxTokens), cmp.Or(req.Temperature, new(0.0))
 	resp, err := hone.Ask(ctx, s.model, req)
-	// llama-server fails on a reply that is not UTF-8, and at temperature 0 would do so for ever.
-	if err != nil && strings.Contains(err.Error(), "Failed to parse input") {
-		return llm.Response{Finish: llm.Complete}, nil
-	}
 	resp.Text = strings.TrimSpace(resp.Text)
 	return resp, blame(hone.StopWriterError, err)
 }

@@ -19,8 +19,6 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/fakeapi"
 	"github.com/hone/hone/internal/service"
-	"github.com/hone/hone/llm"
-	"github.com/hone/hone/llm/openai"
 	"github.com/hone/hone/spec"
 )
 
@@ -136,16 +134,5 @@ func TestAnAdapterIsLoadedIntoVLLMUnderItsHash(t *testing.T) {
 	}
 	for name := range loaded.Range {
 		t.Errorf("%s is still loaded", name)
-	}
-}
-
-func TestAReplyThatIsNotTextIsAnEmptyAnswer(t *testing.T) {
-	server := httptest.NewServer(fakeapi.Server{Answer: func(fakeapi.Call) fakeapi.Reply {
-		return fakeapi.Reply{Status: http.StatusInternalServerError, RetryAfter: "0", Text: "Failed to parse input at pos 22"}
-	}})
-	defer server.Close()
-	s := student{training: &training{Training: &spec.Training{}}, model: openai.New(llm.Options{BaseURL: server.URL})}
-	if resp, err := s.ask(t.Context(), "Who?", llm.Request{}); err != nil || resp.Text != "" {
-		t.Errorf("got %q, %v", resp.Text, err)
 	}
 }

@@ -85,10 +85,19 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 	}
 	resp := r.response(req, m.info.Price)
 	if err != nil || r.finish == "" {
-		return resp, m.learn(m.client.Explain(ctx, err), params.MaxCompletionTokens.Valid())
+		if err = m.client.Explain(ctx, err); !isGarbled(err) {
+			return resp, m.learn(err, params.MaxCompletionTokens.Valid())
+		}
+		resp.Finish, resp.Usage = llm.CutOff, m.info.Price.Guess(req, resp.Text)
 	}
 	resp.Text = plan.finish(resp)
 	return resp, nil
+}
+
+// isGarbled recognises how llama-server fails on a reply that is not
+// UTF-8. The fault is the reply's, and at temperature 0 a retry repeats it.
+func isGarbled(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "Failed to parse input")
 }
 
 // learn switches to the other name for the cap when a server rejects the one
