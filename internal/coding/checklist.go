@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,36 +16,6 @@ import (
 	"github.com/hone/hone/internal/workspace"
 	"github.com/hone/hone/llm"
 )
-
-var item = regexp.MustCompile(`^(\s*)(?:[-*+]|\d+[.)])\s+\[([ xX]?)\]\s+(\S.*)`)
-
-// Tasks returns the open items of a Markdown checklist, each with the lines
-// that are indented under it. Any other text is one task.
-func Tasks(text string) []string {
-	var tasks []string
-	depth, open, found := -1, false, false // of the item that is being read
-	for line := range strings.Lines(text) {
-		line = strings.TrimRight(line, " \t\r\n")
-		indent := len(line) - len(strings.TrimLeft(line, " \t"))
-		switch m := item.FindStringSubmatch(line); {
-		case line == "":
-		case depth >= 0 && indent > depth:
-			if open {
-				tasks[len(tasks)-1] += "\n" + line[depth:]
-			}
-		case m != nil:
-			if depth, open, found = indent, strings.TrimSpace(m[2]) == "", true; open {
-				tasks = append(tasks, m[3])
-			}
-		default:
-			depth = -1
-		}
-	}
-	if !found && strings.TrimSpace(text) != "" {
-		return []string{strings.TrimSpace(text)}
-	}
-	return tasks
-}
 
 // A Result is that of the first task that got stuck, or else of the last one,
 // with the diff and the usage of them all.

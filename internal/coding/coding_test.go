@@ -8,9 +8,13 @@ import (
 func TestTasks(t *testing.T) {
 	for text, want := range map[string][]string{
 		"Fix it.\n": {"Fix it."},
-		"# Plan\r\n\r\n* [ ] One\r\n1. [X] Two\r\n2) [] Three": {"One", "Three"},
-		"- [ ] One\n\n  - [ ] part\nNotes\n  more":             {"One\n  - [ ] part"},
-		"- [x] One\n  detail":                                  nil,
+		"# Plan\r\n\r\n* [ ] One\r\n1. [X] Two\r\n2) [] Three":    {"One", "Three"},
+		"- [ ] One\n\n  - [ ] part\nNotes\n  more":                {"One\n  - [ ] part"},
+		"- [x] One\n  - [ ] left\n    over\n  - [x] done":         {"left\n  over"},
+		"Print this:\n```\n- [ ] milk\n```":                       {"Print this:\n```\n- [ ] milk\n```"},
+		"<!--\r\n- [ ] later\r\n- [ ] never -->\r\n- [ ] One\r\n": {"One"},
+		"<details>\n- [ ] One\n</details>":                        {"One"},
+		"- [x] One\n  detail":                                     nil,
 	} {
 		if got := Tasks(text); !slices.Equal(got, want) {
 			t.Errorf("%q: got %q", text, got)
