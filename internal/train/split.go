@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // The ways in which a dataset is split.
@@ -24,7 +25,7 @@ var dealing = map[string][]string{
 // not name, or train. The result does not depend on the items' order.
 func split(items []item, holdOut string) (splits map[string][]item, how string, err error) {
 	splits, groups := map[string][]item{}, map[string][]item{}
-	open := map[string]item{}
+	open, groupOf := map[string]item{}, groupNames(items)
 	for _, it := range items {
 		twin, repeated := open[promptKey(it.prompt())]
 		switch {
@@ -34,7 +35,7 @@ func split(items []item, holdOut string) (splits map[string][]item, how string, 
 			return nil, "", fmt.Errorf("%s has the prompt of %s and another answer; keep one", it.where, twin.where)
 		case !repeated:
 			open[promptKey(it.prompt())] = it
-			name := digest(cmp.Or(it.Vars["group"], promptKey(it.prompt())))
+			name := digest(cmp.Or(groupOf(it), promptKey(it.prompt())))
 			groups[name] = append(groups[name], it)
 		}
 	}
@@ -62,6 +63,16 @@ func split(items []item, holdOut string) (splits map[string][]item, how string, 
 		}
 	}
 	return splits, how, nil
+}
+
+// groupNames gives a group one name, in whichever letter cases it was typed.
+func groupNames(items []item) func(item) string {
+	key := func(it item) string { return strings.ToLower(strings.TrimSpace(it.Vars["group"])) }
+	names := map[string]string{}
+	for _, it := range items {
+		names[key(it)] = max(names[key(it)], it.Vars["group"])
+	}
+	return func(it item) string { return names[key(it)] }
 }
 
 // holdOutFor tells facts, whose groups are several phrasings with one answer,

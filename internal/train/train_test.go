@@ -29,7 +29,8 @@ func TestSplitsHoldOutPhrasingsOfFactsAndWholeSkills(t *testing.T) {
 		for group, size := range rapid.SliceOfN(rapid.IntRange(2, 6), 4, 12).Draw(t, "sizes") {
 			for n := range size {
 				answer := fmt.Sprint(group, map[bool]int{false: n}[facts])
-				items = append(items, item{Vars: map[string]string{"prompt": fmt.Sprint(group, n), "answer": answer, "group": fmt.Sprint(group)}})
+				name := fmt.Sprint(rapid.SampledFrom([]string{"team", "Team"}).Draw(t, "spelling"), group)
+				items = append(items, item{Vars: map[string]string{"prompt": fmt.Sprint(group, n), "answer": answer, "group": name}})
 			}
 		}
 		splits, how, err := split(items, "")
@@ -42,7 +43,8 @@ func TestSplitsHoldOutPhrasingsOfFactsAndWholeSkills(t *testing.T) {
 		places, total := map[string][]string{}, 0
 		for name, members := range splits {
 			for _, it := range members {
-				places[it.Vars["group"]], total = append(places[it.Vars["group"]], name), total+1
+				group := strings.ToLower(it.Vars["group"])
+				places[group], total = append(places[group], name), total+1
 			}
 		}
 		for group, names := range places {
