@@ -13,6 +13,7 @@ func TestTasks(t *testing.T) {
 		"- [x] One\n  - [ ] left\n    over\n  - [x] done":         {"left\n  over"},
 		"Print this:\n```\n- [ ] milk\n```":                       {"Print this:\n```\n- [ ] milk\n```"},
 		"<!--\r\n- [ ] later\r\n- [ ] never -->\r\n- [ ] One\r\n": {"One"},
+		"\u00a0-\u00a0[\u00a0]\u00a0One\n  more":                  {"One\n more"},
 		"<details>\n- [ ] One\n</details>":                        {"One"},
 		"- [x] One\n  detail":                                     nil,
 	} {

@@ -2,14 +2,16 @@ package coding
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 )
 
-var item = regexp.MustCompile(`^\s*(?:[-*+]|\d+[.)])\s+\[([ xX]?)\]\s+(\S.*)`)
+var item = regexp.MustCompile(`^[\t\pZ]*(?:[-*+]|\d+[.)])[\t\pZ]+\[([\pZxX]?)\][\t\pZ]+(\S.*)`)
 
 // Tasks returns the open items of a Markdown checklist, each with the lines
 // that are indented under it. Any other text is one task.
@@ -19,12 +21,12 @@ func Tasks(markdown string) []string {
 	quoted, end := quotedLineEnds(markdown), 0
 	for line := range strings.Lines(markdown) {
 		end += len(line)
-		line = strings.TrimRight(line, " \t\r\n")
-		indent := len(line) - len(strings.TrimLeft(line, " \t"))
+		line = strings.TrimRightFunc(line, unicode.IsSpace)
+		indent := slices.IndexFunc([]rune(line), func(r rune) bool { return !unicode.IsSpace(r) })
 		switch m := item.FindStringSubmatch(line); {
 		case line == "":
 		case depth >= 0 && indent > depth:
-			tasks[len(tasks)-1] += "\n" + line[depth:]
+			tasks[len(tasks)-1] += "\n" + string([]rune(line)[depth:])
 		case m != nil && !quoted[end]:
 			if depth, found = -1, true; strings.TrimSpace(m[1]) == "" {
 				depth, tasks = indent, append(tasks, m[2])
