@@ -67,7 +67,7 @@ func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 	var recalled []store.Lesson
 	if scope != "" && job.Lessons != LearnOnly {
 		var err error
-		if recalled, err = hone.Effect(ctx, "lessons", scope, func() ([]store.Lesson, error) { return s.Recall(ctx, scope, loop.Task) }); err != nil {
+		if recalled, err = hone.Effect(ctx, "lessons", scope, func() ([]store.Lesson, error) { return s.recallFor(ctx, job, scope, loop.Task) }); err != nil {
 			return hone.Result{}, err
 		}
 	}
@@ -101,12 +101,38 @@ func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 
 // Recall returns the few lessons of a scope that bear most on a task.
 func (s *Service) Recall(ctx context.Context, scope, task string) ([]store.Lesson, error) {
-	var recalled []store.Lesson
-	for l, err := range s.Store.SearchLessons(ctx, scope, task) {
+	return s.recallMore(ctx, nil, scope, task, func(store.Lesson) bool { return true })
+}
+
+// recallFor is Recall for a job. A spec's tasks share a rubric, but those of a
+// repository may share only their phrasing, which must not recall what hone learned.
+func (s *Service) recallFor(ctx context.Context, job Job, scope, task string) ([]store.Lesson, error) {
+	if job.Code == nil {
+		return s.Recall(ctx, scope, task)
+	}
+	const recentRuns = 50
+	var others []string
+	for run, err := range s.Store.List(ctx, store.Filter{Spec: job.name(), Kinds: []store.Kind{store.Code}, Limit: recentRuns}) {
+		if err != nil {
+			return nil, err
+		}
+		_, in := RequestOf(run)
+		others = append(others, in.Vars["task"])
+	}
+	recalled, err := s.Recall(ctx, scope, lessons.Subject(task, others))
+	if err != nil {
+		return nil, err
+	}
+	addedByHand := func(l store.Lesson) bool { return l.Rounds == 0 }
+	return s.recallMore(ctx, recalled, scope, task, addedByHand)
+}
+
+func (s *Service) recallMore(ctx context.Context, recalled []store.Lesson, scope, query string, wanted func(store.Lesson) bool) ([]store.Lesson, error) {
+	for l, err := range s.Store.SearchLessons(ctx, scope, query) {
 		if err != nil || len(recalled) == mostRecalled {
 			return recalled, err
 		}
-		if !l.Retired {
+		if !l.Retired && wanted(l) && !slices.ContainsFunc(recalled, func(had store.Lesson) bool { return had.ID == l.ID }) {
 			recalled = append(recalled, store.Lesson{ID: l.ID, Text: l.Text, Rounds: l.Rounds}) // the rest is another run's data
 		}
 	}
