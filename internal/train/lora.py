@@ -87,9 +87,15 @@ def shuffled_for_ever(rows: list[Row]) -> Iterator[Row]:
         yield from random.sample(rows, len(rows))
 
 
+def has_fast_bfloat16(device: str) -> bool:
+    if device == "cpu" and hasattr(torch.cpu, "get_capabilities"):  # a user's own PyTorch may be older
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return device == "cuda" and bool(torch.cuda.is_bf16_supported())
+
+
 def load_base(name: str, settings: dict[str, Any]) -> Any:
     device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    dtype = torch.bfloat16 if device == "cuda" and torch.cuda.is_bf16_supported() else torch.float32
+    dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
     options = {"revision": settings["revision"], "dtype": dtype, "device_map": device}
     if settings["four_bit"]:
         if device != "cuda":
