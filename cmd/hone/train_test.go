@@ -33,8 +33,13 @@ func TestOneRoundOfRealTraining(t *testing.T) {
 	if report.Get("base_scores.validation.correct").Int() != 0 || report.Get("test.total").Int() != 1 {
 		t.Fatalf("%s\n%s", out, &notes)
 	}
-	writer := fmt.Sprintf("{model: local/%s, adapter: %q, temperature: 0, max_tokens: 16}", smallestModel, report.Get("gguf").Str)
-	use := fmt.Sprintf(`{system: Be brief., prompt: "What is your name?", steer: false, rubric: [{contains: Pim, hidden: true, feedback: Wrong.}], writer: %s}`, writer)
+	// The same command repeats no step, and prints the writer that answers as the adapter was scored.
+	out, _ = withModels(t, "train", filepath.Join(dir, "pim.yaml"), "-o", dir).Output()
+	writer := fmt.Sprintf("writer: {model: %q, adapter: %q, temperature: 0}", "local/"+smallestModel, report.Get("gguf").Str)
+	if !strings.Contains(string(out), writer) {
+		t.Errorf("%s is not in\n%s", writer, out)
+	}
+	use := fmt.Sprintf(`{system: Be brief., prompt: "What is your name?", steer: false, rubric: [{contains: Pim, hidden: true, feedback: Wrong.}], %s}`, writer)
 	if err := os.WriteFile(filepath.Join(dir, "use.yaml"), []byte(use), 0o600); err != nil {
 		t.Fatal(err)
 	}

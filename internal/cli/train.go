@@ -164,7 +164,7 @@ func (a *app) printTraining(r train.Result) {
 	a.printWarnings(r.Warnings)
 	a.out.Linef("Adapter: %s", r.Adapter)
 	if r.GGUF != "" {
-		a.out.Linef("To use it, give a spec the same `system` and:\n  writer: {model: %q, adapter: %q}", "local/"+r.Base, r.GGUF)
+		a.out.Linef("To use it, give a spec the same `system` and:\n  writer: {model: %q, adapter: %q, temperature: 0}", "local/"+r.Base, r.GGUF)
 	}
 	a.out.Line(term.Bold.Sprintf("%s", r.Conclusion()))
 }
