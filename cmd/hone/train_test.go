@@ -35,11 +35,11 @@ func TestOneRoundOfRealTraining(t *testing.T) {
 	}
 	// The same command repeats no step, and prints the writer that answers as the adapter was scored.
 	out, _ = withModels(t, "train", filepath.Join(dir, "pim.yaml"), "-o", dir).Output()
-	writer := fmt.Sprintf("writer: {model: %q, adapter: %q, temperature: 0}", "local/"+smallestModel, report.Get("gguf").Str)
-	if !strings.Contains(string(out), writer) {
+	writer := fmt.Sprintf("model: %q, adapter: %q, temperature: 0", "local/"+smallestModel, report.Get("gguf").Str)
+	if !strings.Contains(string(out), "writer: {"+writer+"}") {
 		t.Errorf("%s is not in\n%s", writer, out)
 	}
-	use := fmt.Sprintf(`{system: Be brief., prompt: "What is your name?", steer: false, rubric: [{contains: Pim, hidden: true, feedback: Wrong.}], %s}`, writer)
+	use := fmt.Sprintf(`{system: Be brief., prompt: "What is your name?", steer: false, rubric: [{contains: Pim, hidden: true, feedback: Wrong.}], writer: {%s, max_tokens: 16}}`, writer)
 	if err := os.WriteFile(filepath.Join(dir, "use.yaml"), []byte(use), 0o600); err != nil {
 		t.Fatal(err)
 	}
