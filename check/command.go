@@ -11,7 +11,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/sandbox"
+	"github.com/hone/hone/internal/proc/sandbox"
 )
 
 // A Command passes a draft when a shell command exits with 0. The draft is on

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/expression"
+	"github.com/hone/hone/internal/rubrics/expression"
 )
 
 // Expr passes a draft for which an expression in the expr language is true.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hone/hone/internal/fakeapi"
+	"github.com/hone/hone/internal/testkit/fakeapi"
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/llm/anthropic"
 	"github.com/hone/hone/llm/openai"

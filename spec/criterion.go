@@ -9,7 +9,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
-	"github.com/hone/hone/internal/expression"
+	"github.com/hone/hone/internal/rubrics/expression"
 )
 
 // An entry is one criterion as it was written.

@@ -10,8 +10,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hone/hone/check"
-	"github.com/hone/hone/internal/expression"
-	"github.com/hone/hone/internal/sandbox"
+	"github.com/hone/hone/internal/proc/sandbox"
+	"github.com/hone/hone/internal/rubrics/expression"
 	"github.com/hone/hone/internal/textfile"
 )
 

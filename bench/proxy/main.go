@@ -23,7 +23,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hone/hone/internal/fakeapi"
+	"github.com/hone/hone/internal/testkit/fakeapi"
 )
 
 const (

@@ -19,8 +19,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/hone/hone/internal/fakeapi"
-	"github.com/hone/hone/internal/pgtest"
+	"github.com/hone/hone/internal/testkit/fakeapi"
+	"github.com/hone/hone/internal/testkit/pgtest"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/fakeapi"
+	"github.com/hone/hone/internal/testkit/fakeapi"
 )
 
 // command returns hone with a home of its own and nothing else from the environment.

@@ -19,8 +19,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hone/hone/internal/fakeapi"
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/testkit/fakeapi"
 )
 
 // A site is a folder of specs, a store and a model for servers and workers to share.

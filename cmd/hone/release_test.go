@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/hone/hone/internal/pgtest"
+	"github.com/hone/hone/internal/testkit/pgtest"
 	"github.com/hone/hone/spec"
 )
 

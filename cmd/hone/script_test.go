@@ -16,7 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"github.com/hone/hone/internal/fakeapi"
+	"github.com/hone/hone/internal/testkit/fakeapi"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"hone": main}) }

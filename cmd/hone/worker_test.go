@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hone/hone/internal/pgtest"
+	"github.com/hone/hone/internal/testkit/pgtest"
 )
 
 func newCluster(t *testing.T) *site {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/cases"
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/service"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"

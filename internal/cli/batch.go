@@ -16,7 +16,7 @@ import (
 
 	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/batch"
-	"github.com/hone/hone/internal/cases"
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/internal/worker"

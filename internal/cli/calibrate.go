@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/audit"
-	"github.com/hone/hone/internal/calibrate"
+	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/measure/calibrate"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/service"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/term"
 )
 
 func (a *app) calibrateCommand() *cobra.Command {

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/batch"
-	"github.com/hone/hone/internal/cases"
+	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/term"
 	"github.com/hone/hone/internal/words"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/service"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/term"
 	"github.com/hone/hone/internal/words"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/coding"
+	"github.com/hone/hone/internal/coding/agent"
 	"github.com/hone/hone/internal/service"
-	"github.com/hone/hone/internal/term"
 )
 
 func (a *app) addProject(cmd *cobra.Command, o *coding.Options) {

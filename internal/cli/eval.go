@@ -7,10 +7,10 @@ import (
 
 	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/batch"
-	"github.com/hone/hone/internal/cases"
-	"github.com/hone/hone/internal/eval"
+	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/measure/eval"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/term"
 )
 
 func (a *app) evalCommand() *cobra.Command {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/service"
-	"github.com/hone/hone/internal/term"
 	"github.com/hone/hone/internal/textfile"
 	"github.com/hone/hone/spec"
 )

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/jsontext"
-	"github.com/hone/hone/internal/term"
 )
 
 func (a *app) hookCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/term"
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/spec"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/term"
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/words"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/service"
-	"github.com/hone/hone/internal/term"
 )
 
 func (a *app) runCommand() *cobra.Command {

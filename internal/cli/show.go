@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/term"
 	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
 )

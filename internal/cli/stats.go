@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/stats"
-	"github.com/hone/hone/internal/term"
+	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/spec"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/page"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/term"
 	"github.com/hone/hone/internal/train"
 	"github.com/hone/hone/spec"
 )

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/coding/workspace"
 	"github.com/hone/hone/internal/service"
-	"github.com/hone/hone/internal/term"
 	"github.com/hone/hone/internal/words"
-	"github.com/hone/hone/internal/workspace"
 	"github.com/hone/hone/llm"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/atomicfile"
+	"github.com/hone/hone/internal/coding/workspace"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/words"
-	"github.com/hone/hone/internal/workspace"
 )
 
 // A HookEvent is what Claude Code tells a hook.

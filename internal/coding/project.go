@@ -15,11 +15,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hone/hone/internal/coding/workspace"
 	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/sandbox"
+	"github.com/hone/hone/internal/proc/sandbox"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/workspace"
 )
 
 // Options say how a project is tested.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
-	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/coding/agent"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/sandbox"
+	"github.com/hone/hone/internal/proc/sandbox"
 	"github.com/hone/hone/internal/service"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"

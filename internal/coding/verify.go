@@ -16,9 +16,9 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
+	"github.com/hone/hone/internal/coding/testrun"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/sandbox"
-	"github.com/hone/hone/internal/testrun"
+	"github.com/hone/hone/internal/proc/sandbox"
 )
 
 const defaultTestTimeout = 10 * time.Minute

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/coding/testrun"
 	"github.com/hone/hone/internal/editor"
-	"github.com/hone/hone/internal/term"
-	"github.com/hone/hone/internal/testrun"
 	"github.com/hone/hone/llm"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/hone/hone/internal/sandbox"
+	"github.com/hone/hone/internal/proc/sandbox"
 )
 
 // A File is one that the model is shown.

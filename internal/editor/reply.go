@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/sandbox"
-	"github.com/hone/hone/internal/term"
+	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/proc/sandbox"
 )
 
 const searchMark, divideMark, replaceMark = "<<<<<<< SEARCH", "=======", ">>>>>>> REPLACE"

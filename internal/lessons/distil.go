@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/term"
 )
 
 // Distil returns a lesson for each criterion that the last failed draft

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/atomicfile"
-	"github.com/hone/hone/internal/gguf"
+	"github.com/hone/hone/internal/local/gguf"
 )
 
 // hubName is OWNER/REPO, then perhaps /FILE.gguf.

@@ -30,7 +30,7 @@ type fakeHub struct {
 	damage func(n int, data []byte) []byte
 }
 
-const tinyModel = "../gguf/testdata/llama/"
+const tinyModel = "gguf/testdata/llama/"
 
 func (h *fakeHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch data, _ := os.ReadFile(tinyModel + path.Base(r.URL.Path)); {

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/atomicfile"
-	"github.com/hone/hone/internal/gguf"
+	"github.com/hone/hone/internal/local/gguf"
 )
 
 const modelFile = "model.gguf"

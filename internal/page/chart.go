@@ -3,7 +3,7 @@ package page
 import (
 	"fmt"
 
-	"github.com/hone/hone/internal/stats"
+	"github.com/hone/hone/internal/measure/stats"
 )
 
 // A Chart draws rates from 0 to 100% against its Labels.

@@ -6,7 +6,7 @@ import (
 	"html/template"
 	"io"
 
-	"github.com/hone/hone/internal/stats"
+	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/words"
 )
 

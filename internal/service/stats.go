@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hone/hone/internal/stats"
+	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/store"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/pgtest"
+	"github.com/hone/hone/internal/testkit/pgtest"
 )
 
 // onBoth runs a test on each database. Each call of open stands for a process.

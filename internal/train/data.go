@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/cases"
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/llm"
 )
 

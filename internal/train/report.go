@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/page"
-	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/internal/words"
 )
 

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/service"
-	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"

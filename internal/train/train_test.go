@@ -17,8 +17,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/fakeapi"
 	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/testkit/fakeapi"
 	"github.com/hone/hone/spec"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/page"
-	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/train"
 	"github.com/hone/hone/internal/words"

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hone/hone/internal/fakeapi"
+	"github.com/hone/hone/internal/testkit/fakeapi"
 )
 
 var taskName = regexp.MustCompile(`task-[\w-]+`)

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hone/hone/internal/stats"
+	"github.com/hone/hone/internal/measure/stats"
 )
 
 // A sample is one label beside the judge's verdict.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
-	"github.com/hone/hone/internal/cases"
+	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/service"
-	"github.com/hone/hone/internal/stats"
 )
 
 // A LessonReport compares the loop with and without its lessons.

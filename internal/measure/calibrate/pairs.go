@@ -6,8 +6,8 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
-	"github.com/hone/hone/internal/cases"
-	"github.com/hone/hone/internal/stats"
+	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/measure/stats"
 )
 
 // Pairs says how often the judge, rating each output alone, rates the better

@@ -11,7 +11,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/audit"
 	"github.com/hone/hone/internal/batch"
-	"github.com/hone/hone/internal/cases"
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/service"
 	"github.com/hone/hone/internal/words"
 )

@@ -18,7 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/sandbox"
+	"github.com/hone/hone/internal/proc/sandbox"
 )
 
 // A Workspace is a folder of hone's own, of which commands see only Copy.

@@ -19,7 +19,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/sandbox"
+	"github.com/hone/hone/internal/proc/sandbox"
 	"github.com/hone/hone/llm"
 )
 

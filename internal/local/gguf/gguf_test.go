@@ -14,8 +14,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hone/hone/internal/gguf"
 	"github.com/hone/hone/internal/local"
+	"github.com/hone/hone/internal/local/gguf"
 )
 
 func must[T any](value T, err error) T {

@@ -3,7 +3,7 @@ package eval
 import (
 	"fmt"
 
-	"github.com/hone/hone/internal/stats"
+	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
 )
