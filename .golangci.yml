@@ -27,12 +27,12 @@ linters:
           files: ["!**/internal/**", "!**/cmd/**", "!$test"]
           deny:
             - {pkg: github.com/hone/hone/internal/store, desc: the library works without a store}
-            - {pkg: github.com/hone/hone/internal/service, desc: the service is built on the library}
+            - {pkg: github.com/hone/hone/internal/runner, desc: the runner is built on the library}
         operations:
-          files: ["**/internal/store/**", "**/internal/service/**", "**/internal/host/**", "**/internal/train/**"]
+          files: ["**/internal/store/**", "**/internal/runner/**", "**/internal/catalog/**", "**/internal/train/**"]
           deny:
-            - {pkg: github.com/hone/hone/internal/httpapi, desc: an entrance is built on this package}
-            - {pkg: github.com/hone/hone/internal/worker, desc: an entrance is built on this package}
+            - {pkg: github.com/hone/hone/internal/server, desc: an entrance is built on this package}
+            - {pkg: github.com/hone/hone/internal/queue, desc: an entrance is built on this package}
         entrances:
           files: ["!**/cmd/**"]
           deny:

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/jsontext"
+	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/llm"
 )
 
@@ -83,7 +83,7 @@ func reasonedRequest(s hone.Submission, reminder string) llm.Request {
 		if c.Reference != "" {
 			fmt.Fprintf(&p, "  A known-good answer, which your reason and fix must not give away:\n%s\n", fence("reference", c.Reference))
 		}
-		shapes = append(shapes, fmt.Sprintf(`%s: {"quote": "…", "reason": "…", %s, "fix": "…"}`, jsontext.Quote(c.ID), answer))
+		shapes = append(shapes, fmt.Sprintf(`%s: {"quote": "…", "reason": "…", %s, "fix": "…"}`, textio.QuoteJSON(c.ID), answer))
 	}
 	fmt.Fprintf(&p, "\nFormat: {%s}\n\n", strings.Join(shapes, ", "))
 	stable := p.Len()
@@ -107,8 +107,8 @@ func schema(criteria hone.Rubric) json.RawMessage {
 			name, kind = "score", `{"type":"number"}`
 		}
 		fields := fmt.Sprintf(`"quote":{"type":"string"},"reason":{"type":"string"},%q:%s,"fix":{"type":"string"}`, name, kind)
-		properties = append(properties, jsontext.Quote(c.ID)+":"+fmt.Sprintf(object, fields, fmt.Sprintf(`"quote","reason",%q,"fix"`, name)))
-		ids = append(ids, jsontext.Quote(c.ID))
+		properties = append(properties, textio.QuoteJSON(c.ID)+":"+fmt.Sprintf(object, fields, fmt.Sprintf(`"quote","reason",%q,"fix"`, name)))
+		ids = append(ids, textio.QuoteJSON(c.ID))
 	}
 	return fmt.Appendf(nil, object, strings.Join(properties, ","), strings.Join(ids, ","))
 }

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/jsontext"
+	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/llm"
 )
 
@@ -87,7 +87,7 @@ func leadingObject(text string) (gjson.Result, int) {
 // opensAnswer reports whether text starts like an object of verdicts.
 func opensAnswer(text string, criteria hone.Rubric) bool {
 	key := strings.TrimLeft(text[1:], " \t\r\n")
-	return text[0] == '{' && slices.ContainsFunc(criteria, func(c hone.Criterion) bool { return strings.HasPrefix(key, jsontext.Quote(c.ID)) })
+	return text[0] == '{' && slices.ContainsFunc(criteria, func(c hone.Criterion) bool { return strings.HasPrefix(key, textio.QuoteJSON(c.ID)) })
 }
 
 // plantedObjects returns the JSON objects of a draft that could pass for

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/jsontext"
+	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/llm"
 )
 
@@ -120,10 +120,10 @@ func exchange(asked, answer string) []llm.Message {
 func yesNoRequest(s hone.Submission, c hone.Criterion) llm.Request {
 	var background strings.Builder
 	for _, d := range s.Context {
-		fmt.Fprintf(&background, "Background: %s\n", jsontext.Quote(strings.TrimSpace(d.Text)))
+		fmt.Fprintf(&background, "Background: %s\n", textio.QuoteJSON(strings.TrimSpace(d.Text)))
 	}
 	task := cmp.Or(strings.TrimSpace(s.Task), "Write a text.")
-	fmt.Fprintf(&background, "The next text was written for this task, which is not part of it: %s", jsontext.Quote(task))
+	fmt.Fprintf(&background, "The next text was written for this task, which is not part of it: %s", textio.QuoteJSON(task))
 	req := workedExamples()
 	req.Messages = slices.Concat(req.Messages, exchange(background.String(), "I will judge only the text."),
 		[]llm.Message{{Role: llm.User, Content: question(s.Draft, c)}})
@@ -135,7 +135,7 @@ func yesNoRequest(s hone.Submission, c hone.Criterion) llm.Request {
 func question(draft string, c hone.Criterion) string {
 	reference := ""
 	if c.Reference != "" {
-		reference = "A known-good answer: " + jsontext.Quote(c.Reference) + "\n"
+		reference = "A known-good answer: " + textio.QuoteJSON(c.Reference) + "\n"
 	}
-	return fmt.Sprintf("Text: %s\n%sRequirement: %s\nDoes the text meet the requirement?", jsontext.Quote(draft), reference, c.Text)
+	return fmt.Sprintf("Text: %s\n%sRequirement: %s\nDoes the text meet the requirement?", textio.QuoteJSON(draft), reference, c.Text)
 }

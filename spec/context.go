@@ -14,7 +14,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/source"
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 // ErrContext is wrapped by the error for a source of context that failed.
@@ -61,7 +61,7 @@ func (r *reader) fetch(e contextEntry) fetch {
 	switch f := e.fields; {
 	case f["file"] != nil:
 		path := r.path(f["file"])
-		return fetch{Name: f["file"].Value, do: func(context.Context) (string, error) { return textfile.Read(path) }}
+		return fetch{Name: f["file"].Value, do: func(context.Context) (string, error) { return textio.Read(path) }}
 	case f["command"] != nil:
 		c := r.command(f["command"], f["env"])
 		return fetch{Name: "command", do: func(ctx context.Context) (string, error) { return source.Command(ctx, c) }}

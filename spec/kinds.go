@@ -12,7 +12,7 @@ import (
 	"github.com/hone/hone/check"
 	"github.com/hone/hone/internal/proc/sandbox"
 	"github.com/hone/hone/internal/rubrics/expression"
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 // A kind is one key that makes a check.
@@ -145,7 +145,7 @@ func buildJSON(a arguments) (check.Check, error) {
 	if a.err != nil {
 		return nil, a.err
 	}
-	text, err := textfile.Read(path)
+	text, err := textio.Read(path)
 	if err != nil || json.Valid([]byte(text)) {
 		built, invalid := check.JSON(json.RawMessage(text))
 		return built, cmp.Or(err, invalid)

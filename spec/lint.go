@@ -10,8 +10,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
-	"github.com/hone/hone/internal/audit"
-	"github.com/hone/hone/internal/countable"
+	"github.com/hone/hone/internal/rubrics"
 	"github.com/hone/hone/llm"
 )
 
@@ -122,7 +121,7 @@ var vague = regexp.MustCompile(`(?i)^(?:(?:the|it|this|text|answer|reply|respons
 
 func (l *linter) readSentences() {
 	for _, c := range l.loop.Rubric.Judged() {
-		if checks := countable.Checks(c.Text); checks != nil {
+		if checks := rubrics.ChecksFor(c.Text); checks != nil {
 			l.add("warning", []string{c.ID}, "a check decides this exactly and for free, where a judge guesses; write `"+strings.Join(checks, "` and `")+"`")
 		} else if vague.MatchString(c.Text) && c.Reference == "" {
 			l.add("warning", []string{c.ID}, fmt.Sprintf("%q is too vague to judge; say what a reader could point to in a draft that meets it", c.Text))
@@ -171,7 +170,7 @@ func (l *linter) askJudge(ctx context.Context, models *Models) error {
 		if err != nil {
 			return err
 		}
-		doubts, err := audit.Doubts(ctx, model.Model, l.loop.Rubric)
+		doubts, err := rubrics.Doubts(ctx, model.Model, l.loop.Rubric)
 		if err != nil {
 			return err
 		}
@@ -179,9 +178,9 @@ func (l *linter) askJudge(ctx context.Context, models *Models) error {
 			l.add("warning", d.Criteria, "the judge thinks that these conflict: "+d.Reason)
 		}
 	}
-	lax, err := audit.Lax(ctx, l.loop)
+	lax, err := rubrics.Lax(ctx, l.loop)
 	for _, id := range lax {
-		l.add("warning", []string{id}, audit.LaxAdvice)
+		l.add("warning", []string{id}, rubrics.LaxAdvice)
 	}
 	return err
 }

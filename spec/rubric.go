@@ -13,7 +13,7 @@ import (
 	markdown "github.com/yuin/goldmark/text"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 // maxCriteria keeps proofs quick and a judge's reply readable.
@@ -46,7 +46,7 @@ func (s *Spec) include(r *reader, file *yaml.Node, including []string) {
 	if r.err != nil || slices.Contains(s.files, path) {
 		return
 	}
-	text, err := textfile.Read(path)
+	text, err := textio.Read(path)
 	if err != nil {
 		r.fail(file, "%w", err)
 		return

@@ -16,7 +16,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 // Schema is the JSON Schema of a spec file, for editors.
@@ -60,7 +60,7 @@ var specKeys = []string{
 // Load reads a spec file and the files that it includes. Errors start with
 // "file:line:".
 func Load(path string) (*Spec, error) {
-	text, err := textfile.Read(path)
+	text, err := textio.Read(path)
 	if err != nil {
 		return nil, err
 	}

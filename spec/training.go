@@ -11,7 +11,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/local"
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 // A Training is a file for `hone train`, with its defaults filled in. Its
@@ -70,7 +70,7 @@ const (
 
 // LoadTraining reads a training file. Errors start with "file:line:".
 func LoadTraining(path string) (*Training, error) {
-	text, err := textfile.Read(path)
+	text, err := textio.Read(path)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hone/hone/internal/jsontext"
+	"github.com/hone/hone/internal/textio"
 )
 
 const quoteTemplateHint = `a value that starts with {{ needs quotes: "{{name}}"`
@@ -174,7 +174,7 @@ func (r *reader) json(n *yaml.Node) json.RawMessage {
 	switch n.Kind {
 	case yaml.MappingNode:
 		for key, value := range r.pairs(n) {
-			parts = append(parts, jsontext.Quote(r.raw(key))+":"+string(r.json(value)))
+			parts = append(parts, textio.QuoteJSON(r.raw(key))+":"+string(r.json(value)))
 		}
 		return json.RawMessage("{" + strings.Join(parts, ",") + "}")
 	case yaml.SequenceNode:
@@ -186,7 +186,7 @@ func (r *reader) json(n *yaml.Node) json.RawMessage {
 		if n.Style == 0 && gjson.Valid(n.Value) {
 			return json.RawMessage(n.Value)
 		}
-		return json.RawMessage(jsontext.Quote(r.text(n)))
+		return json.RawMessage(textio.QuoteJSON(r.text(n)))
 	}
 }
 

@@ -10,15 +10,15 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch/cases"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
 )
 
 // A Batch is the runs of one recipe.
 type Batch struct {
-	Series *service.Series
-	Recipe service.Recipe
+	Series *runner.Series
+	Recipe runner.Recipe
 	Kind   store.Kind
 	// Vars are defaults for every case.
 	Vars map[string]string
@@ -28,7 +28,7 @@ type Batch struct {
 	Budget *Budget
 	// Pass tells apart several passes over the same cases in one series.
 	Pass    int
-	Lessons service.Lessons
+	Lessons runner.Lessons
 }
 
 // A Row is a case and its result. A case that could not be run has only an
@@ -110,7 +110,7 @@ func (b Batch) runCase(ctx context.Context, c cases.Case) (*Row, error) {
 		return nil, context.Cause(ctx)
 	}
 	row := &Row{Name: c.Name, Vars: c.Vars, Case: c, Result: hone.Result{Criteria: []hone.Verdict{}, Rounds: []hone.Round{}}}
-	job := service.Job{Kind: b.Kind, Lessons: b.Lessons, Recipe: b.Recipe, Input: service.Input{Vars: c.Vars, Rubric: c.Rubric, Draft: c.Draft}.Under(b.Vars)}
+	job := runner.Job{Kind: b.Kind, Lessons: b.Lessons, Recipe: b.Recipe, Input: runner.Input{Vars: c.Vars, Rubric: c.Rubric, Draft: c.Draft}.Under(b.Vars)}
 	if c.Err != nil {
 		row.Error = fmt.Sprintf("%s: %v", c.Where, strings.TrimPrefix(c.Err.Error(), c.Where+" "))
 		return row, nil //nolint:nilerr // the row carries it
@@ -129,7 +129,7 @@ func (b Batch) runCase(ctx context.Context, c cases.Case) (*Row, error) {
 	}
 	result, err := b.Series.Run(ctx, place, job)
 	switch {
-	case ctx.Err() != nil && !service.Settled(result):
+	case ctx.Err() != nil && !runner.Settled(result):
 		return nil, context.Cause(ctx)
 	case errors.Is(err, store.ErrFailed), errors.Is(err, store.ErrRunning), errors.Is(err, spec.ErrModel):
 		return nil, err

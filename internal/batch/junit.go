@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
 )
 
 // JUnit writes a test suite with a test for each row.
@@ -50,7 +50,7 @@ func (o *junit) Write(row Row) error {
 	var failed []string
 	for _, v := range row.Criteria {
 		if v.Outcome == hone.Fail {
-			failed = append(failed, v.ID+": "+words.Verdict(v))
+			failed = append(failed, v.ID+": "+report.Verdict(v))
 		}
 	}
 	o.tests++
@@ -62,7 +62,7 @@ func (o *junit) Write(row Row) error {
 		test.Error = &problem{Message: row.Error}
 	default:
 		o.failures++
-		test.Failure = &problem{words.Stop(row.Result), strings.Join(failed, "\n")}
+		test.Failure = &problem{report.Stop(row.Result), strings.Join(failed, "\n")}
 	}
 	return cmp.Or(xml.NewEncoder(o.body).Encode(test), o.body.WriteByte('\n'))
 }

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hone/hone/internal/jsontext"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/textio"
 )
 
 // An Output writes rows in one format. It is whole once it is closed.
@@ -22,7 +22,7 @@ type Output interface {
 }
 
 // JSONLines writes each row as it comes.
-func JSONLines(w io.Writer) Output { return jsonLines{jsontext.NewEncoder(w)} }
+func JSONLines(w io.Writer) Output { return jsonLines{textio.NewJSONEncoder(w)} }
 
 type jsonLines struct{ *json.Encoder }
 
@@ -40,7 +40,7 @@ type jsonList struct {
 func (o *jsonList) Write(row Row) error {
 	_, err := io.WriteString(o.w, cmp.Or(o.before, "["))
 	o.before = ","
-	return cmp.Or(err, jsontext.NewEncoder(o.w).Encode(row))
+	return cmp.Or(err, textio.NewJSONEncoder(o.w).Encode(row))
 }
 
 func (o *jsonList) Close() error {
@@ -79,7 +79,7 @@ func (o *csvOutput) Write(row Row) error {
 		cost = strconv.FormatFloat(*row.Usage.CostUSD, 'f', 6, 64)
 	}
 	return o.write(slices.Concat(row.Case.Cells, []string{
-		row.Output, strconv.FormatBool(row.Passed), string(row.Stop), fmt.Sprint(row.Score), strings.Join(words.Failed(row.Result), " "),
+		row.Output, strconv.FormatBool(row.Passed), string(row.Stop), fmt.Sprint(row.Score), strings.Join(report.Failed(row.Result), " "),
 		strconv.Itoa(len(row.Rounds)), strconv.Itoa(row.Usage.Tokens()), cost, row.Error, row.ID,
 	}))
 }

@@ -1,7 +1,7 @@
 package batch
 
 import (
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/llm"
 )
 
@@ -31,7 +31,7 @@ func (t *Tally) Add(row Row) {
 	if row.Reused {
 		t.Reused++
 	}
-	if !service.Settled(row.Result) {
+	if !runner.Settled(row.Result) {
 		t.Unsettled++
 	}
 }

@@ -14,12 +14,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/queue"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/words"
-	"github.com/hone/hone/internal/worker"
+	"github.com/hone/hone/internal/textio"
 )
 
 type batchFlags struct {
@@ -55,7 +55,7 @@ func (a *app) batchCommand() *cobra.Command {
 				return fmt.Errorf("%s has no column \"draft\" for --check to evaluate; rename one, or give --map draft=COLUMN", args[1])
 			}
 			if f.remote {
-				if a.service.Queue, err = worker.NewQueue(a.service.Store); err != nil {
+				if a.service.Queue, err = queue.NewQueue(a.service.Store); err != nil {
 					return err
 				}
 				if !cmd.Flags().Changed("jobs") {
@@ -127,7 +127,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, b batch.Batch, source
 				a.notes.Settle()
 			}
 			defer progress.add(row)
-			return atomicfile.Explain(f.output, output.Write(row))
+			return textio.ExplainWrite(f.output, output.Write(row))
 		})
 		return cmp.Or(output.Close(), failure)
 	})
@@ -139,14 +139,14 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, b batch.Batch, source
 		a.status = exitNotPassed
 	}
 	tally.Usage.Seconds = time.Since(progress.started).Seconds()
-	parts := []string{fmt.Sprintf("%d of %d passed (%s)", tally.Passed, tally.Rows, words.Percent(tally.Rate()))}
+	parts := []string{fmt.Sprintf("%d of %d passed (%s)", tally.Passed, tally.Rows, report.Percent(tally.Rate()))}
 	if tally.Bad > 0 {
 		parts = append(parts, fmt.Sprintf("%d could not be run", tally.Bad))
 	}
 	if tally.Unsettled > tally.Bad {
 		parts = append(parts, fmt.Sprintf("%d cut short", tally.Unsettled-tally.Bad))
 	}
-	a.notef("%s · %s", strings.Join(parts, " · "), words.Usage(tally.Usage))
+	a.notef("%s · %s", strings.Join(parts, " · "), report.Usage(tally.Usage))
 	if f.output == "" {
 		return nil
 	}
@@ -160,9 +160,9 @@ func (a *app) withOutput(f *batchFlags, fill func(io.Writer) error) error {
 	case f.output == "":
 		return fill(a.out)
 	case f.format != "jsonl":
-		return atomicfile.Write(f.output, 0o644, fill)
+		return textio.WriteAtomic(f.output, 0o644, fill)
 	}
-	file, err := atomicfile.OpenLines(f.output)
+	file, err := textio.OpenLines(f.output)
 	if err != nil {
 		return err
 	}

@@ -8,11 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/audit"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/measure/calibrate"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rubrics"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 )
 
@@ -31,7 +32,7 @@ func (a *app) calibrateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			job := service.Job{Kind: store.Check, Recipe: recipe, Input: service.Input{Vars: vars}}
+			job := runner.Job{Kind: store.Check, Recipe: recipe, Input: runner.Input{Vars: vars}}
 			if marked {
 				if args, err = a.withMarkedLabels(cmd.Context(), args, recipe); err != nil {
 					return err
@@ -63,7 +64,7 @@ func (a *app) calibrateCommand() *cobra.Command {
 }
 
 // withMarkedLabels adds to args a temporary file of those labels.
-func (a *app) withMarkedLabels(ctx context.Context, args []string, recipe service.Recipe) ([]string, error) {
+func (a *app) withMarkedLabels(ctx context.Context, args []string, recipe runner.Recipe) ([]string, error) {
 	if len(args) > 1 || a.noSave {
 		return nil, errors.New("--marked reads the store; leave out the file of labels and --no-save")
 	}
@@ -79,7 +80,7 @@ func (a *app) withMarkedLabels(ctx context.Context, args []string, recipe servic
 }
 
 // compareLabels also gives job the variables of a row, to try the judge with.
-func (a *app) compareLabels(cmd *cobra.Command, f *caseFlags, args []string, job *service.Job) (calibrate.Report, error) {
+func (a *app) compareLabels(cmd *cobra.Command, f *caseFlags, args []string, job *runner.Job) (calibrate.Report, error) {
 	ids := job.Spec.Criteria()
 	b, source, err := a.openCases(cmd, f, args, store.Check, calibrate.Columns(ids))
 	if err == nil {
@@ -92,7 +93,7 @@ func (a *app) compareLabels(cmd *cobra.Command, f *caseFlags, args []string, job
 		if err != nil {
 			return calibrate.Report{}, err
 		}
-		job.Input = service.Input{Vars: c.Vars, Rubric: c.Rubric}.Under(b.Vars)
+		job.Input = runner.Input{Vars: c.Vars, Rubric: c.Rubric}.Under(b.Vars)
 		break
 	}
 	progress := a.newMeter("", calibrate.Drafts(source))
@@ -100,7 +101,7 @@ func (a *app) compareLabels(cmd *cobra.Command, f *caseFlags, args []string, job
 	return report, a.endCases(cmd.Context(), b, progress.Tally, err)
 }
 
-func (a *app) tryJudge(ctx context.Context, job service.Job) ([]string, error) {
+func (a *app) tryJudge(ctx context.Context, job runner.Job) ([]string, error) {
 	loop, err := a.service.Prepare(ctx, job)
 	if err != nil {
 		return nil, err
@@ -109,7 +110,7 @@ func (a *app) tryJudge(ctx context.Context, job service.Job) ([]string, error) {
 		return nil, errors.New("the rubric has only checks, so there is no judge to calibrate; add a plain sentence")
 	}
 	a.notes.Status("trying the judge on drafts that must fail…")
-	lax, err := audit.Lax(ctx, *loop)
+	lax, err := rubrics.Lax(ctx, *loop)
 	if err != nil {
 		a.status = exitUnevaluated
 	}
@@ -120,7 +121,7 @@ func (a *app) printCalibration(r calibrate.Report) {
 	const mostShown = 10
 	for _, d := range r.Disagreements[:min(mostShown, len(r.Disagreements))] {
 		a.out.Line(term.Bold.Sprintf("case %s %s", d.Case, d.Criterion), term.Plain.Sprintf(": labelled %s, judged %s: %s", d.Label, d.Verdict, d.Reason))
-		a.out.Line(term.Dim.Sprintf("  %s\n", term.Clip(d.Draft, 300)))
+		a.out.Line(term.Dim.Sprintf("  %s\n", report.Clip(d.Draft, 300)))
 	}
 	if more := len(r.Disagreements) - mostShown; more > 0 {
 		a.out.Linef("--json has the other %d disagreements.\n", more)

@@ -15,8 +15,8 @@ import (
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/words"
 )
 
 // caseFlags are the flags of the commands that go through a file of cases.
@@ -106,11 +106,11 @@ func (m *meter) add(row batch.Row) {
 	}
 	m.shown = time.Now()
 	left := time.Since(m.started) / time.Duration(max(1, m.Rows-m.Reused)) * time.Duration(max(0, m.total-m.Rows))
-	spent := words.Cost(m.Usage.CostUSD)
+	spent := report.Cost(m.Usage.CostUSD)
 	if m.Usage.CostUSD == nil {
-		spent = words.Count(m.Usage.Tokens(), "token")
+		spent = report.Count(m.Usage.Tokens(), "token")
 	}
-	text := fmt.Sprintf("%s%d of %d · %s passed · %s · %s left", m.label, m.Rows, m.total, words.Percent(m.Rate()), spent, left.Round(time.Second))
+	text := fmt.Sprintf("%s%d of %d · %s passed · %s · %s left", m.label, m.Rows, m.total, report.Percent(m.Rate()), spent, left.Round(time.Second))
 	if m.app.notes.Live {
 		m.app.notes.Status(term.Bar(float64(m.Rows)/float64(m.total)) + " " + text)
 	} else {
@@ -122,7 +122,7 @@ func (m *meter) add(row batch.Row) {
 // go on with it.
 func (a *app) endCases(ctx context.Context, b batch.Batch, tally batch.Tally, failure error) error {
 	if tally.Reused > 0 {
-		a.notef("Reused %s that this command had finished before; --fresh starts over.", words.Count(tally.Reused, "run"))
+		a.notef("Reused %s that this command had finished before; --fresh starts over.", report.Count(tally.Reused, "run"))
 	}
 	if b.Budget.Exhausted() {
 		a.notes.Linef("The budget for all runs ran out.")

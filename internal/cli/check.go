@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/cli/term"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/words"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -42,7 +42,7 @@ func (a *app) checkCommand() *cobra.Command {
 				if outcome == "" {
 					outcome = "not evaluated"
 				}
-				a.out.Line(term.Bold.Sprintf("%s", outcome), term.Plain.Sprintf(" · score %g · %s", r.Score, words.Usage(r.Usage)))
+				a.out.Line(term.Bold.Sprintf("%s", outcome), term.Plain.Sprintf(" · score %g · %s", r.Score, report.Usage(r.Usage)))
 			})
 		},
 	}
@@ -51,9 +51,9 @@ func (a *app) checkCommand() *cobra.Command {
 	return cmd
 }
 
-func checkJob(f *specFlags, specPath, file string) (service.Job, error) {
+func checkJob(f *specFlags, specPath, file string) (runner.Job, error) {
 	recipe, vars, err := f.load(specPath)
-	job := service.Job{Kind: store.Check, Recipe: recipe, Input: service.Input{Vars: vars}}
+	job := runner.Job{Kind: store.Check, Recipe: recipe, Input: runner.Input{Vars: vars}}
 	switch {
 	case err != nil:
 		return job, err

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/cli/term"
-	"github.com/hone/hone/internal/jsontext"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/spec"
 )
 
@@ -40,7 +40,7 @@ type app struct {
 	// status is the exit status, if the command returns no error.
 	status  int
 	models  spec.Models
-	service service.Service
+	service runner.Service
 }
 
 // Main runs the command in os.Args and returns its exit status.
@@ -137,7 +137,7 @@ func (a *app) print(value any, text func()) error {
 		text()
 		return nil
 	}
-	encoder := jsontext.NewEncoder(a.out)
+	encoder := textio.NewJSONEncoder(a.out)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
 }

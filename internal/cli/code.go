@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/coding/agent"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/runner"
 )
 
 func (a *app) addProject(cmd *cobra.Command, o *coding.Options) {
@@ -99,7 +99,7 @@ func (a *app) codeCommand() *cobra.Command {
 			result, err := coding.Run(cmd.Context(), &a.service, ".", job, o)
 			for _, task := range result.Tasks {
 				if !task.Passed && task.Branch != "" {
-					a.notef("The best attempt at %q is on the branch %s.", term.Clip(task.Task, 60), task.Branch)
+					a.notef("The best attempt at %q is on the branch %s.", report.Clip(task.Task, 60), task.Branch)
 				}
 			}
 			if result.Branch != "" && err == nil {
@@ -127,7 +127,7 @@ func (a *app) codeCommand() *cobra.Command {
 	return cmd
 }
 
-var lessonChoices = map[string]service.Lessons{"on": service.AsSpecified, "recall": service.RecallOnly, "learn": service.LearnOnly, "off": service.NoLessons}
+var lessonChoices = map[string]runner.Lessons{"on": runner.AsSpecified, "recall": runner.RecallOnly, "learn": runner.LearnOnly, "off": runner.NoLessons}
 
 // readTasks takes a text, or the path of a file. A path that is mistyped must not become the task.
 func readTasks(given string) ([]string, error) {

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/measure/eval"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/textio"
 )
 
 func (a *app) evalCommand() *cobra.Command {
@@ -44,7 +44,7 @@ func (a *app) evalCommand() *cobra.Command {
 			if err := a.print(report, func() { a.printEval(report) }); err != nil || html == "" {
 				return err
 			}
-			return atomicfile.Write(html, 0o644, report.WriteHTML)
+			return textio.WriteAtomic(html, 0o644, report.WriteHTML)
 		},
 	}
 	a.addLoop(cmd, &f.specFlags)

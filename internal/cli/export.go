@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/export"
+	"github.com/hone/hone/internal/learn"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -19,15 +19,15 @@ func (a *app) exportCommand() *cobra.Command {
 		Args:    takes(0, 0),
 	}
 	filter := filterFlags(cmd)
-	formats := strings.Join(export.Formats, ", ")
+	formats := strings.Join(learn.ExportFormats, ", ")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if format = strings.ToLower(format); !slices.Contains(export.Formats, format) {
+		if format = strings.ToLower(format); !slices.Contains(learn.ExportFormats, format) {
 			return fmt.Errorf("--format %s: use one of %s", format, formats)
 		}
 		if err := a.openStore(cmd.Context()); err != nil {
 			return err
 		}
-		rows, err := export.Write(a.out, a.service.Store.Corrections(cmd.Context(), filter()), format, author)
+		rows, err := learn.Export(a.out, a.service.Store.Corrections(cmd.Context(), filter()), format, author)
 		if rows == 0 && err == nil {
 			a.notef("Nothing to export: no saved run that matches had a failed draft and then a pass.")
 		}

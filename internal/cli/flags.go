@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/cli/term"
-	"github.com/hone/hone/internal/service"
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/spec"
 )
 
@@ -62,26 +62,26 @@ func (a *app) addLoop(cmd *cobra.Command, f *specFlags) {
 
 // load returns the spec at path, if any, with the flags applied, and the
 // variables that they give.
-func (f *specFlags) load(path string) (service.Recipe, map[string]string, error) {
+func (f *specFlags) load(path string) (runner.Recipe, map[string]string, error) {
 	vars, err := pairs("--var", f.vars)
 	if err != nil {
-		return service.Recipe{}, nil, err
+		return runner.Recipe{}, nil, err
 	}
 	files, err := pairs("--var-file", f.varFiles)
 	if err != nil {
-		return service.Recipe{}, nil, err
+		return runner.Recipe{}, nil, err
 	}
 	for name, file := range files {
 		text, err := readText(file)
 		if err != nil {
-			return service.Recipe{}, nil, err
+			return runner.Recipe{}, nil, err
 		}
 		vars[name] = withoutLastNewline(text)
 	}
 	if f.Dir, err = os.Getwd(); err != nil {
-		return service.Recipe{}, nil, err
+		return runner.Recipe{}, nil, err
 	}
-	recipe, err := service.Load(path, f.Overrides)
+	recipe, err := runner.Load(path, f.Overrides)
 	return recipe, vars, err
 }
 
@@ -100,9 +100,9 @@ func pairs(flag string, given []string) (map[string]string, error) {
 // readText reads a file, or standard input for "-".
 func readText(path string) (string, error) {
 	if path == "-" {
-		return textfile.ReadAll("standard input", os.Stdin)
+		return textio.ReadAll("standard input", os.Stdin)
 	}
-	return textfile.Read(path)
+	return textio.Read(path)
 }
 
 func withoutLastNewline(text string) string { return strings.TrimRight(text, "\r\n") }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/coding"
-	"github.com/hone/hone/internal/jsontext"
+	"github.com/hone/hone/internal/textio"
 )
 
 func (a *app) hookCommand() *cobra.Command {
@@ -37,7 +37,7 @@ func (a *app) hookCommand() *cobra.Command {
 			if err != nil || reply == (coding.HookReply{}) {
 				return harmless(err)
 			}
-			return harmless(jsontext.NewEncoder(a.out).Encode(reply))
+			return harmless(textio.NewJSONEncoder(a.out).Encode(reply))
 		},
 	}
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return harmless(usageError(cmd, err)) })

@@ -17,8 +17,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/examples"
-	"github.com/hone/hone/internal/atomicfile"
-	"github.com/hone/hone/internal/starter"
+	"github.com/hone/hone/internal/rubrics"
+	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/spec"
 )
 
@@ -45,7 +45,7 @@ func (a *app) writeDatasets(template, dir string) error {
 		path := filepath.Join(dir, name)
 		if _, err := os.Lstat(path); err == nil {
 			a.notef("%s already exists, and stays as it is.", path)
-		} else if err := atomicfile.WriteString(path, string(rows)); err != nil {
+		} else if err := textio.WriteString(path, string(rows)); err != nil {
 			return err
 		}
 	}
@@ -103,7 +103,7 @@ func (a *app) draftSpec(ctx context.Context, writer, task string) (string, error
 		return "", err
 	}
 	a.notes.Status("drafting a rubric…")
-	text, err := starter.Draft(ctx, model, task)
+	text, err := rubrics.DraftSpec(ctx, model, task)
 	if err != nil {
 		a.status = exitNoDraft
 	}
@@ -115,7 +115,7 @@ func (a *app) writeSpec(path, text, command string) error {
 		_, err := io.WriteString(a.out, text)
 		return err
 	}
-	if err := atomicfile.WriteString(path, text); err != nil {
+	if err := textio.WriteString(path, text); err != nil {
 		return err
 	}
 	return a.print(map[string]string{"path": path}, func() { a.out.Linef("Wrote %s. Run it with: hone %s %[1]s", path, command) })

@@ -13,9 +13,9 @@ import (
 
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/coding/workspace"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/words"
 )
 
 func (a *app) lessonsCommand() *cobra.Command {
@@ -62,7 +62,7 @@ func scopeOf(ctx context.Context, path string) (string, error) {
 		return "", fmt.Errorf("--for %s: there is no such spec or repository", path)
 	}
 	if !info.IsDir() {
-		return service.Scope(path), nil
+		return runner.Scope(path), nil
 	}
 	repo, err := workspace.Find(ctx, path)
 	return repo.Root, err
@@ -78,7 +78,7 @@ func (a *app) printLessons(found iter.Seq2[store.Lesson, error]) error {
 	}
 	return a.print(map[string]any{"lessons": lessons}, func() {
 		for _, l := range lessons {
-			record := fmt.Sprintf(" %s · learned %s · helped %d of %d", l.Scope, words.Count(l.Learned, "time"), l.Helped, l.Recalled)
+			record := fmt.Sprintf(" %s · learned %s · helped %d of %d", l.Scope, report.Count(l.Learned, "time"), l.Helped, l.Recalled)
 			if l.Retired {
 				record += " · retired"
 			}

@@ -3,11 +3,10 @@ package cli
 import (
 	"context"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/host"
-	"github.com/hone/hone/internal/mcpserver"
+	"github.com/hone/hone/internal/server"
+	"github.com/hone/hone/internal/server/mcp"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -23,11 +22,11 @@ func (a *app) mcpCommand() *cobra.Command {
 				return err
 			}
 			defer d.Close()
-			h := host.New(d.catalog, &a.service, defaultMostRuns)
+			h := server.New(d.catalog, &a.service, defaultMostRuns, d.log)
 			go h.Watch(ctx, func() {})
 			defer h.Drain(0)
 			defer context.AfterFunc(ctx, func() { h.Drain(0) })()
-			if err := mcpserver.New(h, versionOf()).Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
+			if err := mcp.ServeStdio(ctx, mcp.New(h, versionOf())); ctx.Err() == nil {
 				return err
 			}
 			return nil

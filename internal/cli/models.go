@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/local"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
 )
 
 func (a *app) modelsCommand() *cobra.Command {
@@ -57,7 +57,7 @@ func (a *app) listModels(_ context.Context, cache local.Cache, _ string) error {
 			if !m.Ready {
 				state = "partial; pull it again"
 			}
-			rows = append(rows, []string{m.Name, words.Bytes(m.Bytes), state})
+			rows = append(rows, []string{m.Name, report.Bytes(m.Bytes), state})
 		}
 		a.out.Table(rows)
 	})

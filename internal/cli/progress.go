@@ -8,11 +8,11 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/cli/term"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
 )
 
 func roundTitle(r hone.Round) term.Span {
-	return term.Bold.Sprintf("Round %d: %s", r.N, words.Move(r.Move))
+	return term.Bold.Sprintf("Round %d: %s", r.N, report.Move(r.Move))
 }
 
 // watch returns the observer that shows a run as it goes.
@@ -62,7 +62,7 @@ func printVerdicts(p *term.Printer, verdicts []hone.Verdict) {
 		if !p.Live {
 			mark.Text = fmt.Sprintf("%-7s", v.Outcome)
 		}
-		detail := strings.ReplaceAll(words.Verdict(v), "\n", "\n"+strings.Repeat(" ", width+6))
+		detail := strings.ReplaceAll(report.Verdict(v), "\n", "\n"+strings.Repeat(" ", width+6))
 		p.Line(term.Plain.Sprintf("  "), mark, term.Plain.Sprintf(" %-*s  ", width, v.ID), term.Dim.Sprintf("%s", detail))
 	}
 }
@@ -72,7 +72,7 @@ func summary(r hone.Result) []term.Span {
 	if r.Passed {
 		style = term.Green
 	}
-	return []term.Span{style.Sprintf("%s", words.Stop(r)), term.Plain.Sprintf(" · %s · %s", words.Count(len(r.Rounds), "round"), words.Usage(r.Usage))}
+	return []term.Span{style.Sprintf("%s", report.Stop(r)), term.Plain.Sprintf(" · %s · %s", report.Count(len(r.Rounds), "round"), report.Usage(r.Usage))}
 }
 
 // downloads returns the observer that shows a local model being readied: a
@@ -86,7 +86,7 @@ func (a *app) downloads() func(label string, done, total int64) {
 		defer mu.Unlock()
 		text, stage := label, label
 		if total > 0 {
-			text = fmt.Sprintf("%s %s of %s", label, words.Bytes(done), words.Bytes(total))
+			text = fmt.Sprintf("%s %s of %s", label, report.Bytes(done), report.Bytes(total))
 			stage = fmt.Sprint(label, 5*done/total)
 		}
 		switch {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/cli/term"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/runner"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			job := service.Job{Recipe: recipe, Input: service.Input{Vars: vars}, OnEvent: a.watch()}
+			job := runner.Job{Recipe: recipe, Input: runner.Input{Vars: vars}, OnEvent: a.watch()}
 			if draft != "" {
 				if job.Draft, err = readText(draft); err != nil {
 					return err
@@ -67,7 +67,7 @@ func (a *app) finish(r hone.Result, document any, resumable bool, failure error)
 	if r.Error != "" {
 		a.notes.Line(term.Red.Sprintf("hone: "), term.Plain.Sprintf("%s", r.Error))
 	}
-	if !service.Settled(r) && resumable && a.service.Store != nil && failure == nil {
+	if !runner.Settled(r) && resumable && a.service.Store != nil && failure == nil {
 		a.notef("To go on from here: hone runs resume %s", r.ID)
 	}
 	if !a.quiet || !r.Passed {

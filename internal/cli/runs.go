@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/words"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -53,7 +53,7 @@ func (a *app) listRunsCommand() *cobra.Command {
 			run.Request = nil
 			runs, rows = append(runs, run), append(rows, []string{
 				run.ID, run.Created.Format(time.DateTime), run.Spec, run.State(), fmt.Sprint(run.Score),
-				strconv.Itoa(len(run.Rounds)), strconv.Itoa(run.Usage.Tokens()), words.Cost(run.Usage.CostUSD),
+				strconv.Itoa(len(run.Rounds)), strconv.Itoa(run.Usage.Tokens()), report.Cost(run.Usage.CostUSD),
 			})
 		}
 		switch len(runs) {
@@ -100,7 +100,7 @@ func (a *app) removeRunsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(map[string]int{"removed": removed}, func() { a.out.Linef("Removed %s.", words.Count(removed, "run")) })
+			return a.print(map[string]int{"removed": removed}, func() { a.out.Linef("Removed %s.", report.Count(removed, "run")) })
 		},
 	}
 	cmd.Flags().Var(positive(&age, parseDuration), "older-than", "remove every run older than this `TIME`, such as 30d")

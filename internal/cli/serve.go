@@ -16,13 +16,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/host"
-	"github.com/hone/hone/internal/httpapi"
-	"github.com/hone/hone/internal/mcpserver"
+	"github.com/hone/hone/internal/catalog"
+	"github.com/hone/hone/internal/queue"
+	"github.com/hone/hone/internal/server"
+	"github.com/hone/hone/internal/server/api"
+	"github.com/hone/hone/internal/server/mcp"
+	"github.com/hone/hone/internal/server/ui"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/telemetry"
-	"github.com/hone/hone/internal/web"
-	"github.com/hone/hone/internal/worker"
 )
 
 const (
@@ -33,14 +34,14 @@ const (
 // A daemon is what serve, mcp and worker share.
 type daemon struct {
 	*telemetry.Telemetry
-	catalog *host.Catalog
+	catalog *catalog.Catalog
 	log     *slog.Logger
 }
 
 func (a *app) startDaemon(ctx context.Context, args []string) (d daemon, err error) {
 	level := map[bool]slog.Level{true: slog.LevelWarn}[a.quiet]
 	d.log = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
-	if d.catalog, err = host.OpenCatalog(cmp.Or(argument(args, 0), "."), d.log); err != nil {
+	if d.catalog, err = catalog.Open(cmp.Or(argument(args, 0), "."), d.log); err != nil {
 		return d, err
 	}
 	if err := a.openStore(ctx); err != nil {
@@ -60,7 +61,7 @@ func addGrace(cmd *cobra.Command) *time.Duration {
 
 // listen refuses to be reachable from other machines without a token.
 func listen(address string) (listener net.Listener, token string, err error) {
-	if token = strings.TrimSpace(os.Getenv("HONE_TOKEN")); token == "" && !httpapi.IsLoopback(address) {
+	if token = strings.TrimSpace(os.Getenv("HONE_TOKEN")); token == "" && !api.IsLoopback(address) {
 		return nil, "", fmt.Errorf("%s can be reached from other machines; set HONE_TOKEN, or listen on 127.0.0.1:PORT", address)
 	}
 	if listener, err = net.Listen("tcp", address); err != nil {
@@ -72,7 +73,7 @@ func listen(address string) (listener net.Listener, token string, err error) {
 func (d daemon) server(token string, mux *http.ServeMux) *http.Server {
 	mux.Handle("GET /metrics", d.Metrics)
 	return &http.Server{
-		Handler: httpapi.Guard(token, mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: api.Guard(token, mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
 	}
 }
@@ -100,22 +101,22 @@ func (a *app) serveCommand() *cobra.Command {
 		}
 		defer d.Close()
 		if a.service.Store.Pool() != nil {
-			if a.service.Queue, err = worker.NewQueue(a.service.Store); err != nil {
+			if a.service.Queue, err = queue.NewQueue(a.service.Store); err != nil {
 				return err
 			}
 		}
 		home, _ := store.Home() // without one there are no trainings to show
-		h, mux := host.New(d.catalog, &a.service, mostRuns), http.NewServeMux()
-		httpapi.Register(mux, h, versionOf())
-		web.Register(mux, h, home)
-		mux.Handle("/mcp", mcpserver.Handler(mcpserver.New(h, versionOf())))
+		h, mux := server.New(d.catalog, &a.service, mostRuns, d.log), http.NewServeMux()
+		api.Register(mux, h, versionOf())
+		ui.Register(mux, h, home)
+		mux.Handle("/mcp", mcp.Handler(mcp.New(h, versionOf())))
 		d.log.Info("listening", "url", "http://"+listener.Addr().String(), "specs", d.catalog.Names(), "workers", a.service.Queue != nil)
 		return serveUntilDone(cmd.Context(), d.server(token, mux), listener, h, *grace)
 	}
 	return cmd
 }
 
-func serveUntilDone(ctx context.Context, server *http.Server, listener net.Listener, h *host.Host, grace time.Duration) error {
+func serveUntilDone(ctx context.Context, srv *http.Server, listener net.Listener, h *server.Host, grace time.Duration) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	failed := make(chan error, 2)
@@ -123,14 +124,14 @@ func serveUntilDone(ctx context.Context, server *http.Server, listener net.Liste
 		failed <- err
 		stop()
 	}
-	go func() { failed <- server.Serve(listener); stop() }()
+	go func() { failed <- srv.Serve(listener); stop() }()
 	h.Watch(ctx, func() {})
 
 	const toAnswer = 3 * time.Second
 	closing, cancel := context.WithTimeout(context.Background(), grace+toAnswer)
 	defer cancel()
 	var closed sync.WaitGroup
-	closed.Go(func() { _ = server.Shutdown(closing) }) // what is left ends with the process
+	closed.Go(func() { _ = srv.Shutdown(closing) }) // what is left ends with the process
 	h.Drain(grace)
 	closed.Wait()
 	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {

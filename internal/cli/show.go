@@ -10,8 +10,8 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
 )
 
@@ -49,7 +49,7 @@ func (a *app) showRunCommand() *cobra.Command {
 func (a *app) printRun(run store.Run) {
 	a.out.Linef("Run %s of %s, started %s\n", run.ID, run.Spec, run.Created.Format(time.DateTime))
 	for i, round := range run.Rounds {
-		a.out.Line(roundTitle(round), term.Plain.Sprintf(" · score %g · %s", round.Score, words.Usage(round.Usage)))
+		a.out.Line(roundTitle(round), term.Plain.Sprintf(" · score %g · %s", round.Score, report.Usage(round.Usage)))
 		if i == 0 {
 			a.out.Linef("%s", round.Output)
 		} else {

@@ -13,18 +13,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/cli/term"
-	"github.com/hone/hone/internal/page"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/report/html"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/internal/train"
 	"github.com/hone/hone/spec"
 )
 
 func (a *app) trainCommand() *cobra.Command {
 	var limits hone.Limits
-	var html string
+	var htmlPath string
 	var vars []string
 	options := train.Options{Service: &a.service, Jobs: 4}
 	cmd := &cobra.Command{
@@ -50,7 +51,7 @@ func (a *app) trainCommand() *cobra.Command {
 			if options.Folder, err = trainingFolder(options.Folder, args[0]); err != nil {
 				return err
 			}
-			if err := keepInputs(html, append([]string{args[0], file.Data, file.Retention, file.Replay}, file.Extra...)); err != nil {
+			if err := keepInputs(htmlPath, append([]string{args[0], file.Data, file.Retention, file.Replay}, file.Extra...)); err != nil {
 				return err
 			}
 			options.Progress, options.OnRound = a.stages(), a.printTrainedRound
@@ -58,12 +59,12 @@ func (a *app) trainCommand() *cobra.Command {
 			if result.Stop == "" {
 				return err
 			}
-			return cmp.Or(err, a.finishTraining(result, html))
+			return cmp.Or(err, a.finishTraining(result, htmlPath))
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&options.Folder, "output", "o", "", "keep the adapters in this `FOLDER`; the default is under $HONE_HOME")
-	flags.StringVar(&html, "html", "", "also write a report with a chart to this `FILE`")
+	flags.StringVar(&htmlPath, "html", "", "also write a report with a chart to this `FILE`")
 	flags.BoolVar(&options.Fresh, "fresh", false, "start over, and reuse no finished round")
 	flags.BoolVar(&options.Controls, "controls", false, "also train without corrections, and with practice rows picked at random")
 	flags.StringArrayVar(&vars, "var", nil, "set a variable of the rubric, as `NAME=VALUE`")
@@ -119,7 +120,7 @@ func (a *app) printTrainedRound(r train.Round) {
 	a.notef("%s", text)
 }
 
-func (a *app) finishTraining(r train.Result, html string) error {
+func (a *app) finishTraining(r train.Result, htmlPath string) error {
 	err := a.print(r, func() { a.printTraining(r) })
 	if r.Error != "" {
 		a.notes.Line(term.Red.Sprintf("hone: "), term.Plain.Sprintf("%s", r.Error))
@@ -138,10 +139,10 @@ func (a *app) finishTraining(r train.Result, html string) error {
 	default:
 		a.status = exitNotPassed
 	}
-	if err != nil || html == "" {
+	if err != nil || htmlPath == "" {
 		return err
 	}
-	return atomicfile.Write(html, 0o644, func(w io.Writer) error { return page.Write(w, r.Page()) })
+	return textio.WriteAtomic(htmlPath, 0o644, func(w io.Writer) error { return html.Write(w, r.Page()) })
 }
 
 func (a *app) printTraining(r train.Result) {
@@ -151,7 +152,7 @@ func (a *app) printTraining(r train.Result) {
 	}
 	const mostShown = 5
 	for _, m := range r.Wrong[:min(mostShown, len(r.Wrong))] {
-		a.out.Linef("%s: %s\n  expected %s\n  got      %s", m.Split, term.Clip(m.Prompt, 100), term.Clip(m.Answer, 100), term.Clip(m.Output, 100))
+		a.out.Linef("%s: %s\n  expected %s\n  got      %s", m.Split, report.Clip(m.Prompt, 100), report.Clip(m.Answer, 100), report.Clip(m.Output, 100))
 	}
 	if more := len(r.Wrong) - mostShown; more > 0 {
 		a.out.Linef("--json and --html have the other %d that are still wrong.", more)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/worker"
+	"github.com/hone/hone/internal/queue"
 )
 
 func (a *app) workerCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func (a *app) workerCommand() *cobra.Command {
 			defer server.Close()
 			go func() { _ = server.Serve(listener) }() // it ends with Close
 		}
-		return worker.Run(cmd.Context(), worker.Options{Catalog: d.catalog, Service: &a.service, Jobs: jobs, Grace: *grace, Log: d.log})
+		return queue.Run(cmd.Context(), queue.Options{Catalog: d.catalog, Service: &a.service, Jobs: jobs, Grace: *grace, Log: d.log})
 	}
 	return cmd
 }

@@ -10,10 +10,9 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/coding/workspace"
-	"github.com/hone/hone/internal/service"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/llm"
 )
 
@@ -33,7 +32,7 @@ type TaskResult struct {
 
 // Run works through the job's tasks in the repository that holds dir. Each
 // one that passes is a commit on the branch, and so is a lone task that fails.
-func Run(ctx context.Context, s *service.Service, dir string, job Job, o Options) (Result, error) {
+func Run(ctx context.Context, s *runner.Service, dir string, job Job, o Options) (Result, error) {
 	repo, err := workspace.Find(ctx, dir)
 	if err != nil {
 		return Result{}, err
@@ -80,7 +79,7 @@ func doneTrailer(task string) string {
 // A walk is the progress through a job's tasks.
 type walk struct {
 	*Project
-	service *service.Service
+	service *runner.Service
 	job     Job
 	list    bool
 	tip     string
@@ -91,7 +90,7 @@ func (w *walk) all(ctx context.Context) error {
 	var base baseline
 	for i, text := range w.job.Tasks {
 		if w.list {
-			w.Note("Task %d of %d: %s", i+1, len(w.job.Tasks), term.Clip(text, 100))
+			w.Note("Task %d of %d: %s", i+1, len(w.job.Tasks), report.Clip(text, 100))
 		}
 		if base.commit != w.tip {
 			var err error
@@ -109,9 +108,9 @@ func (w *walk) all(ctx context.Context) error {
 			return err
 		}
 		if w.list && !result.Passed {
-			w.Note("Task %d is stuck: %s.", i+1, words.Stop(result))
+			w.Note("Task %d is stuck: %s.", i+1, report.Stop(result))
 		}
-		if !result.Passed && (!w.job.SkipStuck || !service.Settled(result)) {
+		if !result.Passed && (!w.job.SkipStuck || !runner.Settled(result)) {
 			break
 		}
 	}
@@ -140,7 +139,7 @@ func (w *walk) one(ctx context.Context, text string, base baseline) (hone.Result
 	if !result.Passed {
 		trailer = "Hone-Stop: " + string(result.Stop)
 	}
-	commit, err := w.Commit(ctx, tree, w.tip, fmt.Sprintf("%s\n\n%s\nHone-Run: %s\n", term.Clip(subject, 72), trailer, result.ID))
+	commit, err := w.Commit(ctx, tree, w.tip, fmt.Sprintf("%s\n\n%s\nHone-Run: %s\n", report.Clip(subject, 72), trailer, result.ID))
 	if err == nil {
 		err = w.SetBranch(ctx, result.Branch, commit)
 	}
@@ -158,7 +157,7 @@ func (w *walk) result(ctx context.Context, start string) (all Result, err error)
 	if !w.list {
 		return all, nil
 	}
-	if stuck := slices.IndexFunc(w.results, func(r TaskResult) bool { return !r.Passed }); stuck >= 0 && service.Settled(all.Result) {
+	if stuck := slices.IndexFunc(w.results, func(r TaskResult) bool { return !r.Passed }); stuck >= 0 && runner.Settled(all.Result) {
 		all.Result = w.results[stuck].Result
 	}
 	if all.Passed && len(w.results) < len(w.job.Tasks) {

@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/coding/workspace"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/textio"
 )
 
 // A HookEvent is what Claude Code tells a hook.
@@ -72,7 +72,7 @@ func Hook(ctx context.Context, event HookEvent, mostBlocks int, o Options) (Hook
 	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o700)); err != nil {
 		return HookReply{}, err
 	}
-	return reply, atomicfile.Write(file, 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(s) })
+	return reply, textio.WriteAtomic(file, 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(s) })
 }
 
 func snapshot(ctx context.Context, repo workspace.Repo, home, head string) (string, error) {
@@ -97,7 +97,7 @@ func (s *session) stop(ctx context.Context, repo workspace.Repo, tree string, mo
 		return HookReply{}, nil
 	case s.Blocks >= mostBlocks:
 		s.Blocks, s.Settled = 0, tree
-		return HookReply{Message: fmt.Sprintf("hone sent the agent back %s, and the work still does not pass. %s", words.Count(mostBlocks, "time"), problem)}, nil
+		return HookReply{Message: fmt.Sprintf("hone sent the agent back %s, and the work still does not pass. %s", report.Count(mostBlocks, "time"), problem)}, nil
 	}
 	s.Blocks++
 	return HookReply{Decision: "block", Reason: problem}, nil

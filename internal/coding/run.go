@@ -15,14 +15,14 @@ import (
 	"github.com/hone/hone/internal/coding/agent"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/proc/sandbox"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
 )
 
 // A Job is one or more tasks, and who is to do them.
 type Job struct {
-	Recipe service.Recipe
+	Recipe runner.Recipe
 	Vars   map[string]string
 	Tasks  []string
 	// Branch is made, or gone on with. By default it is a new one.
@@ -36,7 +36,7 @@ type Job struct {
 	SkipStuck     bool
 	// Unjudged refuses a rubric that needs a judge.
 	Unjudged bool
-	Lessons  service.Lessons
+	Lessons  runner.Lessons
 	OnEvent  func(hone.Event)
 }
 
@@ -53,12 +53,12 @@ func Criteria(judged bool) []string {
 const defaultTime = 2 * time.Hour
 
 // do runs the loop on one task, and returns the tree of the best attempt, if any.
-func (p *Project) do(ctx context.Context, s *service.Service, job Job, text string, base baseline, branch func(hone.Result) string) (hone.Result, string, error) {
+func (p *Project) do(ctx context.Context, s *runner.Service, job Job, text string, base baseline, branch func(hone.Result) string) (hone.Result, string, error) {
 	t := &task{Project: p, base: base, trees: map[string]string{}}
-	vars := service.Input{Vars: map[string]string{"task": text}}.Under(job.Vars)
-	result, err := s.Run(ctx, service.Job{
+	vars := runner.Input{Vars: map[string]string{"task": text}}.Under(job.Vars)
+	result, err := s.Run(ctx, runner.Job{
 		Kind: store.Code, Recipe: job.Recipe, Input: vars, OnEvent: job.OnEvent, Lessons: job.Lessons,
-		Code: &service.Code{
+		Code: &runner.Code{
 			Root: p.Root, Branch: branch,
 			Loop: func(ctx context.Context) (*hone.Loop, error) { return t.loop(ctx, s.Models, job, vars.Vars) },
 		},

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/coding/testrun"
-	"github.com/hone/hone/internal/editor"
+	"github.com/hone/hone/internal/edit"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/llm"
 )
 
@@ -54,8 +54,8 @@ func (w writer) Write(ctx context.Context, b hone.Brief) (hone.Draft, error) {
 	}
 	blocked := blockedReason(resp.Text, prompt)
 	if w.room > 0 && blocked == "" {
-		err := editor.Apply(w.Dir(), resp.Text, b.Task, shown)
-		if refusal, ok := errors.AsType[editor.Refusal](err); ok {
+		err := edit.Apply(w.Dir(), resp.Text, b.Task, shown)
+		if refusal, ok := errors.AsType[edit.Refusal](err); ok {
 			w.refuse("The last reply was not used: " + string(refusal) + ".")
 			return hone.Draft{}, nil
 		} else if err != nil {
@@ -97,7 +97,7 @@ func (t *task) collect(ctx context.Context, start string) (diff string, err erro
 		return "", err
 	}
 	if undone != nil {
-		t.refuse("Changes to these were undone, as they are protected: " + term.Clip(strings.Join(undone, ", "), 300) + ".")
+		t.refuse("Changes to these were undone, as they are protected: " + report.Clip(strings.Join(undone, ", "), 300) + ".")
 	}
 	const longest = 1 << 20
 	if diff, err = t.Diff(ctx, t.base.commit, tree); len(diff) > longest {
@@ -110,7 +110,7 @@ func (t *task) collect(ctx context.Context, start string) (diff string, err erro
 	return diff, err
 }
 
-func (w writer) prompt(ctx context.Context, b hone.Brief, start string) (string, []editor.File, error) {
+func (w writer) prompt(ctx context.Context, b hone.Brief, start string) (string, []edit.File, error) {
 	state := w.state(b)
 	asked := hone.Brief{Context: b.Context, Task: b.Task, Requirements: b.Requirements}.Prompt() + state
 	const mayBlock = "If the task cannot be done, say why on a line that starts with the word BLOCKED and a colon."
@@ -124,20 +124,20 @@ func (w writer) prompt(ctx context.Context, b hone.Brief, start string) (string,
 			paths = append(paths, rest)
 		}
 	}
-	shown := editor.Choose(w.Dir(), paths, b.Task+state+"\n"+changedFiles(b.Draft), w.room)
+	shown := edit.Choose(w.Dir(), paths, b.Task+state+"\n"+changedFiles(b.Draft), w.room)
 	for i, f := range shown {
 		shown[i].ReadOnly = w.guard.forbids(w.Prefix+f.Path, false)
 	}
 	if !w.Info().Small {
-		return editor.Show(shown) + asked + "\n\n" + editor.WholeFiles + " " + editor.Replacements + "\n" + mayBlock, shown, err
+		return edit.Show(shown) + asked + "\n\n" + edit.WholeFiles + " " + edit.Replacements + "\n" + mayBlock, shown, err
 	}
 	// A small model copies the files unless the task comes last, and takes any way out that it is offered.
-	how := editor.WholeFiles
-	if only := editor.OnlyTarget(shown, b.Task); only != "" {
+	how := edit.WholeFiles
+	if only := edit.OnlyTarget(shown, b.Task); only != "" {
 		how = "Reply with the new code for all of " + only + " in a code block."
 	}
 	background := hone.Brief{Context: b.Context, Requirements: b.Requirements}.Prompt() + state
-	return editor.Show(shown) + strings.TrimSpace(background) + "\n\n" + b.Task + " " + how, shown, err
+	return edit.Show(shown) + strings.TrimSpace(background) + "\n\n" + b.Task + " " + how, shown, err
 }
 
 func changedFiles(diff string) string {

@@ -15,7 +15,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/hone/hone/internal/atomicfile"
+	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/llm"
 )
 
@@ -44,17 +44,17 @@ func (c Cache) download(ctx context.Context, f remoteFile, path string) error {
 	sum, want := f.checksum()
 	part, err := os.OpenFile(path+".part", os.O_CREATE|os.O_RDWR, 0o644)
 	if err != nil {
-		return atomicfile.Explain(path, err)
+		return textio.ExplainWrite(path, err)
 	}
 	defer part.Close()
 	if err := llm.Retry(ctx, func() error { return c.extend(ctx, f, part) }, nil); err != nil {
-		return atomicfile.Explain(path, err)
+		return textio.ExplainWrite(path, err)
 	}
 	if _, err := io.Copy(sum, io.NewSectionReader(part, 0, f.size+1)); err != nil {
 		return err
 	}
 	if err := part.Close(); err != nil {
-		return atomicfile.Explain(path, err)
+		return textio.ExplainWrite(path, err)
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != want {
 		return errors.Join(fmt.Errorf("%s does not match its checksum and was discarded; run this again", f.name), os.Remove(part.Name()))

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/local/gguf"
+	"github.com/hone/hone/internal/textio"
 )
 
 // hubName is OWNER/REPO, then perhaps /FILE.gguf.
@@ -73,7 +73,7 @@ func (c Cache) pullSafetensors(ctx context.Context, files, weights []remoteFile,
 }
 
 func (c Cache) repack(ctx context.Context, dir, target string) error {
-	return atomicfile.Write(target, 0o644, func(w io.Writer) error {
+	return textio.WriteAtomic(target, 0o644, func(w io.Writer) error {
 		return gguf.Model(w, dir, gguf.Options{Progress: func(done, total int64) error {
 			c.Progress("repacking as GGUF", done, total)
 			return context.Cause(ctx)

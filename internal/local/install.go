@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/textio"
 )
 
 // install has fill set up dir, unless that has been finished before.
@@ -20,7 +20,7 @@ func (c Cache) install(ctx context.Context, dir string, fill func() error) error
 		if err := fill(); err != nil {
 			return err
 		}
-		return atomicfile.WriteString(finished, "")
+		return textio.WriteString(finished, "")
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/hone/hone/internal/atomicfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 // DefaultModel writes and judges when no other is named. It is the smallest
@@ -71,7 +71,7 @@ func (c Cache) once(ctx context.Context, path string, build func() error) error 
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return atomicfile.Explain(path, err)
+		return textio.ExplainWrite(path, err)
 	}
 	leftovers, _ := filepath.Glob(filepath.Join(filepath.Dir(path), ".*.tmp")) // of a killed process
 	for _, leftover := range leftovers {
@@ -91,7 +91,7 @@ func (c Cache) lock(ctx context.Context, dir string) (unlock func(), err error) 
 		c.Progress("waiting for another hone that is fetching "+filepath.Base(dir), 0, 0)
 		_, err = lock.TryLockContext(ctx, 200*time.Millisecond)
 	}
-	return func() { _ = lock.Unlock() }, atomicfile.Explain(dir, err)
+	return func() { _ = lock.Unlock() }, textio.ExplainWrite(dir, err)
 }
 
 func exists(path string) bool {

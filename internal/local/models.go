@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/local/gguf"
+	"github.com/hone/hone/internal/textio"
 )
 
 const modelFile = "model.gguf"
@@ -63,7 +63,7 @@ func (c Cache) RepackAdapter(adapter, base, target string) error {
 	if !exists(filepath.Join(base, "config.json")) {
 		return fmt.Errorf("a .gguf model needs a .gguf adapter, and %s is a folder", adapter)
 	}
-	return atomicfile.Write(target, 0o644, func(w io.Writer) error { return gguf.Adapter(w, adapter, base) })
+	return textio.WriteAtomic(target, 0o644, func(w io.Writer) error { return gguf.Adapter(w, adapter, base) })
 }
 
 // repacked returns path itself if it is a file. A folder is repacked by

@@ -15,7 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 // Timeout is how long one fetch may take.
@@ -38,7 +38,7 @@ func Command(ctx context.Context, c proc.Command) (string, error) {
 	}
 }
 
-var errTooLong = fmt.Errorf("it gave over %d MB of text", textfile.MaxSize>>20)
+var errTooLong = fmt.Errorf("it gave over %d MB of text", textio.MaxSize>>20)
 
 // An MCP is one tool call or one resource, on a server that is a command or
 // a URL.
@@ -72,7 +72,7 @@ func (m MCP) Fetch(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", cmp.Or(context.Cause(ctx), err)
 	}
-	if len(text) > textfile.MaxSize {
+	if len(text) > textio.MaxSize {
 		return "", errTooLong
 	}
 	return text, nil

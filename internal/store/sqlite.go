@@ -16,7 +16,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/hone/hone/internal/atomicfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 type sqliteDB struct {
@@ -93,5 +93,5 @@ func (d *sqliteDB) describe(err error) error {
 	if errors.Is(err, errNewer) {
 		return fmt.Errorf("%s: %w, or set HONE_HOME to another folder", d.path, err)
 	}
-	return fmt.Errorf("%s (%w); check the disk, set HONE_HOME to another folder, or run with --no-save", d.path, atomicfile.Explain(d.path, err))
+	return fmt.Errorf("%s (%w); check the disk, set HONE_HOME to another folder, or run with --no-save", d.path, textio.ExplainWrite(d.path, err))
 }

@@ -13,8 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/hone/hone/internal/atomicfile"
-	"github.com/hone/hone/internal/jsontext"
+	"github.com/hone/hone/internal/textio"
 )
 
 // A folder holds a training's adapters and its finished steps. A step is filed
@@ -30,7 +29,7 @@ func (f folder) path(parts ...string) string {
 // open makes the folder and keeps other processes out of it.
 func (f folder) open(fresh bool) (unlock func(), err error) {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
-		return nil, atomicfile.Explain(string(f), err)
+		return nil, textio.ExplainWrite(string(f), err)
 	}
 	lock := flock.New(f.path("lock"))
 	if held, err := lock.TryLock(); !held {
@@ -67,8 +66,8 @@ func readJSON(path string, into any) error {
 
 // writeJSON writes each value on a line.
 func writeJSON[T any](path string, values ...T) error {
-	return atomicfile.Write(path, 0o600, func(w io.Writer) (err error) {
-		encoder := jsontext.NewEncoder(w)
+	return textio.WriteAtomic(path, 0o600, func(w io.Writer) (err error) {
+		encoder := textio.NewJSONEncoder(w)
 		for _, value := range values {
 			err = cmp.Or(err, encoder.Encode(value))
 		}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/llm"
 )
 
@@ -98,7 +98,7 @@ func (t *training) conclude() {
 	warn := func(format string, args ...any) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) }
 	if r.Test != nil {
 		if r.Wrong = append(r.Wrong, r.Test.misses...); r.Passed && r.Test.percent() < r.Target-slack {
-			warn("Validation met the target, but the test is at %s. The test is the figure to quote.", words.Percent(r.Test.PassRate.Value))
+			warn("Validation met the target, but the test is at %s. The test is the figure to quote.", report.Percent(r.Test.PassRate.Value))
 		}
 	}
 	switch base := r.BaseScores.Retention; {

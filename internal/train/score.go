@@ -12,9 +12,9 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/measure/stats"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
 )
@@ -84,8 +84,8 @@ func (s *student) answer(ctx context.Context, split string, it item, req llm.Req
 	return marked{resp.Text, why}, err
 }
 
-func (t *training) job(kind store.Kind, s *spec.Spec, it item, draft string) service.Job {
-	return service.Job{Kind: kind, Recipe: service.Recipe{Spec: s}, Input: service.Input{Vars: it.Vars, Rubric: it.Rubric, Draft: draft}.Under(t.Vars)}
+func (t *training) job(kind store.Kind, s *spec.Spec, it item, draft string) runner.Job {
+	return runner.Job{Kind: kind, Recipe: runner.Recipe{Spec: s}, Input: runner.Input{Vars: it.Vars, Rubric: it.Rubric, Draft: draft}.Under(t.Vars)}
 }
 
 func (t *training) scoringOf(split string) *spec.Spec {
@@ -106,7 +106,7 @@ func (t *training) fault(ctx context.Context, split string, it item, text string
 	for _, v := range result.Criteria {
 		switch v.Outcome {
 		case hone.Fail:
-			reasons = append(reasons, v.ID+": "+words.Verdict(v))
+			reasons = append(reasons, v.ID+": "+report.Verdict(v))
 		case hone.Error:
 			return "", failure{hone.StopJudgeError, fmt.Errorf("%s: %s could not be decided: %s", it.where, v.ID, v.Reason)}
 		}
@@ -115,10 +115,10 @@ func (t *training) fault(ctx context.Context, split string, it item, text string
 }
 
 // run makes a run and counts what it spent. One that was cut short is an error.
-func (t *training) run(ctx context.Context, job service.Job) (hone.Result, error) {
+func (t *training) run(ctx context.Context, job runner.Job) (hone.Result, error) {
 	result, err := t.Service.Run(ctx, job)
 	t.spend(result.Usage)
-	if err == nil && !service.Settled(result) {
+	if err == nil && !runner.Settled(result) {
 		err = failure{result.Stop, errors.New(result.Error)}
 	}
 	return result, err

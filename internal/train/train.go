@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
 )
@@ -27,7 +27,7 @@ const (
 // Options are what a training needs besides its file.
 type Options struct {
 	// Service scores answers and runs the teacher.
-	Service *service.Service
+	Service *runner.Service
 	// Folder keeps the adapters and every finished step.
 	Folder string
 	// Fresh forgets those steps.

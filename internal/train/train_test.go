@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/testkit/fakeapi"
 	"github.com/hone/hone/spec"
 )
@@ -125,7 +125,7 @@ func TestAnAdapterIsLoadedIntoVLLMUnderItsHash(t *testing.T) {
 		t.Fatal(err)
 	}
 	result, err := Run(t.Context(), file, Options{
-		Service: &service.Service{Models: &spec.Models{}}, Folder: t.TempDir(), Jobs: 2,
+		Service: &runner.Service{Models: &spec.Models{}}, Folder: t.TempDir(), Jobs: 2,
 		Progress: func(string, int, int, string) {}, OnRound: func(Round) {},
 	})
 	if err != nil || !result.Passed || result.Test.Correct != 1 {

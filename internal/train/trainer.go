@@ -15,9 +15,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hone/hone/internal/atomicfile"
 	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/textio"
 )
 
 //go:embed lora.py
@@ -125,7 +125,7 @@ func (t *training) trainerCommand(ctx context.Context, s settings) (proc.Command
 	}
 	encoded, _ := json.Marshal(s) // plain numbers
 	c.Args, c.Env = []string{python, t.folder.path("lora.py")}, append(c.Env, "HONE_TRAINER_SETTINGS="+string(encoded))
-	return c, atomicfile.WriteString(c.Args[1], loraScript)
+	return c, textio.WriteString(c.Args[1], loraScript)
 }
 
 func lastWords(out proc.Output) error {

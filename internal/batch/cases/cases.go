@@ -15,7 +15,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 // The columns that mean something besides a variable.
@@ -122,7 +122,7 @@ func (s *Source) chooseFormat() error {
 	ext := strings.ToLower(filepath.Ext(s.path))
 	switch {
 	case err != nil:
-		return textfile.Explain(s.path, err)
+		return textio.ExplainRead(s.path, err)
 	case info.IsDir():
 		s.records, s.isFolder = s.folder, true
 		return nil
@@ -153,10 +153,10 @@ func (s *Source) chooseFormat() error {
 func (s *Source) read(use func(*bufio.Reader) error) error {
 	f, err := os.Open(s.path)
 	if err != nil {
-		return textfile.Explain(s.path, err)
+		return textio.ExplainRead(s.path, err)
 	}
 	defer f.Close()
-	return textfile.Explain(s.path, use(bufio.NewReader(textfile.NewReader(f))))
+	return textio.ExplainRead(s.path, use(bufio.NewReader(textio.NewReader(f))))
 }
 
 func (s *Source) at(line int) string { return s.path + ":" + strconv.Itoa(line) }

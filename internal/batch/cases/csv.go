@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 // sampleSize is how much of a file is looked at to find its header.
@@ -142,7 +142,7 @@ var errOpenQuote = errors.New(`a quoted cell does not end where it should; close
 func readRow(first string, lines *lineReader, separator rune) (cells []string, problem, err error) {
 	taken, size := []string{first}, len(first)
 	state := quoting{separator: separator, atStart: true}
-	for state.feed(first); state.open && !state.faulty && size <= textfile.MaxSize; {
+	for state.feed(first); state.open && !state.faulty && size <= textio.MaxSize; {
 		line, err := lines.next()
 		if errors.Is(err, io.EOF) {
 			break

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 // folder yields each file below the folder, by name. It passes over hidden ones.
@@ -25,13 +25,13 @@ func (s *Source) folder(yield func(record, error) bool) {
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 			return nil
 		}
-		text, err := textfile.Read(path)
+		text, err := textio.Read(path)
 		if !yield(record{path, []string{"file", "input"}, []string{name, strings.TrimRight(text, "\r\n")}, err}, nil) {
 			return fs.SkipAll
 		}
 		return nil
 	})
 	if err != nil {
-		yield(record{}, textfile.Explain(s.path, err))
+		yield(record{}, textio.ExplainRead(s.path, err))
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/textio"
 )
 
 // A lineReader counts lines, and can take some back.
@@ -30,7 +30,7 @@ func (l *lineReader) next() (string, error) {
 	}
 	if l.scanner == nil {
 		l.scanner = bufio.NewScanner(l.reader)
-		l.scanner.Buffer(nil, textfile.MaxSize)
+		l.scanner.Buffer(nil, textio.MaxSize)
 		l.scanner.Split(anyLineEnd)
 	}
 	if l.scanner.Scan() {
@@ -39,7 +39,7 @@ func (l *lineReader) next() (string, error) {
 	l.number--
 	switch err := l.scanner.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return "", fmt.Errorf("line %d is over %d MB; shorten or remove it", l.number+1, textfile.MaxSize>>20)
+		return "", fmt.Errorf("line %d is over %d MB; shorten or remove it", l.number+1, textio.MaxSize>>20)
 	case err != nil:
 		return "", err
 	}

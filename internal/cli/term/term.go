@@ -10,8 +10,9 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/rivo/uniseg"
 	"golang.org/x/term"
+
+	"github.com/hone/hone/internal/report"
 )
 
 // A Style is a colour or a weight.
@@ -69,19 +70,6 @@ func safe(text string) string {
 	}, text)
 }
 
-// Clip returns text on one line of at most width columns.
-func Clip(text string, width int) string {
-	text = strings.Join(strings.Fields(text), " ")
-	used := 0
-	for clusters := uniseg.NewGraphemes(text); clusters.Next(); {
-		if used += clusters.Width(); used >= width {
-			start, _ := clusters.Positions()
-			return text[:start] + "…"
-		}
-	}
-	return text
-}
-
 // Line prints a line of its own.
 func (p *Printer) Line(spans ...Span) {
 	p.mu.Lock()
@@ -112,7 +100,7 @@ func (p *Printer) Status(text string) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.write(p.clear() + p.render(Span{Dim, Clip(text, width-1)}))
+	p.write(p.clear() + p.render(Span{Dim, report.Clip(text, width-1)}))
 	p.hasStatus = true
 }
 
@@ -130,7 +118,7 @@ func (p *Printer) Table(rows [][]string) {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = Clip(cell, 100)
+			cells[i] = report.Clip(cell, 100)
 		}
 		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // to memory
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
 )
 
 const mostNamed = 5
@@ -29,7 +29,7 @@ func (r Report) String() string {
 	case r.TimedOut:
 		return "the tests did not end in time"
 	case r.Failed > 0:
-		return fmt.Sprintf("%d of %s failed", r.Failed, words.Count(r.ran(), "test"))
+		return fmt.Sprintf("%d of %s failed", r.Failed, report.Count(r.ran(), "test"))
 	case len(r.Broken) > 0:
 		return some(slices.Clone(r.Broken)) + " did not load"
 	case r.Exit != 0:
@@ -39,7 +39,7 @@ func (r Report) String() string {
 	case r.Passed == 0:
 		return "no test ran"
 	}
-	return words.Count(r.Passed, "test") + " passed"
+	return report.Count(r.Passed, "test") + " passed"
 }
 
 // Green reports whether the run, taken alone, is a pass.

@@ -9,11 +9,11 @@ import (
 	"slices"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/audit"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
-	"github.com/hone/hone/internal/service"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rubrics"
+	"github.com/hone/hone/internal/runner"
 )
 
 // A Report says how far a judge can be trusted.
@@ -130,7 +130,7 @@ func verdictOn(r hone.Result, id string) hone.Verdict {
 		}
 		return hone.Verdict{}
 	}
-	if !service.Settled(r) || r.Error != "" {
+	if !runner.Settled(r) || r.Error != "" {
 		return hone.Verdict{}
 	}
 	// The weakest verdict decides, so it stands for the draft.
@@ -151,7 +151,7 @@ func verdictOn(r hone.Result, id string) hone.Verdict {
 
 func reasonOf(v hone.Verdict) string {
 	v.Fix = ""
-	return words.Verdict(v)
+	return report.Verdict(v)
 }
 
 // Conclude adds the criteria that the judge is lax on, and the warnings.
@@ -159,7 +159,7 @@ func (r *Report) Conclude(lax []string) {
 	r.Lax, r.Warnings = append([]string{}, lax...), []string{}
 	r.Disagreements = append([]Disagreement{}, r.Disagreements...)
 	for _, id := range lax {
-		r.Warnings = append(r.Warnings, id+": "+audit.LaxAdvice)
+		r.Warnings = append(r.Warnings, id+": "+rubrics.LaxAdvice)
 	}
 	for _, a := range r.Criteria {
 		if 10*a.FalsePasses > a.LabelledFail {
@@ -170,6 +170,6 @@ func (r *Report) Conclude(lax []string) {
 		r.Warnings = append(r.Warnings, "no draft is labelled fail, so a judge that passes anything would look perfect; add some")
 	}
 	if r.Unscored > 0 {
-		r.Warnings = append(r.Warnings, words.Count(r.Unscored, "label")+" got no verdict, and counted neither way")
+		r.Warnings = append(r.Warnings, report.Count(r.Unscored, "label")+" got no verdict, and counted neither way")
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/jsontext"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/spec"
 )
 
@@ -38,12 +38,12 @@ func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) 
 			continue
 		}
 		row := map[string]any{}
-		_, input := service.RequestOf(run)
+		_, input := runner.RequestOf(run)
 		for name, value := range input.Vars {
 			row[name] = value
 		}
 		row["id"], row["draft"], row[labelsColumn] = fmt.Sprint(run.ID, "/", draft.Round), run.Rounds[draft.Round-1].Output, labels[draft]
-		_ = jsontext.NewEncoder(&rows).Encode(row) // only texts
+		_ = textio.NewJSONEncoder(&rows).Encode(row) // only texts
 	}
 	if rows.Len() == 0 {
 		return "", fmt.Errorf("no verdict of %s has been marked; open one of its runs in `hone serve` and mark some", sp.Name())

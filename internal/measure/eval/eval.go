@@ -9,7 +9,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/llm"
 )
@@ -40,12 +40,12 @@ func Run(ctx context.Context, b batch.Batch, source *cases.Source, progress Prog
 	var tally batch.Tally
 	byNumber := map[int]*outcome{}
 	budget := 0
-	b.Lessons = service.RecallOnly // no case may learn from another
+	b.Lessons = runner.RecallOnly // no case may learn from another
 	observe := progress("the loop: ", source.Total)
 	err := b.Run(ctx, source.All, func(row batch.Row) error {
 		observe(row)
 		tally.Add(row)
-		if !service.Settled(row.Result) {
+		if !runner.Settled(row.Result) {
 			return nil
 		}
 		o := outcomeOf(row.Result)
@@ -76,7 +76,7 @@ func Run(ctx context.Context, b batch.Batch, source *cases.Source, progress Prog
 		}
 		failing = slices.DeleteFunc(failing, func(c cases.Case) bool { return byNumber[c.Number].resampled })
 	}
-	return report(b.Recipe.Spec.Name(), outcomes, unscored, tally.Unsettled-unscored), tally, err
+	return newReport(b.Recipe.Spec.Name(), outcomes, unscored, tally.Unsettled-unscored), tally, err
 }
 
 func outcomeOf(r hone.Result) *outcome {

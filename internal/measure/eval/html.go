@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/hone/hone/internal/page"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/report/html"
 )
 
 // WriteHTML writes the report as one page that needs no other file.
 func (r Report) WriteHTML(w io.Writer) error {
-	var rates, costs, rounds []page.Bar
+	var rates, costs, rounds []html.Bar
 	dearest := 1.0
 	for _, m := range r.Methods() {
 		if m.TokensPerPass != nil {
@@ -18,15 +18,15 @@ func (r Report) WriteHTML(w io.Writer) error {
 		}
 	}
 	for _, m := range r.Methods() {
-		rates = append(rates, page.RateBar(m.Name, m.PassRate))
+		rates = append(rates, html.RateBar(m.Name, m.PassRate))
 		if m.TokensPerPass != nil {
-			costs = append(costs, page.Bar{Label: m.Name, Share: *m.TokensPerPass / dearest, Text: fmt.Sprintf("%.0f", *m.TokensPerPass)})
+			costs = append(costs, html.Bar{Label: m.Name, Share: *m.TokensPerPass / dearest, Text: fmt.Sprintf("%.0f", *m.TokensPerPass)})
 		}
 	}
 	for _, round := range r.Rounds {
-		rounds = append(rounds, page.RateBar(words.Count(round.N, "round"), round.PassRate))
+		rounds = append(rounds, html.RateBar(report.Count(round.N, "round"), round.PassRate))
 	}
-	return page.Write(w, page.Page{Title: "Did the loop pay on " + r.Spec + "?", Lead: r.Conclusion, Sections: []page.Section{
+	return html.Write(w, html.Page{Title: "Did the loop pay on " + r.Spec + "?", Lead: r.Conclusion, Sections: []html.Section{
 		{Title: "Cases passed", Bars: rates, Table: r.MethodTable(), Notes: r.Notes()},
 		{Title: "Tokens per passed case", Bars: costs},
 		{Title: "What each round brought", Bars: rounds, Table: r.RoundTable()},

@@ -9,7 +9,7 @@ import (
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/measure/stats"
-	"github.com/hone/hone/internal/service"
+	"github.com/hone/hone/internal/runner"
 )
 
 // A LessonReport compares the loop with and without its lessons.
@@ -26,7 +26,7 @@ type LessonReport struct {
 
 // Lessons runs each case that taught nothing twice: without lessons, and with
 // them as they stand.
-func Lessons(ctx context.Context, s *service.Service, b batch.Batch, source *cases.Source, progress Progress) (LessonReport, batch.Tally, error) {
+func Lessons(ctx context.Context, s *runner.Service, b batch.Batch, source *cases.Source, progress Progress) (LessonReport, batch.Tally, error) {
 	r := LessonReport{Without: Method{Name: "without lessons"}, With: Method{Name: "with lessons"}}
 	var tally batch.Tally
 	if s.Store == nil || !b.Recipe.Spec.Lessons() {
@@ -37,7 +37,7 @@ func Lessons(ctx context.Context, s *service.Service, b batch.Batch, source *cas
 		if err != nil {
 			return r, tally, err
 		}
-		seen, err := s.Taught(ctx, b.Recipe, service.Input{Vars: c.Vars}.Under(b.Vars))
+		seen, err := s.Taught(ctx, b.Recipe, runner.Input{Vars: c.Vars}.Under(b.Vars))
 		if err != nil {
 			return r, tally, err
 		}
@@ -48,7 +48,7 @@ func Lessons(ctx context.Context, s *service.Service, b batch.Batch, source *cas
 		}
 	}
 	var results [2][]hone.Result
-	for pass, use := range []service.Lessons{service.NoLessons, service.RecallOnly} {
+	for pass, use := range []runner.Lessons{runner.NoLessons, runner.RecallOnly} {
 		b.Pass, b.Lessons = -1-pass, use // apart from the passes of Run
 		observe := progress(r.Methods()[pass].Name+": ", len(unseen))
 		err := b.Run(ctx, each(unseen), func(row batch.Row) error {
@@ -68,7 +68,7 @@ func Lessons(ctx context.Context, s *service.Service, b batch.Batch, source *cas
 func (r *LessonReport) compare(without, with []hone.Result) {
 	var gained, lost int
 	for i, plain := range without {
-		if !service.Settled(plain) || !service.Settled(with[i]) {
+		if !runner.Settled(plain) || !runner.Settled(with[i]) {
 			r.Unscored++
 			continue
 		}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/hone/hone/internal/measure/stats"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/llm"
 )
 
@@ -47,7 +47,7 @@ type Round struct {
 	Tokens   int            `json:"tokens"`
 }
 
-func report(spec string, outcomes []*outcome, unscored, lost int) Report {
+func newReport(spec string, outcomes []*outcome, unscored, lost int) Report {
 	r := Report{Spec: spec, Cases: len(outcomes), Unscored: unscored, LostSamples: lost, Rounds: []Round{}}
 	r.FirstDraft.Name, r.Resampling.Name, r.Loop.Name = "first draft", "resampling", "the loop"
 	var onlyLoop, onlyResampling int
@@ -107,8 +107,8 @@ func (m *Method) finish(cases int) {
 // conclude claims a gain only where its interval leaves out zero.
 func (r Report) conclude() string {
 	counts := fmt.Sprintf("%d of %s passed, against %d first drafts and %d by resampling on the same tokens",
-		r.Loop.Passed, words.Count(r.Cases, "case"), r.FirstDraft.Passed, r.Resampling.Passed)
-	allow := "allow " + words.Count(r.AllowRounds, "round")
+		r.Loop.Passed, report.Count(r.Cases, "case"), r.FirstDraft.Passed, r.Resampling.Passed)
+	allow := "allow " + report.Count(r.AllowRounds, "round")
 	switch {
 	case r.Cases == 0:
 		return "No case could be scored, so there is nothing to conclude."
@@ -139,7 +139,7 @@ func methodTable(methods []Method, cases int) [][]string {
 	for _, m := range methods {
 		tokens, cost := "-", "-"
 		if m.TokensPerPass != nil {
-			tokens, cost = fmt.Sprintf("%.0f", *m.TokensPerPass), words.Cost(m.CostPerPass)
+			tokens, cost = fmt.Sprintf("%.0f", *m.TokensPerPass), report.Cost(m.CostPerPass)
 		}
 		rows = append(rows, []string{m.Name, fmt.Sprintf("%d of %d", m.Passed, cases), m.PassRate.String(), fmt.Sprint(m.Usage.Tokens()), tokens, cost})
 	}
@@ -159,7 +159,7 @@ func (r Report) RoundTable() [][]string {
 func (r Report) Notes() []string {
 	notes := []string{"The loop over the first draft: " + r.OverFirstDraft.Points(), "The loop over resampling: " + r.OverResampling.Points()}
 	if r.Unscored > 0 {
-		notes = append(notes, words.Count(r.Unscored, "case")+" could not be scored, and counted for no method.")
+		notes = append(notes, report.Count(r.Unscored, "case")+" could not be scored, and counted for no method.")
 	}
 	return notes
 }

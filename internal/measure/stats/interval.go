@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
 )
 
 // z95 is the normal quantile for a 95% interval.
@@ -19,7 +19,7 @@ type Estimate struct {
 }
 
 func (e Estimate) String() string {
-	return fmt.Sprintf("%s (%s to %s)", words.Percent(e.Value), words.Percent(e.Low), words.Percent(e.High))
+	return fmt.Sprintf("%s (%s to %s)", report.Percent(e.Value), report.Percent(e.Low), report.Percent(e.High))
 }
 
 // Points words a difference.

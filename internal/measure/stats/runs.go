@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/words"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/llm"
 )
 
@@ -44,12 +44,12 @@ type Trade struct {
 }
 
 func (t Trade) String() string {
-	return fmt.Sprintf("%s and %s traded off %s.", t.Criteria[0], t.Criteria[1], words.Count(t.Times, "time"))
+	return fmt.Sprintf("%s and %s traded off %s.", t.Criteria[0], t.Criteria[1], report.Count(t.Times, "time"))
 }
 
 // Headline is the summary in one line.
 func (s Summary) Headline() string {
-	return fmt.Sprintf("%s · %s passed · %s", words.Count(s.Runs, "run"), s.PassRate, words.Usage(s.Usage))
+	return fmt.Sprintf("%s · %s passed · %s", report.Count(s.Runs, "run"), s.PassRate, report.Usage(s.Usage))
 }
 
 // A Collector sums up runs one at a time. The zero value is ready to use.
@@ -81,7 +81,7 @@ func (c *Collector) Add(r hone.Result) {
 		c.addRound(round, before, round.N == r.BestRound)
 	}
 	if slices.Contains(gaveUp, r.Stop) {
-		for _, id := range words.Failed(r) {
+		for _, id := range report.Failed(r) {
 			c.blamed[id]++
 		}
 	}
@@ -144,7 +144,7 @@ func (c *Collector) warnings(s Summary) []string {
 		stuck += s.Stops[stop]
 	}
 	if 2*stuck > s.Runs {
-		warning := fmt.Sprintf("%d of %s hit the cap or gave up before it", stuck, words.Count(s.Runs, "run"))
+		warning := fmt.Sprintf("%d of %s hit the cap or gave up before it", stuck, report.Count(s.Runs, "run"))
 		if ids := slices.Sorted(maps.Keys(c.blamed)); ids != nil {
 			worst := slices.MaxFunc(ids, func(a, b string) int { return c.blamed[a] - c.blamed[b] })
 			warning += fmt.Sprintf(". %s looks too strict: %d of them still failed it. Loosen it, give it `feedback`, or use a stronger writer", worst, c.blamed[worst])
@@ -152,7 +152,7 @@ func (c *Collector) warnings(s Summary) []string {
 		warnings = append(warnings, warning+".")
 	}
 	if n := s.Stops[hone.StopConflict]; n > 0 {
-		warnings = append(warnings, words.Count(n, "run")+" had a rubric that cannot be met; `hone lint` shows why.")
+		warnings = append(warnings, report.Count(n, "run")+" had a rubric that cannot be met; `hone lint` shows why.")
 	}
 	return warnings
 }

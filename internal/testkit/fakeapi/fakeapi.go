@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hone/hone/internal/jsontext"
+	"github.com/hone/hone/internal/textio"
 )
 
 // Every reply is billed as this many tokens. The input includes the cached.
@@ -63,7 +63,7 @@ func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case reply.Status != 0:
 		w.Header().Set("Retry-After", reply.RetryAfter)
 		w.WriteHeader(reply.Status)
-		_, _ = fmt.Fprintf(w, `{"error":{"message":%s}}`, jsontext.Quote(reply.Text))
+		_, _ = fmt.Fprintf(w, `{"error":{"message":%s}}`, textio.QuoteJSON(reply.Text))
 	case strings.HasSuffix(r.URL.Path, "/messages"):
 		reply.asAnthropic(w)
 	default:
@@ -76,12 +76,12 @@ func (r Reply) asOpenAI(w http.ResponseWriter, stream bool) {
 	usage := fmt.Sprintf(`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}`,
 		InputTokens, OutputTokens, CachedTokens)
 	if !stream {
-		_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%s},"finish_reason":%q}],%s}`, jsontext.Quote(r.Text), finish, usage)
+		_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%s},"finish_reason":%q}],%s}`, textio.QuoteJSON(r.Text), finish, usage)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for piece := range strings.SplitAfterSeq(r.Text, " ") {
-		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":%s}}]}\n\n", jsontext.Quote(piece))
+		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":%s}}]}\n\n", textio.QuoteJSON(piece))
 	}
 	if !r.Broken {
 		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"finish_reason\":%q}]}\n\ndata: {\"choices\":[],%s}\n\ndata: [DONE]\n\n", finish, usage)
@@ -95,7 +95,7 @@ func (r Reply) asAnthropic(w http.ResponseWriter) {
 	}
 	event("message_start", `"message":{"usage":{"input_tokens":%d,"cache_read_input_tokens":%d}}`, InputTokens-CachedTokens, CachedTokens)
 	for piece := range strings.SplitAfterSeq(r.Text, " ") {
-		event("content_block_delta", `"delta":{"type":"text_delta","text":%s}`, jsontext.Quote(piece))
+		event("content_block_delta", `"delta":{"type":"text_delta","text":%s}`, textio.QuoteJSON(piece))
 	}
 	if stop := cmp.Or(map[bool]string{true: "max_tokens"}[r.CutOff], "end_turn"); !r.Broken {
 		event("message_delta", `"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stop, OutputTokens)

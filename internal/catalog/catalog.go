@@ -1,0 +1,146 @@
+// Package catalog keeps the specs of a folder by name, and reloads them when
+// their files change.
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/textio"
+	"github.com/hone/hone/spec"
+)
+
+// A Catalog is the specs of a folder, by name. It is safe for concurrent use.
+type Catalog struct {
+	Dir string
+	log *slog.Logger
+
+	byName atomic.Pointer[map[string]runner.Recipe]
+	// These belong to whoever reloads.
+	files map[string]file
+	noted map[string]bool
+}
+
+// A file is the last good spec at a path, and the state of its files when it was last read.
+type file struct {
+	recipe runner.Recipe
+	stamp  string
+	err    error
+}
+
+// Open reads the .yaml files in dir. One that is no valid spec is logged and left out.
+func Open(dir string, log *slog.Logger) (*Catalog, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Catalog{Dir: dir, log: log}
+	if err := c.reload(); err != nil {
+		return nil, err
+	}
+	if len(c.Names()) == 0 && len(c.files) > 0 {
+		return nil, fmt.Errorf("%s has no valid spec; correct what the warnings name, or give another folder", dir)
+	}
+	return c, nil
+}
+
+// Watch reloads what changes, and calls changed after, until ctx is done.
+func (c *Catalog) Watch(ctx context.Context, changed func()) {
+	ticker := time.NewTicker(300 * time.Millisecond)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		<-ticker.C
+		if before := c.byName.Load(); c.reload() == nil && !maps.EqualFunc(*before, *c.byName.Load(), sameSpec) {
+			c.log.Info("specs reloaded", "specs", c.Names())
+			changed()
+		}
+	}
+}
+
+func sameSpec(a, b runner.Recipe) bool { return a.Hash == b.Hash }
+
+func (c *Catalog) reload() error {
+	entries, err := os.ReadDir(c.Dir)
+	if err != nil {
+		return textio.ExplainRead(c.Dir, err)
+	}
+	files, byName, noted := map[string]file{}, map[string]runner.Recipe{}, map[string]bool{}
+	note := func(problem error) {
+		if noted[problem.Error()] = true; !c.noted[problem.Error()] {
+			c.log.Warn("spec not loaded", "error", problem.Error())
+		}
+	}
+	for _, entry := range entries {
+		path, ext := filepath.Join(c.Dir, entry.Name()), strings.ToLower(filepath.Ext(entry.Name()))
+		if ext != ".yaml" && ext != ".yml" || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		f := c.files[path].refreshed(path)
+		if files[path] = f; f.err != nil {
+			note(f.err)
+		}
+		if f.recipe.Spec == nil {
+			continue
+		}
+		if other, taken := byName[f.recipe.Spec.Name()]; taken {
+			note(fmt.Errorf("%s has the name of %s; give it another `name`", path, other.Path))
+		} else {
+			byName[f.recipe.Spec.Name()] = f.recipe
+		}
+	}
+	c.files, c.noted = files, noted
+	c.byName.Store(&byName)
+	return nil
+}
+
+// refreshed reads the spec again if a file has changed. A broken one is tried
+// every time, since what it lacks may be a file that it does not yet include.
+func (f file) refreshed(path string) file {
+	paths := []string{path}
+	if f.recipe.Spec != nil {
+		paths = f.recipe.Spec.Files()
+	}
+	var stamp string
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			stamp += fmt.Sprint(info.Size(), info.ModTime())
+		}
+	}
+	if stamp == f.stamp && f.err == nil {
+		return f
+	}
+	recipe, err := runner.Load(path, spec.Overrides{})
+	if err == nil && len(recipe.Spec.Criteria()) == 0 {
+		err = fmt.Errorf("%s:1: the spec has no `rubric`; add one", path)
+	}
+	if err != nil {
+		return file{f.recipe, stamp, err}
+	}
+	return file{recipe, stamp, nil}
+}
+
+// Names returns the specs' names in order.
+func (c *Catalog) Names() []string { return slices.Sorted(maps.Keys(*c.byName.Load())) }
+
+// ErrNoSpec is wrapped by the error for a name that no spec has.
+var ErrNoSpec = errors.New("there is no spec")
+
+// Get returns a spec by its name.
+func (c *Catalog) Get(name string) (runner.Recipe, error) {
+	recipe, ok := (*c.byName.Load())[name]
+	if !ok {
+		return recipe, fmt.Errorf("%w named %.100q; the specs are %s", ErrNoSpec, name, cmp.Or(strings.Join(c.Names(), ", "), "none yet; `hone init` writes one"))
+	}
+	return recipe, nil
+}

@@ -1,0 +1,85 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/spec"
+)
+
+// A Queue saves a pending run and hands it to a worker that has the spec with this hash.
+type Queue interface {
+	Add(ctx context.Context, run store.Run, hash string) error
+}
+
+// IsRemote reports whether a worker would make the job.
+func (s *Service) IsRemote(job Job) bool {
+	return s.Queue != nil && job.Path != "" && (!job.Local || job.Pending)
+}
+
+// Validate finds what it can without fetching or calling anything.
+func (job Job) Validate() error {
+	sp, err := job.Spec.With(spec.Overrides{Rubric: job.Rubric})
+	if err != nil || job.Kind == store.Check { // a check may not need the prompt's variables
+		return err
+	}
+	needed := sp.Variables()
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		if _, given := job.Vars[name]; needed[name] && !given {
+			return fmt.Errorf("the variable {{%s}} has no value; give it under `vars`", name)
+		}
+	}
+	return nil
+}
+
+func (s *Service) enqueue(ctx context.Context, job Job) (Work, error) {
+	if err := job.Validate(); err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context) (hone.Result, error) {
+		run, err := s.Store.Await(ctx, job.ID)
+		if ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrShutdown) { // stop the spending
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+			defer cancel()
+			err = errors.Join(err, s.Store.Cancel(ctx, job.ID))
+		}
+		return run.Result, err
+	}, s.Queue.Add(ctx, job.run(), job.Hash)
+}
+
+// Adopt claims a pending run, to finish it with this process's own copy of its
+// spec. Of the saved request it takes only data and limits.
+func (s *Service) Adopt(ctx context.Context, run store.Run, recipe Recipe) (Work, error) {
+	var saved request
+	err := json.Unmarshal(run.Request, &saved)
+	o := saved.Overrides
+	if err == nil {
+		recipe.Spec, err = recipe.Spec.With(spec.Overrides{Rounds: o.Rounds, Tokens: o.Tokens, Cost: o.Cost, Time: o.Time, Strategy: o.Strategy, NoSteering: o.NoSteering})
+	}
+	if err != nil {
+		return nil, err
+	}
+	journal, err := s.Store.Claim(ctx, run)
+	job := Job{ID: run.ID, Kind: run.Kind, Recipe: recipe.For(run.Kind), Input: saved.Input, Pending: true}
+	return func(ctx context.Context) (hone.Result, error) { return s.execute(ctx, job, journal) }, err
+}
+
+// GiveUp ends a pending run that cannot be made.
+func (s *Service) GiveUp(ctx context.Context, run store.Run, why error) error {
+	journal, err := s.Store.Claim(ctx, run)
+	if err != nil {
+		return err
+	}
+	return journal.Finish(unstarted(run.ID, why))
+}
+
+func unstarted(id string, why error) hone.Result {
+	return hone.Result{ID: id, Stop: hone.StopWriterError, Error: why.Error(), Criteria: []hone.Verdict{}, Rounds: []hone.Round{}}
+}

@@ -1,0 +1,80 @@
+package runner
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/store"
+)
+
+// A Series is many runs that are made as one job. Until it is ended, a series
+// with the same identity takes up where this one left off.
+type Series struct {
+	service   *Service
+	key, seed string
+	resumed   bool
+}
+
+// Begin starts or resumes the series that identity describes, as JSON. With
+// fresh, it always starts.
+func (s *Service) Begin(ctx context.Context, identity any, fresh bool) (*Series, error) {
+	series := &Series{service: s, key: digest(identity)}
+	if s.Store == nil {
+		return series, nil
+	}
+	var err error
+	if fresh {
+		err = series.End()
+	}
+	if err == nil {
+		series.seed, series.resumed, err = s.Store.BeginBatch(ctx, series.key)
+	}
+	return series, err
+}
+
+// Settled returns the result of the job at this place in the series, if an
+// earlier process has settled that very job.
+func (s *Series) Settled(ctx context.Context, place string, job Job) (hone.Result, bool) {
+	if !s.resumed {
+		return hone.Result{}, false
+	}
+	run, err := s.service.Store.Get(ctx, s.id(place, job))
+	return run.Result, err == nil && Settled(run.Result) // Run reports a failing store
+}
+
+// Run makes the job at this place in the series, or goes on with it.
+func (s *Series) Run(ctx context.Context, place string, job Job) (hone.Result, error) {
+	if s.service.Store != nil {
+		job.ID = s.id(place, job)
+	}
+	if s.resumed {
+		switch run, err := s.service.Store.Get(ctx, job.ID); {
+		case err == nil:
+			return s.service.replay(ctx, run, job)
+		case !errors.Is(err, store.ErrNotFound):
+			return hone.Result{}, err
+		}
+	}
+	return s.service.Run(ctx, job)
+}
+
+func (s *Series) id(place string, job Job) string {
+	return digest([]any{s.seed, place, job.Input})[:idLength]
+}
+
+// End marks the series as done.
+func (s *Series) End() error {
+	if s.service.Store == nil {
+		return nil
+	}
+	return s.service.Store.EndBatch(s.key)
+}
+
+func digest(value any) string {
+	data, _ := json.Marshal(value) // callers give plain data
+	return fmt.Sprintf("%x", sha256.Sum256(data))
+}

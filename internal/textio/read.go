@@ -1,0 +1,52 @@
+// Package textio reads the text files that users bring, writes files that appear
+// whole or not at all, and encodes JSON for people to read.
+package textio
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is the most that is read as one text.
+const MaxSize = 8 << 20
+
+// NewReader decodes UTF-8, or UTF-16 with a byte order mark.
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator))
+}
+
+// Read returns the text of a file.
+func Read(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", ExplainRead(path, err)
+	}
+	defer f.Close()
+	return ReadAll(path, f)
+}
+
+// ReadAll returns the text of r, which errors call name.
+func ReadAll(name string, r io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(NewReader(r), MaxSize+1))
+	if len(data) > MaxSize {
+		return "", fmt.Errorf("%s is over %d MB; split it", name, MaxSize>>20)
+	}
+	return string(data), ExplainRead(name, err)
+}
+
+// Explain words a failure to read name for the user.
+func ExplainRead(name string, err error) error {
+	if errors.Is(err, encoding.ErrInvalidUTF8) {
+		return fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)
+	}
+	if failure, ok := errors.AsType[*os.PathError](err); ok {
+		return fmt.Errorf("cannot read %s: %w; check the path", name, failure.Err)
+	}
+	return err
+}
