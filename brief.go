@@ -3,6 +3,7 @@ package hone
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -71,6 +72,8 @@ const (
 type Source struct {
 	Document
 	For Audience
+	// Aside marks text that is no source of facts, such as advice on how to write.
+	Aside bool
 	// Refresh, if set, replaces the text before each revision.
 	Refresh func(ctx context.Context, feedback string) (string, error)
 }
@@ -138,11 +141,34 @@ func (r *run) addFeedback(b *Brief, move Move) {
 }
 
 func feedback(v Verdict, extra string) string {
-	parts := slices.DeleteFunc([]string{v.Reason, v.Fix, extra}, func(s string) bool { return s == "" })
+	parts := slices.DeleteFunc([]string{v.Reason, passages(v), v.Fix, extra}, func(s string) bool { return s == "" })
 	for i := range len(parts) - 1 {
 		parts[i] = strings.TrimRight(parts[i], ". ")
 	}
 	return strings.Join(parts, "; ")
+}
+
+// passages quotes the spans that the verdict's own words do not. It is bounded,
+// so that a long draft does not come back whole as feedback.
+func passages(v Verdict) string {
+	const mostQuoted, longestQuote = 8, 300
+	var quotes []string
+	for _, text := range v.Spans.Texts() {
+		if strings.Contains(v.Reason, `"`+text+`"`) {
+			continue
+		}
+		if runes := []rune(text); len(runes) > longestQuote {
+			text = string(runes[:longestQuote]) + "…"
+		}
+		quotes = append(quotes, `"`+text+`"`)
+	}
+	switch {
+	case len(quotes) == 0:
+		return ""
+	case len(quotes) > mostQuoted:
+		return fmt.Sprintf("at fault: %s and %d more", strings.Join(quotes[:mostQuoted], ", "), len(quotes)-mostQuoted)
+	}
+	return "at fault: " + strings.Join(quotes, ", ")
 }
 
 func (r *run) refresh(ctx context.Context, problems []Problem) error {

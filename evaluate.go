@@ -68,7 +68,7 @@ func (r *run) check(ctx context.Context, text string) ([]Verdict, error) {
 		if c.Check == nil {
 			continue
 		}
-		v, err := c.Check.Check(ctx, text)
+		v, err := r.runCheck(ctx, c, text)
 		if err == nil && v.Outcome != Pass && v.Outcome != Fail {
 			err = fmt.Errorf("its check answered %q", v.Outcome)
 		}
@@ -82,15 +82,18 @@ func (r *run) check(ctx context.Context, text string) ([]Verdict, error) {
 	return verdicts, failure
 }
 
+func (r *run) runCheck(ctx context.Context, c Criterion, text string) (Verdict, error) {
+	if check, ok := c.Check.(SubmissionCheck); ok {
+		return check.CheckSubmission(ctx, r.submission(text, Rubric{c}))
+	}
+	return c.Check.Check(ctx, text)
+}
+
 func undecided(ctx context.Context, err error) Verdict {
 	if ctx.Err() != nil || errors.Is(err, ErrBudget) {
 		return Verdict{Outcome: Skipped, Reason: "the run stopped first"}
 	}
 	return Verdict{Outcome: Error, Reason: err.Error()}
-}
-
-func (r *run) submission(draft string) Submission {
-	return Submission{Task: r.Task, Context: r.documentsFor(ForJudge), Draft: draft, Criteria: r.rubric.Judged()}
 }
 
 // judge fills in the judged criteria of round i.
@@ -101,7 +104,7 @@ func (r *run) judge(ctx context.Context, i int) error {
 	r.current = Round{N: round.N, Move: round.Move}
 	r.emit(EventJudging, r.current, "")
 
-	answers, err := r.Judge.Evaluate(ctx, r.submission(round.Output))
+	answers, err := r.Judge.Evaluate(ctx, r.submission(round.Output, r.rubric.Judged()))
 	var failure error
 	for k, c := range r.rubric {
 		if c.Check != nil {

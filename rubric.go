@@ -49,6 +49,13 @@ type Check interface {
 	Check(ctx context.Context, draft string) (Verdict, error)
 }
 
+// A SubmissionCheck is a Check that needs more than the draft, such as the task
+// or the context. A Loop calls CheckSubmission in place of Check.
+type SubmissionCheck interface {
+	Check
+	CheckSubmission(ctx context.Context, s Submission) (Verdict, error)
+}
+
 // A Steerer is a quick Check that can say in advance what it will accept.
 type Steerer interface {
 	Check
@@ -78,52 +85,6 @@ type Evaluator interface {
 	// Estimate says what Evaluate would spend, so that it can be held back.
 	Estimate(s Submission) llm.Usage
 }
-
-// A Submission is a draft to evaluate.
-type Submission struct {
-	Task     string
-	Context  []Document
-	Draft    string
-	Criteria Rubric
-}
-
-// An Outcome is what became of one criterion.
-type Outcome string
-
-// The outcomes. Only Pass counts towards a score.
-const (
-	Pass Outcome = "pass"
-	Fail Outcome = "fail"
-	// Skipped criteria were not asked.
-	Skipped Outcome = "skipped"
-	// Error means that there was no usable answer.
-	Error Outcome = "error"
-)
-
-// A Verdict is the outcome of one criterion on one draft.
-type Verdict struct {
-	ID      string  `json:"id"`
-	Outcome Outcome `json:"verdict"`
-	// Reason says what was found, and Fix what to do about it.
-	Reason string `json:"reason"`
-	Fix    string `json:"fix"`
-	// Quote is the passage that a judge's verdict rests on.
-	Quote string `json:"quote,omitempty"`
-	// Ungrounded is set when the judge quoted what is not in the draft.
-	Ungrounded bool     `json:"ungrounded,omitempty"`
-	Score      *float64 `json:"score,omitempty"`
-	// Confidence is a yes-no judge's probability that the criterion is met.
-	Confidence *float64 `json:"confidence,omitempty"`
-	// Nearness, from 0 to 1, says how close a failure came. It orders drafts
-	// of equal score and shows whether revising helps.
-	Nearness float64 `json:"-"`
-	// Malformed marks a failure due to the draft's form, such as JSON that
-	// does not parse. It sends no run to review while that can be mended.
-	Malformed bool `json:"-"`
-}
-
-// completeID names the built-in criterion that an empty or cut-off draft fails.
-const completeID = "complete"
 
 // Worth returns the weight that c counts with.
 func (c Criterion) Worth() float64 {

@@ -79,7 +79,7 @@ func (r *run) write(ctx context.Context, move Move) (Draft, error) {
 
 // holdForJudge returns what to keep back for judging the next draft.
 func (r *run) holdForJudge() hold {
-	s := r.submission("")
+	s := r.submission("", r.rubric.Judged())
 	if len(s.Criteria) == 0 {
 		return hold{}
 	}

@@ -31,7 +31,7 @@ func (c *Chat) join(l *hone.Loop) {
 		}
 	}
 	if transcript.Len() > 0 {
-		l.Context = append(l.Context, hone.Source{Document: hone.Document{Name: "the conversation so far", Text: transcript.String()}, For: hone.ForJudge})
+		l.Context = append(l.Context, hone.Source{Document: hone.Document{Name: "the conversation so far", Text: transcript.String()}, For: hone.ForJudge, Aside: true})
 	}
 	for _, role := range []*hone.Writer{&l.Writer, &l.Escalate} {
 		if w, ok := (*role).(hone.ModelWriter); ok {

@@ -72,7 +72,7 @@ func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 		}
 	}
 	if len(recalled) > 0 {
-		loop.Context = append(loop.Context, hone.Source{Document: learn.Document(recalled), For: hone.ForWriter})
+		loop.Context = append(loop.Context, hone.Source{Document: learn.Document(recalled), For: hone.ForWriter, Aside: true})
 	}
 	result, err := loop.Run(ctx)
 	if job.Code != nil {

@@ -1,0 +1,55 @@
+package hone
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/llm"
+)
+
+// A Submission is a draft to evaluate, and what it was written from.
+type Submission struct {
+	Task string
+	// Context holds the documents that are meant for the judge.
+	Context []Document
+	Draft   string
+	// Criteria are those to decide.
+	Criteria Rubric
+
+	System  string
+	History []llm.Message
+	// Facts holds every document of the run, whoever it is meant for, but for asides.
+	Facts []Document
+	// Given is the draft that the run started from, if any.
+	Given string
+}
+
+// Source returns all that a draft may draw on: the system prompt, the documents,
+// the conversation and the task.
+func (s Submission) Source() string {
+	parts := []string{s.System}
+	for _, d := range s.Facts {
+		parts = append(parts, d.Text)
+	}
+	for _, m := range s.History {
+		parts = append(parts, m.Content)
+	}
+	parts = append(parts, s.Task)
+	for i, part := range parts {
+		parts[i] = strings.TrimSpace(part)
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+func (r *run) submission(draft string, criteria Rubric) Submission {
+	s := Submission{
+		Task: r.Task, Context: r.documentsFor(ForJudge), Draft: draft, Criteria: criteria,
+		System: r.System, History: r.History, Given: r.Draft,
+	}
+	for _, source := range r.documents {
+		if !source.Aside {
+			s.Facts = append(s.Facts, source.Document)
+		}
+	}
+	return s
+}
