@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
+	"github.com/hone/hone/internal/testkit"
 )
 
 type ifevalArguments struct {
@@ -55,9 +55,9 @@ func ifevalCheck(rule string, a ifevalArguments) check.Check {
 }
 
 func TestAgreesWithIFEval(t *testing.T) {
-	data, err := os.ReadFile(filepath.Join(os.Getenv("HONE_TEST_DATA"), "ifeval", "prompts.jsonl"))
+	data, err := os.ReadFile(testkit.Data(t, "ifeval/prompts.jsonl"))
 	if err != nil {
-		t.Skip("set HONE_TEST_DATA to the folder that holds ifeval/prompts.jsonl")
+		t.Fatal(err)
 	}
 	compared := 0
 	for line := range bytes.Lines(data) {

@@ -14,17 +14,12 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/local"
+	"github.com/hone/hone/internal/testkit"
 )
 
 // These tests run a real model, which the first of them downloads. They check
 // the plumbing, and hold whatever so small a model writes.
 const smallestModel = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-func needsModel(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs a real model")
-	}
-}
 
 // withModels is command with the environment that downloads need.
 func withModels(t *testing.T, args ...string) *exec.Cmd {
@@ -44,8 +39,8 @@ func resultOf(t *testing.T, cmd *exec.Cmd) (result hone.Result) {
 	return result
 }
 
-func TestTheLoopOnARealModel(t *testing.T) {
-	needsModel(t)
+func TestHeavyLoopOnARealModel(t *testing.T) {
+	testkit.Heavy(t)
 	model := fmt.Sprintf("{model: local/%s, max_tokens: 60, method: yes-no}", smallestModel)
 	result := resultOf(t, withModels(t, "run", "--json", "--writer", model, "--rounds", "2",
 		"-p", "Name a fruit, in one short sentence.", "-c", "starts_with: 'My fruit:'", "-c", "not_contains: ','", "-c", "command: exit 1"))
@@ -65,8 +60,8 @@ func TestTheLoopOnARealModel(t *testing.T) {
 	}
 }
 
-func TestBothProtocolsAgainstLlamaServer(t *testing.T) {
-	needsModel(t)
+func TestHeavyBothProtocolsAgainstLlamaServer(t *testing.T) {
+	testkit.Heavy(t)
 	cache, err := local.OpenCache(nil)
 	if err != nil {
 		t.Fatal(err)
@@ -86,8 +81,8 @@ func TestBothProtocolsAgainstLlamaServer(t *testing.T) {
 	}
 }
 
-func TestAKilledHoneLeavesNoServer(t *testing.T) {
-	needsModel(t)
+func TestHeavyKilledHoneLeavesNoServer(t *testing.T) {
+	testkit.Heavy(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("reads /proc")
 	}

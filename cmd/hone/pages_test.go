@@ -10,12 +10,14 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/hone/hone/internal/testkit"
 )
 
 func TestThePagesInABrowser(t *testing.T) {
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {
-		t.Skip("needs chromium")
+		testkit.Missing(t, "chromium")
 	}
 	s := newSite(t)
 	s.write("greet.yaml", "prompt: 'Greet: {{input}}'\nrubric: [{id: hello, contains: Hello}, {id: kind, judge: Is kind.}]\n")

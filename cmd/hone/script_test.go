@@ -16,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
+	"github.com/hone/hone/internal/testkit"
 	"github.com/hone/hone/internal/testkit/fakeapi"
 )
 
@@ -36,10 +37,7 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "field": field},
-		// [python:NAME] holds if Python can import NAME, which CI sees to.
-		Condition: func(condition string) (bool, error) {
-			return exec.CommandContext(t.Context(), "python3", "-c", "import "+strings.TrimPrefix(condition, "python:")).Run() == nil, nil
-		},
+		Condition:           installed,
 		Setup: func(env *testscript.Env) error {
 			server := httptest.NewServer(fakeapi.Server{Answer: scripted(env.WorkDir)})
 			env.Defer(server.Close)
@@ -54,6 +52,24 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 	})
+}
+
+// installed decides a script's conditions: [has:NAME] holds if the program NAME
+// is on PATH, and [python:NAME] if Python can import NAME. In CI both must hold.
+func installed(condition string) (bool, error) {
+	var err error
+	switch kind, name, _ := strings.Cut(condition, ":"); kind {
+	case "has":
+		_, err = exec.LookPath(name)
+	case "python":
+		err = exec.Command("python3", "-c", "import "+name).Run()
+	default:
+		return false, fmt.Errorf("unknown condition %q", condition)
+	}
+	if err != nil && testkit.Strict() {
+		return false, fmt.Errorf("HONE_TEST_STRICT forbids skipping: %w", err)
+	}
+	return err == nil, nil
 }
 
 var (

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/testkit"
 )
 
 func TestTheAPI(t *testing.T) {
@@ -159,7 +160,7 @@ func TestSpansFollowTheGenAIConventionsAndHoldNoText(t *testing.T) {
 // The clients are the official Python SDKs of OpenAI, Anthropic and MCP.
 func TestOtherPeoplesClients(t *testing.T) {
 	if exec.CommandContext(t.Context(), "python3", "-c", "import openai, anthropic, mcp").Run() != nil {
-		t.Skip("needs the Python packages in .ci/requirements.txt")
+		testkit.Missing(t, "the Python packages in .ci/requirements.txt")
 	}
 	s := newSite(t)
 	s.env = append(s.env, "HONE_TOKEN=secret")

@@ -8,11 +8,13 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/hone/hone/internal/testkit"
 )
 
 // The first run of this installs PyTorch.
-func TestOneRoundOfRealTraining(t *testing.T) {
-	needsModel(t)
+func TestHeavyOneRoundOfRealTraining(t *testing.T) {
+	testkit.Heavy(t)
 	t.Parallel()
 	dir := t.TempDir()
 	for name, text := range map[string]string{

@@ -16,6 +16,7 @@ import (
 
 	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/local/gguf"
+	"github.com/hone/hone/internal/testkit"
 )
 
 func must[T any](value T, err error) T {
@@ -60,10 +61,8 @@ func compare(t *testing.T, model, adapter, dir string, tolerance float64) {
 	}
 }
 
-func TestMatchesTransformers(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs llama-server")
-	}
+func TestHeavyMatchesTransformers(t *testing.T) {
+	testkit.Heavy(t)
 	for _, architecture := range []string{"llama", "qwen2", "qwen3"} {
 		dir := filepath.Join("testdata", architecture)
 		exact := written(t, func(w io.Writer) error { return gguf.Model(w, dir, gguf.Options{Exact: true}) })

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/hone/hone/internal/testkit"
 )
 
 // A Server keeps its data in a temporary folder.
@@ -51,7 +53,7 @@ func Start(settings string) (*Server, error) {
 func ForTest(t *testing.T) *Server {
 	s, err := Start("fsync = off")
 	if errors.Is(err, errMissing) {
-		t.Skip(err)
+		testkit.Missing(t, "PostgreSQL")
 	} else if err != nil {
 		t.Fatal(err)
 	}
