@@ -10,6 +10,7 @@ import (
 	markdown "github.com/yuin/goldmark/text"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/prose"
 )
 
 // A Unit is something to count in a text.
@@ -57,7 +58,7 @@ func (u Unit) Count(text string) int {
 	case Chars:
 		return uniseg.GraphemeClusterCount(text)
 	case Sentences:
-		return countSentences(text)
+		return prose.CountSentences(text)
 	case Bullets:
 		return countBullets(text)
 	}
@@ -73,7 +74,7 @@ func (u Unit) Count(text string) int {
 }
 
 // wideStops end a sentence with no space after them.
-const wideStops = "。！？"
+const wideStops = "。！？｡"
 
 func countWords(text string) int {
 	n, counted := 0, false

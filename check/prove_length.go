@@ -99,16 +99,27 @@ func solidChars(text string) int {
 	return n
 }
 
-var markerStart = regexp.MustCompile(`\d{1,3}[.)]?$`)
+// plainStop matches a stop between words, with the whole word before a period.
+var plainStop = regexp.MustCompile(`\pL[!?] +\pL|\pL[` + wideStops + `] *\pL| (\pL{2,}\.) +\pL`)
 
-// fewestSentences allows for a first word that is the tail of an abbreviation,
-// and for a last one that is the number of a list item.
+// fewestSentences counts only the stops that end a sentence whatever stands around the text.
 func fewestSentences(text string) int {
-	text = markerStart.ReplaceAllString(strings.TrimSpace(text), "")
-	if end := strings.IndexFunc(text, unicode.IsSpace); end > 0 && strings.Contains(text[:end], ".") {
-		text = text[end:]
+	stops := 0
+	for {
+		at := plainStop.FindStringSubmatchIndex(text)
+		if at == nil {
+			break
+		}
+		// No abbreviation ends a sentence before a number.
+		if at[2] < 0 || Sentences.Count(text[at[2]:at[3]]+" 1") == 2 {
+			stops++
+		}
+		text = text[max(at[0]+1, at[3]):]
 	}
-	return countSentences(text)
+	if stops == 0 {
+		return 0
+	}
+	return stops + 1
 }
 
 // disjointPieces returns a piece of each needed text such that no two pieces
