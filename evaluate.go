@@ -104,7 +104,7 @@ func (r *run) judge(ctx context.Context, i int) error {
 	r.current = Round{N: round.N, Move: round.Move}
 	r.emit(EventJudging, r.current, "")
 
-	answers, err := r.Judge.Evaluate(ctx, r.submission(round.Output, r.rubric.Judged()))
+	answers, err := panel{r.Judge}.Evaluate(ctx, r.submission(round.Output, r.rubric.Judged()))
 	var failure error
 	for k, c := range r.rubric {
 		if c.Check != nil {

@@ -30,7 +30,7 @@ type Loop struct {
 	Writer Writer
 	// Escalate, if set, takes over when Writer stalls.
 	Escalate Writer
-	// Judge is needed if any criterion has no Check.
+	// Judge is needed if any criterion has no Check and no judge of its own.
 	Judge Evaluator
 
 	Limits   Limits
@@ -118,17 +118,15 @@ func (l *Loop) Validate() error {
 		return errors.New("the pass mark must be from 0 to 100")
 	case !slices.Contains([]Strategy{"", Auto, Revise, Fresh}, l.Strategy):
 		return fmt.Errorf("unknown strategy %q; use auto, revise or fresh", l.Strategy)
-	case l.Judge == nil && len(l.Rubric.Judged()) > 0:
-		return fmt.Errorf("the criterion %q has no Check, so the Loop needs a Judge", l.Rubric.Judged()[0].ID)
 	}
-	return cmp.Or(l.Rubric.validate(), l.Limits.validate(), l.validatePrices())
+	return cmp.Or(panel{l.Judge}.validate(l.Rubric), l.Rubric.validate(), l.Limits.validate(), l.validatePrices())
 }
 
 func (l *Loop) validatePrices() error {
 	if l.Limits.Cost == 0 {
 		return nil
 	}
-	for _, role := range []any{l.Writer, l.Escalate, l.Judge} {
+	for _, role := range append([]any{l.Writer, l.Escalate, l.Judge}, l.Rubric.ownJudges()...) {
 		if info, ok := infoOf(role); ok && info.Price == nil {
 			return fmt.Errorf("there is a cost limit, but the price of %s is unknown; "+
 				"give it a `price: {input, output}`, or limit tokens instead", info.Name)

@@ -36,6 +36,8 @@ type Criterion struct {
 	Scale *Scale
 	// Reference is a known-good answer that only the judge sees.
 	Reference string
+	// Judging, if set, gives it a judge, a threshold or examples of its own.
+	Judging *Judging
 }
 
 // A Scale passes a score of at least Min out of Of.
@@ -120,6 +122,9 @@ func (r Rubric) validate() error {
 			return fmt.Errorf("the weight of %q must be a positive number", c.ID)
 		case c.Check == nil && c.Text == "":
 			return fmt.Errorf("the criterion %q needs a Text or a Check", c.ID)
+		}
+		if err := c.validateJudging(); err != nil {
+			return err
 		}
 		seen[c.ID] = true
 	}

@@ -85,7 +85,7 @@ func (r *run) holdForJudge() hold {
 	}
 	return r.holdFor(func(draft string) llm.Usage {
 		s.Draft = draft
-		return r.Judge.Estimate(s)
+		return panel{r.Judge}.Estimate(s)
 	})
 }
 

@@ -106,7 +106,7 @@ func (a *app) tryJudge(ctx context.Context, job runner.Job) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if loop.Judge == nil {
+	if len(loop.Rubric.Judged()) == 0 {
 		return nil, errors.New("the rubric has only checks, so there is no judge to calibrate; add a plain sentence")
 	}
 	a.notes.Status("trying the judge on drafts that must fail…")
