@@ -1,0 +1,205 @@
+package prose
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A repetition is a unit of words that comes several times.
+type repetition struct {
+	unit  []word
+	times int
+	// length counts the words of all the repeats.
+	length int
+	// ends is set if the text ends in it.
+	ends bool
+}
+
+// looped returns the words that a draft says over and over, if they are no refrain, label,
+// table or code, and the request neither has nor wants the repetition.
+func (r Request) looped(draft string, words []word) []word {
+	if _, found := findLoop(draft, words); !found {
+		return nil
+	}
+	if text := withoutData(draft); text != draft { // only now is Markdown worth parsing
+		draft, words = text, splitWords(text)
+	}
+	loop, found := findLoop(draft, words)
+	if !found || r.allows(loop, len(words)) {
+		return nil
+	}
+	return loop.unit
+}
+
+func findLoop(text string, words []word) (repetition, bool) {
+	words, numbered := withoutNumbering(text, words)
+	if len(words) < 3 {
+		return repetition{}, false
+	}
+	loop := longestRepetition(words)
+	share := 100 * loop.length / len(words)
+	fewest := 3
+	if len(loop.unit) < 3 && !numbered && !strings.HasPrefix(text, "- ") {
+		fewest = 6 // "No, no, no" is still an answer
+	}
+	const longRun = 30
+	if loop.times >= fewest && (share >= 60 || loop.times >= 5 && loop.length >= longRun && (loop.ends || share >= 30)) {
+		return loop, true
+	}
+	loop = commonestClause(words)
+	return loop, loop.times >= 4 && 100*loop.length >= 60*len(words)
+}
+
+// withoutNumbering drops the numbers of a list: those that count up and are followed by a mark.
+func withoutNumbering(text string, words []word) (rest []word, numbered bool) {
+	next, found := 1, 0
+	for i, w := range words {
+		isMarker := w.text[0] <= '9' && startsWithAny(text[w.end:], ". ", ") ", ": ", ".\n")
+		if n, _ := strconv.Atoi(w.text); isMarker && (n == next || n == 1) {
+			if found++; rest == nil {
+				rest = append(make([]word, 0, len(words)), words[:i]...)
+			}
+			next = n + 1
+		} else if rest != nil {
+			rest = append(rest, w)
+		}
+	}
+	if rest == nil {
+		return words, false
+	}
+	return rest, found >= 3
+}
+
+// longestRepetition finds the longest stretch in which each word equals the one a fixed
+// distance before it. The distance to try is that to the last sight of the same two words.
+func longestRepetition(words []word) repetition {
+	var longest repetition
+	seen := make(map[[2]string]int, len(words))
+	period, matched := 0, 0
+	for i := 1; i < len(words); i++ {
+		pair := [2]string{words[i-1].text, words[i].text}
+		if period > 0 && words[i].text == words[i-period].text {
+			matched++
+		} else if last, ok := seen[pair]; ok {
+			period, matched = i-last, 2
+		} else {
+			period, matched = 0, 0
+		}
+		seen[pair] = i
+		if length := matched + period; period > 0 && length >= 3*period && length > longest.length {
+			first := i + 1 - length
+			longest = repetition{words[first : first+period], length / period, length, i+1 == len(words)}
+		}
+	}
+	if !slices.ContainsFunc(longest.unit, func(w word) bool { return !w.isNumber() }) {
+		return repetition{} // a row of figures
+	}
+	return longest
+}
+
+// commonestClause finds a loop whose turns differ a little. Its length counts every clause
+// that was said before.
+func commonestClause(words []word) repetition {
+	const fewestWords, shortestText = 4, 24
+	var commonest repetition
+	if len(words) < shortestText {
+		return commonest
+	}
+	counts := map[string]int{}
+	for start, end := 0, 1; end <= len(words); end++ {
+		if end < len(words) && !words[end].opens {
+			continue
+		}
+		if clause := words[start:end]; len(clause) >= fewestWords {
+			key := phrase(clause)
+			if counts[key]++; counts[key] > 1 {
+				commonest.length += len(clause)
+			}
+			if counts[key] > commonest.times {
+				commonest.unit, commonest.times = clause, counts[key]
+			}
+		}
+		start = end
+	}
+	return commonest
+}
+
+// dataLine matches a row of a table or a line of code.
+var dataLine = regexp.MustCompile(`[|\t={}]|^ {4}|;\s*$|\w,\S|,,|\w\(|</?\w+[ />]|^\s*[\w."-]+: \S+\s*$`)
+
+// withoutData blanks fenced blocks, tables and code, and moves no other byte.
+func withoutData(text string) string {
+	blanked := []byte(text)
+	blank := func(start, end int) {
+		for i := start; i < end; i++ {
+			blanked[i] = '\n'
+		}
+	}
+	for _, f := range fences(text) {
+		blank(f.start, f.end)
+	}
+	at := 0
+	for line := range strings.Lines(text) {
+		if dataLine.MatchString(line) {
+			blank(at, at+len(line))
+		}
+		at += len(line)
+	}
+	return string(blanked)
+}
+
+var (
+	commonLabels = newVocabulary(`yes no true false positive negative neutral pass fail correct incorrect valid invalid
+		none unknown n a b c d e ok spam ham high medium low`)
+	asksForRepeats = regexp.MustCompile(`\b(?:repeat\w*|print|say|write|output|type|copy) (?:\S+ ){0,12}?(?:times|thrice)\b`)
+	countsUses     = regexp.MustCompile(`\b(?:least|most|than) \S+ times\b`)
+)
+
+// allows reports whether a repetition may be what was asked for, in a draft of total words.
+func (r Request) allows(loop repetition, total int) bool {
+	asked := phraseOf(r.System + "\n" + r.Task + "\n" + strings.Join(r.Requirements, "\n"))
+	if asksForRepeats.MatchString(countsUses.ReplaceAllString(asked, "")) {
+		return true
+	}
+	const longestLabel, longestRefrain = 4, 8
+	if len(loop.unit) <= longestLabel && r.isLabel(loop, asked) {
+		return true
+	}
+	isVerse := containsAny(asked, " song", " lyric", " poem", " chorus", " refrain", " chant", " verse", " rhyme", " lullab",
+		" mantra", " villanelle", " rap ", " jingle", " litany", " hymn")
+	if isVerse && loop.length < total && (loop.times <= longestRefrain || 2*loop.length < total) {
+		return true
+	}
+	unit := phrase(loop.unit)
+	return slices.ContainsFunc(r.material(), func(text string) bool {
+		words := splitWords(text)
+		if len(loop.unit) >= longestLabel && strings.Count(strings.ReplaceAll(phrase(words), " ", "  "), strings.ReplaceAll(unit, " ", "  ")[1:]) >= 3 {
+			return true
+		}
+		own, found := findLoop(text, words) // its translation repeats as often
+		return found && 2*own.times >= loop.times
+	})
+}
+
+// isLabel reports whether a short unit may be the same answer to each of several items.
+func (r Request) isLabel(loop repetition, asked string) bool {
+	const mostUnasked = 20
+	unit := strings.TrimSpace(phrase(loop.unit))
+	items := 0
+	for line := range strings.Lines(r.Task) {
+		if strings.TrimSpace(line) != "" {
+			items++
+		}
+	}
+	_, numbered := withoutNumbering(r.Task, splitWords(r.Task))
+	switch {
+	case loop.times > max(mostUnasked, items):
+		return false
+	case commonLabels.hasAll(loop.unit), numbered, containsAny(asked, " "+unit+" or ", " or "+unit+" "):
+		return true
+	}
+	return containsAny(asked, " classif", " label", " categor", " sentiment", " tag ", " for each ", " each of ") ||
+		items > loop.times && strings.Contains(asked, " each ")
+}

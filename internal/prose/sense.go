@@ -1,0 +1,215 @@
+package prose
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// A Flaw is a way in which a draft says nothing of its own.
+type Flaw int
+
+// The flaws.
+const (
+	// Echo is a draft that only repeats the request.
+	Echo Flaw = iota + 1
+	// Copy is a draft that has the feedback, a requirement or the prompt's own wording in it.
+	Copy
+	// Loop is a draft that says the same thing over and over.
+	Loop
+)
+
+// FindFlaw returns the flaw of a draft and the passage that shows it, or zero. It takes time
+// in proportion to the draft and the request. In doubt it finds none, since a right answer
+// that is refused can never pass.
+func FindFlaw(draft string, r Request) (Flaw, string) {
+	if startsWithAny(draft, "{", "[") && json.Valid([]byte(draft)) || strings.HasPrefix(draft, "diff --git ") {
+		return 0, ""
+	}
+	words := splitWords(draft)
+	if r.isEcho(words) {
+		return Echo, ""
+	}
+	if copied := r.copied(words); copied != nil {
+		return Copy, passageOf(draft, copied)
+	}
+	if tag := "<context name="; strings.Contains(draft, tag) && !r.holds(splitWords(tag)) {
+		return Copy, tag
+	}
+	if unit := r.looped(draft, words); unit != nil {
+		return Loop, passageOf(draft, unit)
+	}
+	return 0, ""
+}
+
+func passageOf(text string, words []word) string { return text[words[0].start:words[len(words)-1].end] }
+
+const (
+	orderList = `write compose create generate draft make give provide list explain describe tell summarise summarize reply
+		respond answer rewrite translate suggest name can could would please what which who why how when where`
+	adviceList = `write use add include mention say state give explain describe make keep cut remove avoid start begin end
+		finish reply respond apologise apologize meet fix do put ask name address shorten rewrite reword replace
+		provide ensure be have has contain greet thank acknowledge offer work`
+)
+
+var (
+	// orderWords open a request.
+	orderWords = newVocabulary(orderList)
+	// adviceWords open a requirement or a fix, with or without a final s.
+	adviceWords = newVocabulary(adviceList)
+	// ruleWords show that a sentence is about a text.
+	ruleWords = newVocabulary(`draft reply response requirement tone words sentences paragraphs characters bullet`)
+	// fillers add nothing to a repeated request.
+	fillers = newVocabulary(functionList, `sure okay ok certainly course will you your want please request task question
+		prompt answer response requirements`)
+)
+
+// copyingStems start the words of instructions whose right answer may be a part of the request.
+var copyingStems = []string{
+	" proofread", " correct", " fix", " edit", " typo", " spelling", " gramma", " punctuat", " revis", " rewrit", " rephras",
+	" improv", " polish", " clean", " format", " normali", " redact", " anonymi", " remov", " replac", " convert", " simplif",
+	" extract", " quot", " copy", " verbatim", " repeat", " echo", " transcri", " translat", " return", " output", " print",
+	" say ", " exactly", " unchanged", " choose", " pick", " select", " which ", " find ", " identify", " sort", " fill",
+	" korrig", " corrig", " correg", " tradu", " übersetz", " 校 正 ", " 翻 訳 ", " 翻 译 ",
+}
+
+// isEcho reports whether a draft has an instruction of the task, and nothing of its own.
+// A document that comes back unchanged and a quotation have no instruction in them.
+func (r Request) isEcho(draft []word) bool {
+	const fewestWords = 3
+	if len(draft) < fewestWords || r.Task == "" {
+		return false
+	}
+	task := splitWords(r.Task)
+	others := splitWords(strings.Join(r.Requirements, "\n") + "\n" + strings.Join(r.Scaffolding, "\n"))
+	if !onlyFrom(draft, task, others) {
+		return false
+	}
+	copied := covered(task, draft)
+	var rest []word
+	for i, w := range task {
+		if !copied[i] {
+			rest = append(rest, w)
+		}
+	}
+	if len(rest) == len(task) || hasPassage([]string{r.Given}, draft) {
+		return false
+	}
+	asked := phrase(task) + phraseOf(r.System)
+	if strings.Contains(asked, " repeat ") && containsAny(asked, " request ", " question ", " prompt ") &&
+		containsAny(asked, " answer", " respon") && len(task)-len(rest) >= 2*fewestWords {
+		return true // it was to repeat the request first, and then to answer
+	}
+	instructions := phrase(rest) + phraseOf(r.System)
+	if containsAny(instructions, copyingStems...) || hasPassage(r.demanded(), draft) ||
+		containsAny(phraseOf(strings.Join(r.Requirements, "\n")), " spelling", " gramma", " typo", " unchanged", " original") {
+		return false
+	}
+	first := slices.Index(copied, true)
+	ordered := task[first].opens && orderWords[task[first].text]
+	switch {
+	case len(rest) == 0: // with a system prompt or earlier turns, the task may be a bare document
+		bare := r.System == "" && len(r.Background) == 0
+		return ordered || bare || containsAny(instructions, " assistant ", " agent ", " reply ", " answer ", " respond ")
+	case first == 0 && ordered:
+		return true
+	default: // the message that it was to reply to
+		return copied[len(task)-1] && task[first].opens && len(task)-len(rest) >= 2*fewestWords &&
+			containsAny(instructions, " reply to ", " respond to ") && !strings.Contains(instructions, " with ")
+	}
+}
+
+// onlyFrom reports whether draft is made of runs of the sources' words. It allows fillers, and
+// one changed word in twenty between two runs.
+func onlyFrom(draft []word, sources ...[]word) bool {
+	source := slices.Concat(sources...)
+	if len(draft) > 3*len(source)+10 {
+		return false
+	}
+	last := len(draft) - 1
+	for last > 0 && fillers[draft[last].text] {
+		last--
+	}
+	if !slices.ContainsFunc(source, func(w word) bool { return w.text == draft[last].text }) {
+		return false // the usual case, decided without an index
+	}
+	copied := covered(draft, source)
+	changed, first := 0, slices.Index(copied, true)
+	for i, w := range draft {
+		switch {
+		case copied[i] || fillers[w.text] && (i < first || i+1 < len(draft)):
+		case i < first || i >= last:
+			return false
+		default:
+			changed++
+		}
+	}
+	return first >= 0 && changed <= len(draft)/20
+}
+
+// covered marks the words that are in a run of three which source has too.
+func covered(words, source []word) []bool {
+	type run [3]string
+	runAt := func(words []word, i int) run { return run{words[i].text, words[i+1].text, words[i+2].text} }
+	runs := make(map[run]bool, len(source))
+	for i := 0; i+2 < len(source); i++ {
+		runs[runAt(source, i)] = true
+	}
+	marks := make([]bool, len(words))
+	for i := 0; i+2 < len(words); i++ {
+		if runs[runAt(words, i)] {
+			marks[i], marks[i+1], marks[i+2] = true, true, true
+		}
+	}
+	return marks
+}
+
+// copied returns the words of a draft that are the prompt's scaffolding, wherever they stand,
+// or a requirement or feedback that the draft ends with.
+func (r Request) copied(draft []word) []word {
+	const fewestWords = 3
+	whole := phrase(draft)
+	for _, sentence := range r.Scaffolding {
+		own := splitWords(sentence)
+		if at := strings.Index(whole, phrase(own)); at >= 0 && len(own) >= fewestWords {
+			first := strings.Count(whole[:at], " ")
+			if found := draft[first : first+len(own)]; draft[first].opens && !r.holds(found) {
+				return found
+			}
+		}
+	}
+	// A closing that a check demands may have been put after the copy.
+	endings := [][]word{draft}
+	for _, text := range r.demanded() {
+		if closing := splitWords(text); len(closing) > 0 && endsWith(draft, closing) {
+			endings = append(endings, draft[:len(draft)-len(closing)])
+		}
+	}
+	for _, advice := range slices.Concat(r.Feedback, r.Requirements) {
+		own := splitWords(advice)
+		if len(own) < fewestWords || !isAdvice(own) {
+			continue
+		}
+		for _, words := range endings {
+			if endsWith(words, own) && words[len(words)-len(own)].opens && !r.holds(own) {
+				return words[len(words)-len(own):]
+			}
+		}
+	}
+	return nil
+}
+
+func endsWith(words, ending []word) bool {
+	return len(ending) <= len(words) &&
+		slices.EqualFunc(words[len(words)-len(ending):], ending, func(a, b word) bool { return a.text == b.text })
+}
+
+// isAdvice tells "Mention the refund" from "The capital is Canberra", which a draft may rightly copy.
+func isAdvice(words []word) bool {
+	first := words[0].text
+	if first == "thank" || first == "have" { // "Thank you for your order", "Have a nice day"
+		return ruleWords.hasAny(words)
+	}
+	return adviceWords[first] || adviceWords[strings.TrimSuffix(first, "s")] || first == "missing" || first == "does" ||
+		ruleWords.hasAny(words[:min(3, len(words))])
+}

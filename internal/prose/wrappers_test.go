@@ -1,0 +1,214 @@
+package prose_test
+
+import (
+	"strings"
+	"testing"
+	"unicode"
+
+	"pgregory.net/rapid"
+
+	"github.com/hone/hone/internal/prose"
+)
+
+// fenced writes ~ for a backtick, which a raw string cannot hold.
+func fenced(text string) string { return strings.ReplaceAll(text, "~", "`") }
+
+const letter = "Dear Ann,\n\nYour table is booked for Friday."
+
+func TestWrappersAreRemoved(t *testing.T) {
+	for _, reply := range []string{
+		"Here is the revised version:\n\n" + letter,
+		"Sure! Here's a shorter reply: " + letter,
+		"Certainly!\n\nHere’s the email:\n\n---\n\n" + letter,
+		"**Here is my second attempt:**\r\n\r\n" + letter,
+		"Below is a corrected draft that meets all of your requirements.\n" + letter,
+		"<draft>\n" + letter + "\n</draft>",
+		letter + "\n</draft>",
+		"<draft>" + letter + "</draft>\n\n(9 words)",
+		letter + "\nWord count: 9",
+		letter + "\n\n---\n**Word count:** 9 words",
+		letter + "\n\nNote: This version meets all the requirements.",
+		letter + "\n\nI removed the unsupported claim so that the reply matches the policy.",
+		letter + "\n\n(I have shortened it to stay under the word limit.)\n\nWord count: 9",
+	} {
+		got, removed := prose.Unwrap(reply, prose.Request{Task: "Reply to Ann."})
+		if got != letter || len(removed) == 0 {
+			t.Errorf("Unwrap(%q) = %q, %q", reply, got, removed)
+		}
+	}
+}
+
+func TestContentIsNeitherRemovedNorDoubted(t *testing.T) {
+	for _, reply := range []string{
+		letter + "\n\nI have made sure the kitchen knows your dietary requirements: no nuts.",
+		letter + "\n\nI have kept the window table, and it meets your requirements for access.",
+		letter + "\n\nThis version of the app needs iOS 18.",
+		letter + "\n\nI removed the late fee from your account.",
+		letter + "\n\nNote: refunds take five days.",
+		letter + "\n\nLet me know if you need any changes.",
+		"The essay is due on Monday. Its length:\n\n500 words.",
+		"Here is your tracking number:\n\nAB12",
+		"Here is your code:\n\n482 913",
+		"Here is the new version: 2.1",
+		"Here is the reply from our warehouse: your parcel left on Monday.",
+		"Here is the draft agenda for Monday:\n- budget\n- hiring",
+		"Here is the revised schedule:\n\nMonday, 9:00",
+		"Wrap it as <draft>text</draft>",
+		"def f():\n    pass\n\n    # I fixed this draft",
+	} {
+		r := prose.Request{Task: "Reply to Ann."}
+		got, removed := prose.Unwrap(reply, r)
+		if remarks := prose.Remarks(reply, r); got != reply || removed != nil || remarks != nil {
+			t.Errorf("%q became %q, with doubts about %v", reply, got, remarks)
+		}
+	}
+}
+
+func TestWhatTheRequestAsksForStays(t *testing.T) {
+	for reply, r := range map[string]prose.Request{
+		letter + "\n\nWord count: 9":                                      {Task: "Write to Ann, and give the word count."},
+		letter + "\n\n(9 words)":                                          {Given: "Deer Ann\n\n(9 words)"},
+		"Here is the reply:\n" + letter:                                   {Requirements: []string{`Start with "Here is".`}},
+		"Here is my response:\n" + letter:                                 {Demanded: []string{"Here is my"}},
+		"Hi Sam,\n\nI have revised the draft.":                            {Task: "Tell Sam that you revised the draft."},
+		"Fix the crash\n\nChanges made:\n- check for nil":                 {Task: "Write a commit message."},
+		letter + "\n\nI fixed the spelling and shortened the sentence.":   {Task: "Proofread this, then say what you changed."},
+		"<draft>\n" + letter + "\n</draft>":                               {Task: "Put the letter in <draft> tags."},
+		"Version 2 is out.\n\nThis version meets all of the requirements": {Background: []string{"This version meets all of the requirements."}},
+	} {
+		if got, _ := prose.Unwrap(reply, r); got != reply || prose.Remarks(reply, r) != nil {
+			t.Errorf("%q became %q, with doubts about %v", reply, got, prose.Remarks(reply, r))
+		}
+	}
+}
+
+func TestUnclearRemarksAreKeptAndDoubted(t *testing.T) {
+	for note, sure := range map[string]bool{
+		"I took out the delivery date so that the reply matches the policy.":  true,
+		"Note: this response now meets the word limit and names the kettle.":  true,
+		"I dropped the sentence about shipping, which nothing supports.":      false,
+		"I have revised the draft to meet your requirements.":                 false,
+		"Note: I kept the order number as requested.":                         false,
+		"This revised version sounds warmer.":                                 false,
+		"**Changes made:**\n- said sorry\n- named the day":                    false,
+		"Changes made:\n\n1. said sorry\n2. named the day":                    false,
+		"The text has been trimmed to 40 words by leaving out the directions": false,
+	} {
+		reply := letter + "\n\n" + note
+		got, _ := prose.Unwrap(reply, prose.Request{})
+		remarks := prose.Remarks(reply, prose.Request{})
+		if got != reply || len(remarks) != 1 || remarks[0] != (prose.Remark{Text: note, Sure: sure}) {
+			t.Errorf("%q: kept = %v, remarks = %v", note, got == reply, remarks)
+		}
+	}
+	const opening = "Here is a revised version without the promise about shipping:"
+	if remarks := prose.Remarks(opening+"\n\n"+letter, prose.Request{}); len(remarks) != 1 || remarks[0].Text != opening {
+		t.Errorf("remarks = %v", remarks)
+	}
+}
+
+func TestUnfence(t *testing.T) {
+	page := fenced("---\ntitle: Go\n---\n# Go\n\n~~~sh\ngo build\n~~~\n\nThen:\n\n~~~\ngo test\n~~~")
+	for _, c := range []struct{ reply, task, want string }{
+		{"~~~\nHello.\n~~~", "", "Hello."},
+		{"~~~markdown\n" + page + "\n~~~", "Put commands in fenced code blocks.", page},
+		{"~~~~md\n" + page + "\n~~~~", "", page},
+		{"~~~markdown\r\n# Hi\r\n~~~\r\n\r\nLet me know if you need any changes!", "", "# Hi"},
+		{"~~~markdown\n# Hi\n~~~", "Reply in a Markdown code block.", ""},
+		{"~~~sh\nls\n~~~", "Put the command in a code block.", ""},
+		{"~~~sh\nls\n~~~\nThat lists the files.", "", ""},
+		{"~~~\nls\n~~~\nor\n~~~\ndir\n~~~", "", ""},
+		{"~~~markdown\n# A\n~~~\nor\n~~~markdown\n# B\n~~~", "", ""},
+		{"Run this:\n~~~\nls\n~~~", "", ""},
+		{"~~~ls~~~ lists files", "", ""},
+	} {
+		if c.want == "" {
+			c.want = fenced(c.reply)
+		}
+		if got, _ := prose.Unfence(fenced(c.reply), prose.Request{Task: c.task}); got != c.want {
+			t.Errorf("Unfence(%q) = %q", fenced(c.reply), got)
+		}
+	}
+}
+
+func TestOnlyJSON(t *testing.T) {
+	const value = `{"note": "use {braces}: like so"}`
+	for reply, wrapped := range map[string]bool{
+		"Here is the JSON:\n" + value:                      true,
+		"The invoice, as an object: " + value:              true,
+		"Sure! Here is the JSON.\n\n" + value:              true,
+		value + "\n\nLet me know if you need anything.":    true,
+		"It is below.\n~~~json\n" + value + "\n~~~\nDone.": true,
+		value + "\n" + value:                               false,
+		value + "}":                                        false,
+		value + "\nThe total was illegible.":               false,
+		`{"items": [1, 2], "total": `:                      false,
+		`"items": ` + value:                                false,
+		"I cannot find one, as [1] says.":                  false,
+	} {
+		want := fenced(reply)
+		if wrapped {
+			want = value
+		}
+		if got, _ := prose.OnlyJSON(fenced(reply)); got != want {
+			t.Errorf("OnlyJSON(%q) = %q", reply, got)
+		}
+	}
+}
+
+func TestFirstCodeKeepsAFenceInsideTheCode(t *testing.T) {
+	for _, code := range []string{
+		"def f():\n    \"\"\"Use it so:\n\n    ~~~\n    f()\n    ~~~\n    \"\"\"\n    return 1",
+		"def f():\n  '''Use it so:\n  ~~~python\n  f()\n  ~~~\n  '''\n  return 1",
+		"\"\"\"Use it so:\n~~~\nf()\n~~~\n\"\"\"\ndef f():\n    return 1",
+		"/*\n~~~\nf()\n~~~\n*/\nfunc f() {}",
+		"x = '\"\"\"'",
+	} {
+		code = fenced(code)
+		for _, reply := range []string{code, "~~~python\n" + code + "\n~~~", "So:\n~~~\n" + code + "\n~~~\nTry:\n~~~\nf()\n~~~"} {
+			if got, _ := prose.FirstCode(fenced(reply)); got != code {
+				t.Errorf("FirstCode(%q) = %q", fenced(reply), got)
+			}
+		}
+	}
+	for _, reply := range []string{"1. Write:\n\n    ~~~go\n    f()\n    ~~~\n2. Run it.", "<p>\n~~~\nf()\n~~~", "~~~go\nf()"} {
+		if got, _ := prose.FirstCode(fenced(reply)); got != "f()" {
+			t.Errorf("FirstCode(%q) = %q", fenced(reply), got)
+		}
+	}
+}
+
+func TestEveryLetterOfAReplyIsKeptOrRecorded(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{
+		"Here is the revised version:", "Sure!", "```", "```markdown", "~~~", "````", "\n", "\n", "\n\n", "\r\n", " ", "\t", "    ", "- ", "1. ",
+		"Word count: 3", "---", `"""`, `"`, "{}", "é語", "**", ":", "This version meets the requirements.", "Hello",
+	})
+	letters := func(text string) (n int) {
+		for _, r := range text {
+			if unicode.IsLetter(r) {
+				n++
+			}
+		}
+		return n
+	}
+	var r prose.Request
+	rapid.Check(t, func(t *rapid.T) {
+		reply := strings.Join(rapid.SliceOfN(pieces, 0, 25).Draw(t, "pieces"), "")
+		prose.Remarks(reply, r)
+		prose.FindFlaw(reply, prose.Request{Task: reply})
+		for _, clean := range []func(string) (string, []prose.Removal){
+			prose.FirstCode, prose.OnlyJSON,
+			func(text string) (string, []prose.Removal) { return prose.Unwrap(text, r) },
+			func(text string) (string, []prose.Removal) { return prose.Unfence(text, r) },
+			func(text string) (string, []prose.Removal) { return prose.Unquote(text, r) },
+		} {
+			text, removed := clean(reply)
+			for _, removal := range removed {
+				text += removal.Text
+			}
+			if letters(text) != letters(reply) {
+				t.Fatalf("%q became %q", reply, text)
+			}
+		}
+	})
+}
