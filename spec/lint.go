@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,6 +43,12 @@ func (s *Spec) Lint(ctx context.Context, models *Models, vars map[string]string)
 		return nil, s.lacks("rubric", "-c")
 	}
 	l := &linter{spec: s, vars: s.withDefaults(vars), entries: map[string]entry{}, findings: []Finding{}}
+	if err := s.CheckTemplates(maps.Keys(l.vars)); err != nil {
+		return nil, err
+	}
+	for _, warning := range s.warnings {
+		l.findings = append(l.findings, Finding{"warning", []string{}, warning})
+	}
 	if err := l.bind(ctx); err != nil {
 		return nil, err
 	}

@@ -40,6 +40,9 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 	}
 	l := &hone.Loop{Pass: s.pass, Limits: s.limits, Strategy: s.strategy, NoSteering: s.noSteering}
 	vars := s.withDefaults(given)
+	if err := s.CheckTemplates(maps.Keys(vars)); err != nil {
+		return nil, err
+	}
 	for _, e := range s.context {
 		source, err := e.source(ctx, vars)
 		if err != nil {
@@ -81,6 +84,10 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 func (s *Spec) withDefaults(given map[string]string) map[string]string {
 	vars := map[string]string{}
 	maps.Copy(vars, s.vars)
+	maps.DeleteFunc(vars, func(name, _ string) bool { // a given object also replaces defaults for its fields
+		_, _, replaced := holder(given, name)
+		return replaced
+	})
 	maps.Copy(vars, given)
 	return vars
 }

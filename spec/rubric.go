@@ -6,13 +6,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	markdown "github.com/yuin/goldmark/text"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/hone/hone/internal/rubrics"
 	"github.com/hone/hone/internal/textio"
 )
 
@@ -32,6 +31,7 @@ func (s *Spec) addRubric(r *reader, list *yaml.Node, including []string) {
 			s.include(r, file, including)
 			continue
 		}
+		s.warnOfCutText(r.origin, item)
 		if s.rubric = append(s.rubric, r.entry(item)); len(s.rubric) > maxCriteria {
 			r.fail(item, "a rubric has at most %d criteria; split the task", maxCriteria)
 		}
@@ -55,7 +55,7 @@ func (s *Spec) include(r *reader, file *yaml.Node, including []string) {
 	inner := &reader{origin: origin{name: path, dir: filepath.Dir(path)}}
 	var list *yaml.Node
 	if ext := strings.ToLower(filepath.Ext(path)); ext == ".md" || ext == ".markdown" {
-		list = markdownItems(text)
+		list = s.readGuide(path, text)
 	} else if list, r.err = parseYAML(inner.origin, text); r.err != nil {
 		return
 	}
@@ -70,24 +70,34 @@ func (s *Spec) include(r *reader, file *yaml.Node, including []string) {
 	r.err = inner.err
 }
 
-var checkbox = regexp.MustCompile(`^\[[ xX]\] +`)
-
-// markdownItems returns each list item of a document as a sentence.
-func markdownItems(text string) *yaml.Node {
+// readGuide returns the rules of a Markdown file as sentences, and notes what it leaves out.
+func (s *Spec) readGuide(path, text string) *yaml.Node {
+	guide := rubrics.ReadGuide(text)
 	list := &yaml.Node{Kind: yaml.SequenceNode}
-	source := []byte(text)
-	_ = ast.Walk(goldmark.DefaultParser().Parse(markdown.NewReader(source)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if first := n.FirstChild(); entering && n.Kind() == ast.KindListItem && first != nil && first.Lines().Len() > 0 {
-			var words []string
-			for block := first; block != nil && block.Kind() != ast.KindList; block = block.NextSibling() {
-				words = append(words, strings.Fields(string(block.Lines().Value(source)))...)
-			}
-			item := scalar(checkbox.ReplaceAllString(strings.Join(words, " "), ""))
-			item.Line = 1 + strings.Count(text[:first.Lines().At(0).Start], "\n")
-			list.Content = append(list.Content, item)
+	for _, rule := range guide.Rules {
+		item := scalar(rule.Text)
+		item.Line = rule.Line
+		list.Content = append(list.Content, item)
+	}
+	var blocks []string
+	lines := map[string][]string{}
+	for _, block := range guide.LeftOut {
+		if lines[block.Text] == nil {
+			blocks = append(blocks, block.Text)
 		}
-		return ast.WalkContinue, nil
-	})
+		lines[block.Text] = append(lines[block.Text], strconv.Itoa(block.Line))
+	}
+	for i, kind := range blocks {
+		const mostListed = 20
+		at := lines[kind]
+		if len(at) > mostListed {
+			at = append(at[:mostListed], fmt.Sprintf("and %d more", len(at)-mostListed))
+		}
+		blocks[i] = fmt.Sprintf("%s (line %s)", kind, strings.Join(at, ", "))
+	}
+	if blocks != nil {
+		s.warn("%s: left out of the rubric: %s. To keep a rule from these, make it a list item", path, strings.Join(blocks, "; "))
+	}
 	return list
 }
 

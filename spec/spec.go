@@ -30,6 +30,8 @@ type Spec struct {
 	name  string
 	files []string
 	hash  [sha256.Size]byte
+	// warnings are about text that was read, but perhaps not as it was meant.
+	warnings []string
 
 	prompt, system located
 	vars           map[string]string
@@ -82,7 +84,7 @@ func Parse(path, text string) (*Spec, error) {
 		name:        cmp.Or(r.raw(f["name"]), strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
 		prompt:      located{r.origin, f["prompt"]},
 		system:      located{r.origin, f["system"]},
-		vars:        r.stringMap(f["vars"]),
+		vars:        r.defaults(f["vars"]),
 		pass:        r.constant(f["pass"]).number(f["pass"], positive, 100),
 		limits:      r.constant(f["limits"]).limits(f["limits"]),
 		strategy:    hone.Strategy(r.constant(f["strategy"]).choice(f["strategy"], "auto", "revise", "fresh")),
@@ -96,6 +98,7 @@ func Parse(path, text string) (*Spec, error) {
 	}
 	r.raw(f["prompt"])
 	r.raw(f["system"])
+	s.warnOfCutText(r.origin, f["prompt"], f["system"], f["vars"], f["context"])
 	for _, item := range items(f["context"]) {
 		s.context = append(s.context, r.contextEntry(item))
 	}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"errors"
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -9,8 +10,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// placeholder matches {{name}} and the escape \{{.
-var placeholder = regexp.MustCompile(`\\\{\{|\{\{\s*([\pL_][\pL\pN_-]*(?:[ .][\pL\pN_-]+)*)\s*\}\}`)
+// placeholder matches {{name}} and the escapes \{{ and \{%. A name may have dots, to reach into an object.
+var placeholder = regexp.MustCompile(`\\\{[{%]|\{\{\s*([\pL_][\pL\pN_-]*(?:[ .][\pL\pN_-]+)*)\s*\}\}`)
 
 var errNoValue = errors.New("has no value")
 
@@ -41,7 +42,7 @@ func inExpression(value, before string) string {
 // expand fills in a scalar's variables, in one pass.
 func (r *reader) expand(n *yaml.Node, quote quoter) string {
 	template := r.raw(n)
-	if !strings.Contains(template, "{{") {
+	if !strings.Contains(template, "{") {
 		return template
 	}
 	var out strings.Builder
@@ -50,7 +51,7 @@ func (r *reader) expand(n *yaml.Node, quote quoter) string {
 		out.WriteString(template[done:m[0]])
 		done = m[1]
 		if m[2] < 0 {
-			out.WriteString("{{")
+			out.WriteString(template[m[0]+1 : m[1]])
 		} else {
 			out.WriteString(quote(r.value(n, template[m[2]:m[3]]), out.String()))
 		}
@@ -60,11 +61,14 @@ func (r *reader) expand(n *yaml.Node, quote quoter) string {
 
 func (r *reader) value(n *yaml.Node, name string) string {
 	r.dynamic = true
-	value, ok := r.vars[name]
+	value, ok := Value(r.vars, name)
+	object, field, isField := holder(r.vars, name)
 	switch {
 	case r.vars == nil:
 		return "1" // passes for a text and for a number
 	case ok:
+	case isField:
+		r.fail(n, "the variable {{%s}} %w; %s", name, errNoValue, explainMissingField(object, r.vars[object], field))
 	case name == "input":
 		r.fail(n, "the variable {{input}} %w; pipe a text in, or give --var input=…", errNoValue)
 	default:
@@ -116,10 +120,10 @@ func (s *Spec) Variables() map[string]bool {
 		}
 	}
 	for _, e := range s.context {
-		delete(names, e.as)
+		maps.DeleteFunc(names, func(name string, _ bool) bool { return isOrIsIn(name, e.as) })
 	}
-	for name := range s.vars {
-		if _, used := names[name]; used {
+	for name := range names {
+		if _, hasDefault := Value(s.vars, name); hasDefault {
 			names[name] = false
 		}
 	}
@@ -128,8 +132,16 @@ func (s *Spec) Variables() map[string]bool {
 
 // PromptUses reports whether a variable's value reaches the writer's prompt.
 func (s *Spec) PromptUses(name string) bool {
-	return noteVariables(s.prompt.node, true, noteVariables(s.system.node, true, map[string]bool{}))[name]
+	for used, needed := range noteVariables(s.prompt.node, true, noteVariables(s.system.node, true, map[string]bool{})) {
+		if needed && isOrIsIn(used, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // Default returns the spec's own value for a variable.
-func (s *Spec) Default(name string) string { return s.vars[name] }
+func (s *Spec) Default(name string) string {
+	value, _ := Value(s.vars, name)
+	return value
+}

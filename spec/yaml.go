@@ -123,6 +123,28 @@ func lookup(n *yaml.Node, key string) *yaml.Node {
 	return nil
 }
 
+// warnOfCutText warns of unquoted text such as `order #4417`, which YAML ends at the #.
+// A comment that is meant as one has a space after its #.
+func (s *Spec) warnOfCutText(o origin, nodes ...*yaml.Node) {
+	for _, n := range nodes {
+		if n == nil {
+			continue
+		}
+		comment, _, _ := strings.Cut(n.LineComment, "\n")
+		if n.Kind == yaml.ScalarNode && n.Style == 0 && len(comment) > 1 && !strings.ContainsAny(comment[1:2], " \t#") {
+			s.warn("%s: YAML reads %q as a comment, which leaves %q; to keep it, write %s", o.at(n), comment, n.Value, textio.QuoteJSON(n.Value+" "+comment))
+		}
+		s.warnOfCutText(o, n.Content...)
+	}
+}
+
+func (s *Spec) warn(format string, args ...any) {
+	s.warnings = append(slices.Clip(s.warnings), fmt.Sprintf(format, args...))
+}
+
+// Warnings says what was left out of the spec's text, perhaps against its author's wish.
+func (s *Spec) Warnings() []string { return slices.Clone(s.warnings) }
+
 // parseInline reads a flag's or a column's text, in which lines mean nothing.
 func parseInline(o origin, text string) (*yaml.Node, error) {
 	if gjson.Valid(text) { // YAML cannot read JSON's surrogate pairs
@@ -169,24 +191,27 @@ func fromJSON(value gjson.Result) *yaml.Node {
 
 // json writes n as JSON, in its own order. An unquoted scalar that is a JSON
 // literal stays one; all else is text.
-func (r *reader) json(n *yaml.Node) json.RawMessage {
+func (r *reader) json(n *yaml.Node) json.RawMessage { return r.jsonWith(n, r.text) }
+
+// jsonWith is json with text to read each scalar.
+func (r *reader) jsonWith(n *yaml.Node, text func(*yaml.Node) string) json.RawMessage {
 	var parts []string
 	switch n.Kind {
 	case yaml.MappingNode:
 		for key, value := range r.pairs(n) {
-			parts = append(parts, textio.QuoteJSON(r.raw(key))+":"+string(r.json(value)))
+			parts = append(parts, textio.QuoteJSON(r.raw(key))+":"+string(r.jsonWith(value, text)))
 		}
 		return json.RawMessage("{" + strings.Join(parts, ",") + "}")
 	case yaml.SequenceNode:
 		for _, item := range n.Content {
-			parts = append(parts, string(r.json(item)))
+			parts = append(parts, string(r.jsonWith(item, text)))
 		}
 		return json.RawMessage("[" + strings.Join(parts, ",") + "]")
 	default:
 		if n.Style == 0 && gjson.Valid(n.Value) {
 			return json.RawMessage(n.Value)
 		}
-		return json.RawMessage(textio.QuoteJSON(r.text(n)))
+		return json.RawMessage(textio.QuoteJSON(text(n)))
 	}
 }
 

@@ -28,7 +28,7 @@ func (a *app) calibrateCommand() *cobra.Command {
 			"With or without labels, the judge is tried on drafts that must fail. If it passes those, the status is 1.",
 		Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			recipe, vars, err := f.load(args[0])
+			recipe, vars, err := a.loadSpec(&f.specFlags, args[0])
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/spec"
 )
 
 // caseFlags are the flags of the commands that go through a file of cases.
@@ -48,13 +50,13 @@ func (a *app) openCases(cmd *cobra.Command, f *caseFlags, args []string, kind st
 		return b, nil, fmt.Errorf("--jobs is at most %d", mostJobs)
 	}
 	var err error
-	if b.Recipe, b.Vars, err = f.load(args[0]); err != nil {
+	if b.Recipe, b.Vars, err = a.loadSpec(&f.specFlags, args[0]); err != nil {
 		return b, nil, err
 	}
 	options := cases.Options{Variables: b.Recipe.Spec.Variables()}
 	for name := range options.Variables {
 		// A check reads the prompt only for a judge, so each row must tell.
-		if _, given := b.Vars[name]; given || kind == store.Check {
+		if _, given := spec.Value(b.Vars, name); given || kind == store.Check {
 			options.Variables[name] = false
 		}
 	}
@@ -64,6 +66,10 @@ func (a *app) openCases(cmd *cobra.Command, f *caseFlags, args []string, kind st
 	}
 	source, err := cases.Open(args[1], options)
 	if err != nil {
+		return b, nil, err
+	}
+	names := slices.Concat(source.Columns, slices.Collect(maps.Keys(options.Map)), slices.Collect(maps.Keys(b.Vars)))
+	if err := b.Recipe.Spec.CheckTemplates(slices.Values(names)); err != nil {
 		return b, nil, err
 	}
 	if b.Budget != nil {

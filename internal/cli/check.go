@@ -24,7 +24,7 @@ func (a *app) checkCommand() *cobra.Command {
 			if len(args) == 1 && f.Criteria != nil && !isSpecFile(args[0]) {
 				args = []string{"", args[0]}
 			}
-			job, err := checkJob(&f, argument(args, 0), argument(args, 1))
+			job, err := a.checkJob(&f, argument(args, 0), argument(args, 1))
 			if err != nil {
 				return err
 			}
@@ -51,8 +51,8 @@ func (a *app) checkCommand() *cobra.Command {
 	return cmd
 }
 
-func checkJob(f *specFlags, specPath, file string) (runner.Job, error) {
-	recipe, vars, err := f.load(specPath)
+func (a *app) checkJob(f *specFlags, specPath, file string) (runner.Job, error) {
+	recipe, vars, err := a.loadSpec(f, specPath)
 	job := runner.Job{Kind: store.Check, Recipe: recipe, Input: runner.Input{Vars: vars}}
 	switch {
 	case err != nil:

@@ -89,7 +89,7 @@ func (a *app) codeCommand() *cobra.Command {
 				f.Judge = "{command: none}" // never asked, but it keeps a real model from being fetched
 			}
 			f.Prompt, f.Criteria = "{{task}}", append(coding.Criteria(judged), f.Criteria...)
-			if job.Recipe, job.Vars, err = f.load(specPath); err != nil {
+			if job.Recipe, job.Vars, err = a.loadSpec(&f, specPath); err != nil {
 				return err
 			}
 			job.Unjudged, job.OnEvent = !judged, a.watch()

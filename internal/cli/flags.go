@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -85,6 +86,18 @@ func (f *specFlags) load(path string) (runner.Recipe, map[string]string, error) 
 	return recipe, vars, err
 }
 
+// loadSpec is load that also shows the spec's warnings.
+func (a *app) loadSpec(f *specFlags, path string) (runner.Recipe, map[string]string, error) {
+	recipe, vars, err := f.load(path)
+	if err != nil {
+		return recipe, vars, err
+	}
+	for _, warning := range recipe.Spec.Warnings() {
+		a.notes.Line(term.Yellow.Sprintf("warning: "), term.Plain.Sprintf("%s", warning))
+	}
+	return recipe, vars, nil
+}
+
 func pairs(flag string, given []string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, pair := range given {
@@ -110,7 +123,9 @@ func withoutLastNewline(text string) string { return strings.TrimRight(text, "\r
 // pipeInput sets {{input}} to what is piped in. It reads only for a spec that
 // uses it, since a pipe that a script leaves open would never end.
 func pipeInput(s *spec.Spec, vars map[string]string) error {
-	_, used := s.Variables()["input"]
+	used := slices.ContainsFunc(slices.Collect(maps.Keys(s.Variables())), func(name string) bool {
+		return name == "input" || strings.HasPrefix(name, "input.")
+	})
 	if _, given := vars["input"]; given || !used || term.IsTerminal(os.Stdin) {
 		return nil
 	}

@@ -23,7 +23,7 @@ func (a *app) runCommand() *cobra.Command {
 			"  hone run -p 'Summarise: {{input}}' -c 'Names the decision.' -c 'words: {max: 50}' < notes.txt",
 		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			recipe, vars, err := f.load(argument(args, 0))
+			recipe, vars, err := a.loadSpec(&f, argument(args, 0))
 			if err != nil {
 				return err
 			}

@@ -1,13 +1,13 @@
 package rubrics
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/internal/textio"
 )
 
@@ -19,35 +19,88 @@ var (
 		`|under|below|(?:fewer|less|shorter) than|over|(?:more|longer) than|about|around|roughly|approximately) +)?` +
 		`\b(?:` + number + ` *(?:to|and|-|–) *)?` + number + `[ -](word|char|sentence|paragraph|line|bullet)(?:acter)?s?\b(?: points?)?( or (?:fewer|less|more)| max)?`)
 	perPart   = regexp.MustCompile(`(?i)\b(each|every|per)\b`)
-	quoted    = regexp.MustCompile(`(?i)\b(not |never |n't |avoids? )?(?:includes?|including|contains?|mentions?|mentioning|uses?|using|says?|(starts?|begins?|ends?) with)(?: the (?:word|phrase))? ["“']([^"”']+)["”']`)
+	quoted    = regexp.MustCompile(`(?i)(\bnot |\bnever |n['’]t |\bavoids? |\bwithout )?\b(?:includes?|including|contains?|mentions?|mentioning|uses?|using|says?|(starts?|begins?|ends?) with)(?: the (?:word|phrase))? ["“']([^"”']+)["”']`)
 	wholeCase = regexp.MustCompile(`(?i)\b(?:all|only|entirely) (?:in )?(lower|upper) ?case\b`)
 	validJSON = regexp.MustCompile(`(?i)\bvalid json\b`)
+
+	quotation   = regexp.MustCompile(`"[^"]*"|“[^”]*”`)
+	conditional = regexp.MustCompile(`(?i)\b(?:if|when|whenever|unless|except|where|for example|such as)\b`)
+	negation    = regexp.MustCompile(`(?i)\b(?:not|never|no|nor|without|avoids?|avoiding|cannot)\b|n['’]t\b`)
+	clauseBreak = regexp.MustCompile(`(?i)[;:]|\b(?:and|but)\b`)
+	// preference and qualified match what, before and after a quoted phrase, makes it less than a demand.
+	preference = regexp.MustCompile(`(?i)\b(?:instead of|rather than|in place of|prefers?|may|can|either)\b`)
+	qualified  = regexp.MustCompile(`(?i)^[\s,;(—–-]*(?:(?:and|but) )?(?:not|never)\b[\s).]*(?:$|['‘]|\S+[\s).]*$)|^[\s,]*(?:for|as|to|only|over)\b` +
+		`|\b(?:or|instead|rather|in place of|once|twice|times|sparingly)\b`)
 )
 
-// Checks returns, as lines of YAML, the checks that text asks for.
+// ChecksFor returns, as lines of YAML, the checks that text asks for. It gives none for a
+// sentence whose condition, alternative or negation a check would lose.
 func ChecksFor(text string) []string {
+	if strings.HasSuffix(text, whereItApplies) {
+		return nil
+	}
 	var checks []string
-	for _, m := range length.FindAllStringSubmatch(text, -1) {
-		if !perPart.MatchString(text) { // "at most 10 words each" is not a limit on the whole
-			checks = append(checks, strings.ToLower(m[4])+"s: "+bounds(strings.ToLower(m[1]+m[5]), m[2], valueOf(m[3])))
+	for _, sentence := range prose.Sentences(text) {
+		if conditional.MatchString(quotation.ReplaceAllString(sentence, " ")) {
+			continue
 		}
-	}
-	for _, m := range quoted.FindAllStringSubmatch(text, -1) {
-		switch edge := strings.ToLower(m[2]); {
-		case m[1] == "":
-			key := cmp.Or(map[string]string{"sta": "starts_with", "beg": "starts_with", "end": "ends_with"}[fmt.Sprintf("%.3s", edge)], "contains")
-			checks = append(checks, key+": "+textio.QuoteJSON(m[3]))
-		case edge == "":
-			checks = append(checks, "not_contains: "+textio.QuoteJSON(m[3]))
+		checks = append(checks, lengthChecks(sentence)...)
+		checks = append(checks, phraseChecks(sentence)...)
+		if m := wholeCase.FindStringSubmatchIndex(sentence); m != nil && !isNegated(sentence[:m[0]]) {
+			checks = append(checks, "case: "+strings.ToLower(sentence[m[2]:m[3]]))
 		}
-	}
-	if m := wholeCase.FindStringSubmatch(text); m != nil {
-		checks = append(checks, "case: "+strings.ToLower(m[1]))
-	}
-	if validJSON.MatchString(text) {
-		checks = append(checks, "json: true")
+		if m := validJSON.FindStringIndex(sentence); m != nil && !isNegated(sentence[:m[0]]) {
+			checks = append(checks, "json: true")
+		}
 	}
 	return checks
+}
+
+func lengthChecks(sentence string) []string {
+	if perPart.MatchString(sentence) { // "at most 10 words each" is not a limit on the whole
+		return nil
+	}
+	var checks []string
+	for _, m := range length.FindAllStringSubmatch(sentence, -1) {
+		before, _, _ := strings.Cut(sentence, m[0])
+		relation := strings.ToLower(m[1] + m[5])
+		if isNegated(before) {
+			if !slices.Contains([]string{"more than", "longer than", "over"}, relation) {
+				continue
+			}
+			relation = "at most"
+		}
+		checks = append(checks, strings.ToLower(m[4])+"s: "+bounds(relation, m[2], valueOf(m[3])))
+	}
+	return checks
+}
+
+func phraseChecks(sentence string) []string {
+	var checks []string
+	for _, m := range quoted.FindAllStringSubmatch(sentence, -1) {
+		before, after, _ := strings.Cut(sentence, m[0])
+		edge, phrase := strings.ToLower(m[2]), textio.QuoteJSON(m[3])
+		switch negated := m[1] != ""; {
+		case qualified.MatchString(quotation.ReplaceAllString(after, " ")), preference.MatchString(before):
+			return nil // `Say "use", not "utilize"` does not demand "use"
+		case !negated && isNegated(before), negated && edge != "":
+		case negated:
+			checks = append(checks, "not_contains: "+phrase)
+		case edge == "":
+			checks = append(checks, "contains: "+phrase)
+		case strings.HasPrefix(edge, "end"):
+			checks = append(checks, "ends_with: "+phrase)
+		default:
+			checks = append(checks, "starts_with: "+phrase)
+		}
+	}
+	return checks
+}
+
+// isNegated reports whether the clause that before ends in has a negation.
+func isNegated(before string) bool {
+	clauses := clauseBreak.Split(quotation.ReplaceAllString(before, " "), -1)
+	return negation.MatchString(clauses[len(clauses)-1])
 }
 
 func valueOf(text string) int {

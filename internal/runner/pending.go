@@ -32,11 +32,11 @@ func (job Job) Validate() error {
 	}
 	needed := sp.Variables()
 	for _, name := range slices.Sorted(maps.Keys(needed)) {
-		if _, given := job.Vars[name]; needed[name] && !given {
+		if _, given := spec.Value(job.Vars, name); needed[name] && !given {
 			return fmt.Errorf("the variable {{%s}} has no value; give it under `vars`", name)
 		}
 	}
-	return nil
+	return sp.CheckTemplates(maps.Keys(job.Vars))
 }
 
 func (s *Service) enqueue(ctx context.Context, job Job) (Work, error) {

@@ -198,11 +198,30 @@ func (s *Source) nameColumns() error {
 			return fmt.Errorf("%s has %d columns named %q; rename or remove all but one", s.path, len(like), column)
 		case mapped:
 			return fmt.Errorf("%s has no column %q for --map; its columns are %s", s.path, column, s.listColumns())
+		case s.nameObject(name):
 		case s.options.Variables[name]:
 			return fmt.Errorf("%s has no column %q; its columns are %s. Rename one, or give --map %[2]s=COLUMN", s.path, name, s.listColumns())
 		}
 	}
 	return nil
+}
+
+// nameObject finds the column "customer" for the variable "customer.name".
+func (s *Source) nameObject(name string) bool {
+	for at := strings.LastIndexByte(name, '.'); at > 0; at = strings.LastIndexByte(name[:at], '.') {
+		object := name[:at]
+		if _, mapped := s.options.Map[object]; mapped {
+			return true
+		}
+		if i := slices.IndexFunc(s.Columns, func(c string) bool { return loose(c) == loose(object) }); i >= 0 {
+			s.names[object] = s.Columns[i]
+			if slices.Contains(s.Columns, object) {
+				s.names[object] = object
+			}
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Source) listColumns() string { return fmt.Sprintf("%.300s", fmt.Sprintf("%.40q", s.Columns)) }
