@@ -6,9 +6,6 @@ package llm
 import (
 	"context"
 	"encoding/json"
-	"regexp"
-	"strconv"
-	"strings"
 )
 
 // A Model answers requests. It makes one attempt per call and leaves retries
@@ -31,6 +28,19 @@ type Info struct {
 	MaxTokens int
 	// Small marks a model that copies a draft when asked to revise it.
 	Small bool
+	// Parameters is the model's size, and Context the most tokens that a prompt
+	// and its reply may take. Each is zero when it is unknown.
+	Parameters int64
+	Context    int
+	// Probabilities is set when the server is known to answer [Request.TopTokens].
+	Probabilities bool
+}
+
+// A Describer is a Model that can ask its server about itself.
+type Describer interface {
+	// Describe adds what the server says to what Info returns from then on. It
+	// generates nothing, and a server that does not answer changes nothing.
+	Describe(ctx context.Context)
 }
 
 // Roles of a [Message].
@@ -59,8 +69,11 @@ type Request struct {
 	Steering    Steering `json:"steering,omitzero"`
 	// TopTokens asks for that many alternatives to the first token.
 	TopTokens int `json:"top_tokens,omitempty"`
-	// OnText sees each piece of the reply as it arrives.
+	// OnText sees each piece of the answer as it arrives.
 	OnText func(piece string) `json:"-"`
+	// OnNote is told when the server refuses a part of the request that the call
+	// can do without. A model tells of each such part once.
+	OnNote func(note string) `json:"-"`
 }
 
 // Steering is what a reply should look like. A provider enforces the parts
@@ -97,26 +110,13 @@ const (
 
 // A Response is one reply.
 type Response struct {
+	// Text is the answer, and Reasoning the thinking that came before it.
 	Text      string `json:"text"`
 	Reasoning string `json:"reasoning,omitempty"`
 	Finish    Finish `json:"finish"`
+	// Cap is the number of tokens at which the reply was cut off, if that is known.
+	Cap int `json:"cap,omitempty"`
 	// TopTokens maps alternatives to the first token to their probability.
 	TopTokens map[string]float64 `json:"top_tokens,omitempty"`
 	Usage     Usage              `json:"usage"`
-}
-
-var parameterCount = regexp.MustCompile(`(?i)(?:^|[-_:/])(\d+(?:\.\d+)?)([mb])(?:$|[-_:.])`)
-
-// IsSmall reports whether a model's name gives it at most two billion
-// parameters, as "SmolLM2-360M" and "qwen3:1.7b" do.
-func IsSmall(name string) bool {
-	m := parameterCount.FindStringSubmatch(name)
-	if m == nil {
-		return false
-	}
-	n, _ := strconv.ParseFloat(m[1], 64) // the pattern admits only numbers
-	if strings.EqualFold(m[2], "m") {
-		return n >= 50 // "-1m" names a context length
-	}
-	return n <= 2
 }

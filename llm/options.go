@@ -1,6 +1,9 @@
 package llm
 
-import "cmp"
+import (
+	"cmp"
+	"time"
+)
 
 // Options configure a model behind an HTTP API. Nothing is read from the
 // environment.
@@ -24,15 +27,27 @@ type Options struct {
 	Query   map[string]string
 	// Body holds extra top-level fields for every request.
 	Body map[string]any
+	// Parameters is the model's size. The default is what its name says.
+	Parameters int64
+	// Small, if set, decides [Info.Small] whatever the model's size.
+	Small *bool
+	// Timeout is how long the server may stay silent. The default depends on the
+	// server and on the length of the prompt.
+	Timeout time.Duration
 }
 
 // Info describes the model, given the provider's usual cap on a reply.
 func (o Options) Info(room int) Info {
-	return Info{
-		Name:      cmp.Or(o.Name, o.Model),
-		Price:     cmp.Or(o.Price, ListPrice(o.Model)),
-		Room:      cmp.Or(o.MaxTokens, room),
-		MaxTokens: o.MaxTokens,
-		Small:     IsSmall(o.Model),
+	info := Info{
+		Name:       cmp.Or(o.Name, o.Model),
+		Price:      cmp.Or(o.Price, ListPrice(o.Model)),
+		Room:       cmp.Or(o.MaxTokens, room),
+		MaxTokens:  o.MaxTokens,
+		Parameters: cmp.Or(o.Parameters, parametersIn(o.Model)),
 	}
+	info.Small = isSmall(info.Parameters)
+	if o.Small != nil {
+		info.Small = *o.Small
+	}
+	return info
 }

@@ -1,6 +1,7 @@
 package llm_test
 
 import (
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -55,6 +56,73 @@ func TestIsSmall(t *testing.T) {
 	for name, want := range map[string]bool{"SmolLM2-360M-Instruct": true, "qwen3:1.7b": true, "qwen3:8b": false, "qwen-turbo-1m": false, "gpt-6-luna": false} {
 		if llm.IsSmall(name) != want {
 			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
+func TestAnOutageIsWaitedOutByAllCallersTogether(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		inner := &llmtest.Model{Reply: func(int, llm.Request) (llm.Response, error) {
+			if time.Since(start) < time.Minute {
+				return llm.Response{}, &llm.Error{Kind: llm.Transient, Patience: 2 * time.Minute}
+			}
+			return llm.Response{Text: "back"}, nil
+		}}
+		model := llm.Paced(inner)
+		var callers sync.WaitGroup
+		for i := range 20 {
+			callers.Go(func() {
+				time.Sleep(time.Duration(i) * 2 * time.Second)
+				if err := llm.Retry(t.Context(), func() error {
+					_, err := model.Generate(t.Context(), llm.Request{})
+					return err
+				}, nil); err != nil {
+					t.Errorf("caller %d gave up after %s", i, time.Since(start))
+				}
+			})
+		}
+		callers.Wait()
+		// Backing off alone, each would make about nine calls.
+		if calls := len(inner.Requests()); calls > 100 {
+			t.Errorf("%d calls", calls)
+		}
+	})
+}
+
+func TestPatienceEndsAndRetryAfterIsHonoured(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start, tries := time.Now(), 0
+		err := llm.Retry(t.Context(), func() error {
+			tries++
+			return &llm.Error{Kind: llm.RateLimited, RetryAfter: time.Minute, Patience: 2 * time.Minute}
+		}, nil)
+		if err == nil || tries != 3 || time.Since(start) != 2*time.Minute {
+			t.Errorf("%d tries in %s: %v", tries, time.Since(start), err)
+		}
+	})
+}
+
+func TestCurrentModelsHaveAPrice(t *testing.T) {
+	for id, want := range map[string][2]float64{"claude-haiku-5-5": {0.1, 0.5}, "claude-fable-5-2": {8, 40}, "gpt-6.2-sol": {2, 10}} {
+		if p := llm.ListPrice(id); p == nil || [2]float64{p.Input, p.Output} != want {
+			t.Errorf("%s: %+v", id, p)
+		}
+	}
+}
+
+func TestASizeThatIsGivenWinsOverTheName(t *testing.T) {
+	for _, c := range []struct {
+		opts llm.Options
+		want bool
+	}{
+		{llm.Options{Model: "house-model", Parameters: 135e6}, true},
+		{llm.Options{Model: "release-1b", Parameters: 70e9}, false},
+		{llm.Options{Model: "house-model", Small: new(true)}, true},
+		{llm.Options{Model: "qwen3:1.7b", Small: new(false)}, false},
+	} {
+		if c.opts.Info(1).Small != c.want {
+			t.Errorf("%+v: want %v", c.opts, c.want)
 		}
 	}
 }

@@ -82,11 +82,15 @@ func (p *Price) Guess(req Request, reply string) Usage {
 	return u
 }
 
-// listPrices are the providers' list prices of 2026-10-28.
+// listPrices are the providers' list prices of December 2026, for prompts of ordinary length.
 var listPrices = map[string]Price{
+	"claude-fable-5-2":  {8, 40, 10, 0.2},
+	"claude-fable-5-1":  {10, 50, 12.5, 0.25},
 	"claude-opus-5-5":   {4, 20, 5, 0.2},
 	"claude-sonnet-5-5": {2, 10, 2.5, 0.1},
+	"claude-haiku-5-5":  {0.1, 0.5, 0.125, 0.01},
 	"claude-haiku-4-5":  {1, 5, 1.25, 0.1},
+	"gpt-6.2-sol":       {2, 10, 2.5, 0.1},
 	"gpt-6.1-sol":       {2, 10, 2.5, 0.1},
 	"gpt-6.1-terra":     {1, 5, 1.25, 0.05},
 	"gpt-6-luna":        {0.1, 0.5, 0.125, 0.01},
