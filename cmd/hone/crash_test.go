@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -21,8 +22,9 @@ import (
 )
 
 // command returns hone with a home of its own and nothing else from the environment.
+// HONE_TEST_BINARY names a released binary to run in place of this source.
 func command(t *testing.T, home string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(t.Context(), "hone", args...)
+	cmd := exec.CommandContext(t.Context(), cmp.Or(os.Getenv("HONE_TEST_BINARY"), "hone"), args...)
 	cmd.Env = []string{"HONE_HOME=" + home, "PATH=" + os.Getenv("PATH")}
 	return cmd
 }
