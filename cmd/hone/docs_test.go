@@ -1,79 +1,197 @@
 package main
 
 import (
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/hone/hone/internal/testkit"
+	"github.com/hone/hone/internal/testkit/fakeapi"
+	"github.com/hone/hone/internal/testkit/pgtest"
+	"github.com/hone/hone/internal/testkit/released"
 )
+
+// An outcome is what a documented command must do.
+type outcome struct {
+	// before is a script that sets the scene, after furniture.
+	before string
+	status int
+	// then is a script that shows what the command did.
+	then string
+	// prints is a regular expression for the output of the command and then of that script.
+	prints string
+}
+
+// furniture makes the files that the docs speak of.
+const furniture = `
+	for name in examples bench; do ln -s "$REPOSITORY/$name" .; done
+	cat > support.yaml <<-END
+		prompt: Reply about order {{order}}. {{message}}
+		vars: {order: "4417", message: My kettle leaks.}
+		rubric: [{id: kind, judge: Is kind.}, {id: order, contains: "{{order}}"}]
+		lessons: true
+	END
+	printf 'message\nIt leaks.\nIt is late.\n' > tickets.csv
+	printf 'message\nIt is cold.\n' > new-tickets.csv
+	printf '{"draft": "Order 4417 is refunded."}\n{"draft": "No."}\n' > replies.jsonl
+`
+
+// Scenes.
+const (
+	oneRun    = "hone run support.yaml"
+	oneLesson = "hone lessons add 'Give the timezone.' --for support.yaml"
+	// A verdict can be marked only on a page, so this store is a release's.
+	markedRun = `cp "$REPOSITORY"/cmd/hone/testdata/releases/v0.1/home/hone.db "$HONE_HOME"`
+	// This run stops for want of its judge, which is then there.
+	unjudgedRun = "HONE_JUDGE='{command: exit 1}' hone run support.yaml || [ $? = 4 ]"
+	// The stand-ins for test commands fail until notes.txt exists. The agent writes it.
+	project = `
+		mkdir bin
+		for tool in go pytest npm; do
+			printf '#!/bin/sh\n[ "$1" = ci ] || [ -e notes.txt ] || exit 1' > bin/$tool
+		done
+		for tool in python3 pip; do echo '#!/bin/sh' > bin/$tool; done
+		printf '#!/bin/sh\necho done >> notes.txt' > bin/claude
+		chmod +x bin/*
+		echo '- [ ] Greet.' > TODO.md
+		git init -q && git add . && git -c user.name=a -c user.email=a@localhost commit -qm Start`
+	// This student names its adapter, which is never the answer.
+	untrainable = `
+		hone init knowledge
+		sed -i.old -e 's/^trainer:.*/trainer: {command: touch $HONE_ADAPTER\/file}/' \
+			-e 's/^student:.*/student: {command: echo $HONE_ADAPTER}/' knowledge.yaml`
+)
+
+// documented has an entry for each command in the docs' sh blocks, and no other.
+var documented = map[string]outcome{
+	"run examples/support.yaml":         {prints: `order 4417.*passed · `},
+	"run support.yaml --var order=5120": {prints: `order 5120.*passed · 2 rounds`},
+	"init support":                      {before: "rm support.yaml", then: "cat support.yaml", prints: `Wrote support.yaml.*rubric:`},
+	"init knowledge":                    {then: "cat knowledge.csv", prints: `hone train knowledge.yaml.*answer`},
+
+	"runs list -n 10 --spec support --since 7d": {before: oneRun, prints: `support +passed +100 +2`},
+	"runs show last --steps":                    {before: oneRun, prints: `Good day.*reply: .*order 4417`},
+	"runs resume last":                          {before: unjudgedRun, prints: `order 4417.*passed · 2 rounds`},
+	"runs rm --older-than 30d":                  {before: oneRun, prints: `Removed 0 runs`},
+
+	"batch support.yaml tickets.csv -o replies.csv":          {then: "cat replies.csv", prints: `2 of 2 passed.*It is late\..*order 4417`},
+	"batch support.yaml tickets.csv --remote -o replies.csv": {then: "cat replies.csv", prints: `2 of 2 passed.*It is late\..*order 4417`},
+	"batch support.yaml replies.jsonl --check --min-pass 95 -o report.xml": {
+		status: 1, then: "cat report.xml", prints: `1 of 2 passed.*<failure`,
+	},
+	"eval support.yaml tickets.csv --html report.html":           {then: "cat report.html", prints: `(?i)resampling.*<svg`},
+	"eval support.yaml new-tickets.csv --lessons":                {before: oneLesson, prints: `(?i)with lessons`},
+	"calibrate support.yaml --marked":                            {before: markedRun, status: 1, prints: `kind: labelled fail, judged pass`},
+	"calibrate bench/judge/refund.yaml bench/judge/refund.jsonl": {status: 1, prints: `labelled fail, judged pass`},
+
+	"lessons --for support.yaml":                     {before: oneLesson, prints: `Give the timezone\.`},
+	"lessons search timezone":                        {before: oneLesson, prints: `Give the timezone\.`},
+	"lessons add 'Times are stored in UTC.' --for .": {before: project, then: "hone lessons --for .", prints: `Times are stored in UTC\.`},
+	"lessons rm 1":                                   {before: oneLesson, prints: `No lessons`, then: "hone lessons --for support.yaml"},
+	"export --format dpo --spec support --since 30d --author claude > pairs.jsonl": {
+		before: oneRun + " --writer openai/claude", then: "cat pairs.jsonl", prints: `"chosen":.*order 4417.*"rejected":.*Good day`,
+	},
+	"train knowledge.yaml --html report.html": {before: untrainable, status: 1, then: "cat report.html", prints: `kept round 1.*<svg`},
+
+	"code 'Make Parse accept an empty file' --test 'go test ./...'":  {before: project, prints: `on the branch.*passed · 1 round`},
+	"code TODO.md --test 'npm test' --setup 'npm ci' --agent claude": {before: project, prints: `on the branch.*passed · 1 round`},
+	"code 'Fix the date bug' --test pytest --setup 'python3 -m venv .venv && pip install -e . pytest' --writer ollama/qwen3-coder": {
+		before: project, prints: `on the branch.*passed · 1 round`,
+	},
+
+	"serve . --addr 127.0.0.1:8080": {prints: `"listening".*"support"`},
+	"worker . -j 32":                {prints: `taking runs.*"support"`},
+}
 
 var (
 	shellBlock  = regexp.MustCompile("(?s)```sh\n(.*?)```")
-	honeCommand = regexp.MustCompile(`(?m)^(?:hone|go run \./cmd/hone) (.*)`)
+	honeCommand = regexp.MustCompile(`(?m)^(?:hone|go run \./cmd/hone) (.*?)(?: +# .*)?$`)
+	orderNumber = regexp.MustCompile(`\b(4417|5120)\b`)
 )
 
-// Each command must be understood and come to a verdict, though the scripted
-// models need not satisfy it.
 func TestEveryCommandInTheDocsRuns(t *testing.T) {
-	pages, _ := filepath.Glob("../../docs/*.md")
-	for _, page := range append(pages, "../../README.md") {
-		text, _ := os.ReadFile(page)
+	found := map[string]bool{}
+	for _, page := range append(released.Glob(t, "../../docs/*.md"), "../../README.md") {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
 		for _, block := range shellBlock.FindAllString(string(text), -1) {
 			for _, m := range honeCommand.FindAllStringSubmatch(block, -1) {
-				t.Run(m[1], func(t *testing.T) { newSite(t).runDocumented(m[1]) })
+				if _, known := documented[m[1]]; !known {
+					t.Errorf("%s has `hone %s`; add what it must do to `documented`", page, m[1])
+				}
+				found[m[1]] = true
 			}
 		}
 	}
+	for args, want := range documented {
+		if !found[args] {
+			t.Errorf("the docs no longer have `hone %s`; remove it from `documented`", args)
+		}
+		t.Run(args, func(t *testing.T) {
+			status, printed := newDocsSite(t).runDocumented(args, want)
+			if status != want.status || !regexp.MustCompile("(?s)"+want.prints).MatchString(printed) {
+				t.Errorf("want status %d and %s, got %d and:\n%.3000s", want.status, want.prints, status, printed)
+			}
+		})
+	}
 }
 
-func (s *site) runDocumented(args string) {
-	const release = "testdata/releases/v0.1"
+// newDocsSite has a writer whose second draft is a sound refund reply, and a judge
+// that passes anything.
+func newDocsSite(t *testing.T) *site {
+	s := newSite(t)
+	model := httptest.NewServer(fakeapi.Server{Answer: func(call fakeapi.Call) fakeapi.Reply {
+		request := call.JSON.Get("messages").Raw
+		switch {
+		case call.JSON.Get("model").Str == "judge":
+			return s.answer(call)
+		case strings.Contains(request, "TODO.md"):
+			return fakeapi.Reply{Text: "notes.txt\n```\ndone\n```"}
+		case !strings.Contains(request, "Good day"):
+			return fakeapi.Reply{Text: "Good day."}
+		}
+		return fakeapi.Reply{Text: "Hello, and sorry. We have refunded order " +
+			orderNumber.FindString(request) + ", and the money arrives within 5 working days."}
+	}})
+	t.Cleanup(model.Close)
+	repository, _ := filepath.Abs("../..")
+	s.env = append(s.env, "OPENAI_BASE_URL="+model.URL+"/v1", "OLLAMA_HOST="+model.URL, "HOME="+t.TempDir(),
+		"REPOSITORY="+repository, "PATH="+filepath.Join(s.dir, "bin")+":"+os.Getenv("PATH"))
+	return s
+}
+
+func (s *site) runDocumented(args string, want outcome) (status int, printed string) {
 	name, _, _ := strings.Cut(args, " ")
-	if name != "init" {
-		s.restore(release)
-		s.furnish()
+	if _, err := exec.LookPath("git"); err != nil && want.before == project {
+		testkit.Missing(s, "git")
 	}
-	if name == "worker" || strings.Contains(args, "--remote") {
-		s.restorePostgres(release)
+	isRemote := strings.Contains(args, "--remote")
+	if name == "worker" || isRemote {
+		s.env = append(s.env, "HONE_DB="+pgtest.ForTest(s.T).URL)
 	}
-	if strings.Contains(args, "--remote") {
-		s.start("worker")
+	if status, out := s.shell(furniture + want.before); status != 0 {
+		s.Fatalf("the scene could not be set: %s", out)
 	}
 	if name == "serve" || name == "worker" {
-		s.start(strings.Fields(strings.Replace(args, ":8080", ":0", 1))...)
-		return
+		return 0, s.start(strings.Fields(strings.Replace(args, ":8080", ":0", 1))...).log.String()
 	}
-	cmd := exec.CommandContext(s.Context(), "sh", "-c", "hone "+args)
-	cmd.Dir, cmd.Env = s.dir, append(s.command().Env, "HOME="+s.TempDir(), "PATH="+filepath.Join(s.dir, "bin")+":"+os.Getenv("PATH"))
-	if name == "code" { // it keeps its state out of the repository
-		cmd.Env = append(cmd.Env, "HONE_HOME="+s.TempDir())
+	if isRemote {
+		s.start("worker")
 	}
-	if out, err := cmd.CombinedOutput(); err != nil && cmd.ProcessState.ExitCode() != 1 {
-		s.Errorf("%v: %s", err, out)
-	}
+	status, printed = s.shell("hone " + args)
+	_, shown := s.shell(want.then)
+	return status, printed + shown
 }
 
-// furnish adds the files that the docs speak of, and stand-ins for other tools.
-func (s *site) furnish() {
-	const script = `
-		for name in examples bench; do ln -s "$1/$name" .; done
-		echo 'message
-		Hello' | tee tickets.csv > new-tickets.csv
-		echo '{"draft": "Hello"}' > replies.jsonl
-		echo '- [ ] Greet.' > TODO.md
-		hone init knowledge
-		sed -i.old -e 's/^trainer:.*/trainer: {command: touch $HONE_ADAPTER\/file}/' -e 's/^student:.*/student: {command: echo $HONE_ADAPTER}/' knowledge.yaml
-		mkdir bin
-		for tool in go pytest npm; do printf '#!/bin/sh\n[ "$1" = ci ] || { echo "--- FAIL: TestParse (0.00s)"; exit 1; }' > bin/$tool; done
-		for tool in python3 pip claude; do printf '#!/bin/sh\necho done >> notes.txt' > bin/$tool; done
-		chmod +x bin/*
-		git init -q && git add TODO.md bin && git -c user.name=a -c user.email=a@localhost commit -qm Start`
-	repository, _ := filepath.Abs("../..")
-	cmd := exec.CommandContext(s.Context(), "sh", "-ec", script, "sh", repository)
-	cmd.Dir = s.dir
-	if out, err := cmd.CombinedOutput(); err != nil {
-		s.Fatalf("%v: %s", err, out)
-	}
+func (s *site) shell(script string) (status int, output string) {
+	cmd := exec.CommandContext(s.Context(), "sh", "-ec", script)
+	cmd.Dir, cmd.Env = s.dir, s.command().Env
+	out, _ := cmd.CombinedOutput()
+	return cmd.ProcessState.ExitCode(), string(out)
 }
