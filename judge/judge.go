@@ -1,4 +1,5 @@
-// Package judge has a model decide the criteria that are plain sentences.
+// Package judge has a model decide the criteria that are plain sentences, and whether a
+// source supports the claims of a draft.
 //
 // A reply that cannot be read is asked for again and then reported as an
 // error. It is never taken for a pass or a fail.
@@ -23,6 +24,22 @@ func prompt(name string) string {
 		panic(err) // embedded at build time
 	}
 	return strings.TrimSpace(string(text))
+}
+
+// judgingOf returns the settings of c, which are zero if it has none.
+func judgingOf(c hone.Criterion) hone.Judging {
+	if c.Judging == nil {
+		return hone.Judging{}
+	}
+	return *c.Judging
+}
+
+// original returns the text that the draft is a revision of, if any.
+func original(s hone.Submission) string {
+	if given := strings.TrimSpace(s.Given); given != strings.TrimSpace(s.Draft) {
+		return given
+	}
+	return ""
 }
 
 // fence wraps text in tags that it cannot close, since they carry its hash.

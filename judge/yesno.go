@@ -30,28 +30,40 @@ func (j YesNo) Info() llm.Info { return j.Model.Info() }
 
 // Estimate returns what the calls are likely to take.
 func (j YesNo) Estimate(s hone.Submission) llm.Usage {
-	requests := make([]llm.Request, len(s.Criteria))
-	for i, c := range s.Criteria {
-		requests[i] = yesNoRequest(s, c)
+	plain, aboutClaims := splitCriteria(s.Criteria)
+	total := estimateClaimByClaim(j.Model, s, aboutClaims, claimRequest)
+	for _, c := range plain {
+		total = total.Add(estimate(j.Model, 1, yesNoRequest(s, c)))
 	}
-	return estimate(j.Model, 1, requests...)
+	return total
 }
 
 // Evaluate stops at the first criterion that gets no usable answer.
 func (j YesNo) Evaluate(ctx context.Context, s hone.Submission) ([]hone.Verdict, error) {
+	plain, aboutClaims := splitCriteria(s.Criteria)
 	var verdicts []hone.Verdict
-	for _, c := range s.Criteria {
-		resp, err := hone.Ask(ctx, j.Model, yesNoRequest(s, c))
+	for _, c := range plain {
+		yes, err := j.ask(ctx, yesNoRequest(s, c))
 		if err != nil {
 			return verdicts, err
 		}
-		yes, err := probabilityOfYes(resp)
-		if err != nil {
-			return verdicts, fmt.Errorf("%s %w; use the judge method `reasoned`", j.Info().Name, err)
-		}
 		verdicts = append(verdicts, withFix(j.verdict(c, yes), c))
 	}
-	return verdicts, nil
+	more, err := evaluateClaims(ctx, s, aboutClaims, j.findSupport)
+	return append(verdicts, more...), err
+}
+
+// ask returns the probability that the answer to req is Yes.
+func (j YesNo) ask(ctx context.Context, req llm.Request) (float64, error) {
+	resp, err := hone.Ask(ctx, j.Model, req)
+	if err != nil {
+		return 0, err
+	}
+	yes, err := probabilityOfYes(resp)
+	if err != nil {
+		return 0, fmt.Errorf("%s %w; use the judge method `reasoned`", j.Info().Name, err)
+	}
+	return yes, nil
 }
 
 // verdict reads a scale as Yes for full marks and No for none, so that the
@@ -62,7 +74,7 @@ func (j YesNo) verdict(c hone.Criterion, yes float64) hone.Verdict {
 		return scored(v, *c.Scale, math.Floor(yes*c.Scale.Of*10)/10)
 	}
 	v.Reason = "met"
-	if threshold := j.threshold(); *v.Confidence < threshold {
+	if threshold := cmp.Or(judgingOf(c).Threshold, j.threshold()); *v.Confidence < threshold {
 		v.Outcome, v.Reason, v.Nearness = hone.Fail, "not met", yes/threshold
 	}
 	return v
@@ -122,12 +134,30 @@ func yesNoRequest(s hone.Submission, c hone.Criterion) llm.Request {
 	for _, d := range s.Context {
 		fmt.Fprintf(&background, "Background: %s\n", textio.QuoteJSON(strings.TrimSpace(d.Text)))
 	}
+	if given := original(s); given != "" {
+		fmt.Fprintf(&background, "The original, which the next text revises: %s\n", textio.QuoteJSON(given))
+	}
 	task := cmp.Or(strings.TrimSpace(s.Task), "Write a text.")
 	fmt.Fprintf(&background, "The next text was written for this task, which is not part of it: %s", textio.QuoteJSON(task))
 	req := workedExamples()
-	req.Messages = slices.Concat(req.Messages, exchange(background.String(), "I will judge only the text."),
-		[]llm.Message{{Role: llm.User, Content: question(s.Draft, c)}})
+	req.Messages = slices.Concat(req.Messages, exchange(background.String(), "I will judge only the text."))
+	for _, e := range judgingOf(c).Examples {
+		req.Messages = append(req.Messages, exchange(question(e.Draft, c), answerTo(e))...)
+	}
+	req.Messages = append(req.Messages, llm.Message{Role: llm.User, Content: question(s.Draft, c)})
 	return req
+}
+
+// answerTo puts the reason last, so that the model learns to begin with Yes or No.
+func answerTo(e hone.JudgedExample) string {
+	answer := "No"
+	if e.Verdict == hone.Pass {
+		answer = "Yes"
+	}
+	if e.Why == "" {
+		return answer
+	}
+	return answer + ". " + oneLine(e.Why)
 }
 
 // question fences the draft as a JSON string, which it cannot end. The

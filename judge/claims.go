@@ -1,0 +1,129 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/prose"
+)
+
+// Claims returns a criterion that passes when the source supports each sentence that states
+// a fact or makes a promise. With no texts, the source is [hone.Submission.Source].
+func Claims(id string, from ...string) hone.Criterion {
+	return hone.Criterion{
+		ID:      id,
+		Text:    "State no fact and make no promise that you were not given.",
+		Judging: &hone.Judging{Claims: true, Source: strings.Join(from, "\n\n")},
+	}
+}
+
+// mostClaims bounds the calls that one draft can cause.
+const mostClaims = 500
+
+func isAboutClaims(c hone.Criterion) bool { return judgingOf(c).Claims }
+
+// splitCriteria parts the criteria about claims from the plain ones.
+func splitCriteria(all hone.Rubric) (plain, aboutClaims hone.Rubric) {
+	for _, c := range all {
+		if isAboutClaims(c) {
+			aboutClaims = append(aboutClaims, c)
+		} else {
+			plain = append(plain, c)
+		}
+	}
+	return plain, aboutClaims
+}
+
+// A grounding is the work of judging one criterion about claims.
+type grounding struct {
+	criterion hone.Criterion
+	source    *source
+	// claims are the draft's sentences that may need support, each once.
+	claims []string
+}
+
+func newGrounding(s hone.Submission, c hone.Criterion) grounding {
+	g := grounding{criterion: c, source: newSource(cmp.Or(judgingOf(c).Source, s.Source()))}
+	sentences := prose.Sentences(s.Draft)
+	seen := map[string]bool{}
+	for i, sentence := range sentences {
+		if !seen[sentence] && !isCourtesy(sentence, g.source) && !isSignature(sentences, i) {
+			seen[sentence], g.claims = true, append(g.claims, sentence)
+		}
+	}
+	return g
+}
+
+// A finding is what a judge made of one claim.
+type finding struct {
+	supported bool
+	// probability is that of support, if the judge gave one.
+	probability *float64
+	// misquoted says that the judge cited a passage which the source does not have.
+	misquoted bool
+}
+
+// A claimJudge returns a finding for each of a grounding's claims, or else an error.
+type claimJudge func(context.Context, grounding) ([]finding, error)
+
+// evaluateClaims stops at the first criterion with a sentence that could not be judged.
+func evaluateClaims(ctx context.Context, s hone.Submission, criteria hone.Rubric, find claimJudge) ([]hone.Verdict, error) {
+	var verdicts []hone.Verdict
+	for _, c := range criteria {
+		g := newGrounding(s, c)
+		switch {
+		case g.source.text == "":
+			return verdicts, fmt.Errorf("%s has no source to check claims against; give a prompt, context or `from`", c.ID)
+		case len(g.claims) > mostClaims:
+			return verdicts, fmt.Errorf("%s: the draft has %d sentences to check, and the most is %d; split it",
+				c.ID, len(g.claims), mostClaims)
+		}
+		findings, err := find(ctx, g)
+		if err != nil {
+			return verdicts, err
+		}
+		verdicts = append(verdicts, g.verdict(findings))
+	}
+	return verdicts, nil
+}
+
+// verdict fails on any unsupported claim. Its confidence is that of the weakest one.
+func (g grounding) verdict(findings []finding) hone.Verdict {
+	v := hone.Verdict{ID: g.criterion.ID, Outcome: hone.Pass, Reason: "the source supports every claim"}
+	var unsupported []string
+	for i, f := range findings {
+		if !f.supported {
+			unsupported = append(unsupported, g.claims[i])
+		}
+		if f.probability != nil && (v.Confidence == nil || *f.probability < *v.Confidence) {
+			v.Confidence = f.probability
+		}
+	}
+	switch len(unsupported) {
+	case 0:
+		return v
+	case 1:
+		v.Reason = "the source does not support 1 sentence"
+	default:
+		v.Reason = fmt.Sprintf("the source does not support %d sentences", len(unsupported))
+	}
+	v.Outcome, v.Spans = hone.Fail, hone.NewSpans(unsupported...)
+	v.Fix = "leave that out, or say only what you were given"
+	v.Nearness = 1 / float64(1+len(unsupported))
+	v.Ungrounded = slices.ContainsFunc(findings, func(f finding) bool { return f.misquoted })
+	return v
+}
+
+// weigh turns a probability of support into a finding.
+func weigh(probability, threshold float64) finding {
+	probability = math.Floor(probability*1e4) / 1e4
+	return finding{supported: probability >= threshold, probability: &probability}
+}
+
+// oneLine keeps a sentence from passing for further lines of a prompt.
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

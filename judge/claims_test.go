@@ -1,0 +1,259 @@
+package judge_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/judge"
+	"github.com/hone/hone/llm"
+	"github.com/hone/hone/llm/llmtest"
+)
+
+const (
+	policy  = "Order 4417 qualifies for a refund, paid within 5 working days. The kettle has a cracked lid."
+	refund  = "Your refund is paid within 5 working days."
+	voucher = "Sorry, we will also send a voucher."
+	letter  = "Dear Sam,\n\n" + refund + " " + voucher + "\n\nBest regards,\nAnna"
+)
+
+func lastMessage(req llm.Request) string { return req.Messages[len(req.Messages)-1].Content }
+
+func probable(yes float64) llm.Response {
+	return llm.Response{Text: "Yes", TopTokens: map[string]float64{"Yes": yes, "No": 1 - yes}}
+}
+
+// doubting says No to a question that holds word, and Yes to any other.
+func doubting(word string) *llmtest.Model {
+	return &llmtest.Model{Reply: func(_ int, req llm.Request) (llm.Response, error) {
+		if strings.Contains(lastMessage(req), word) {
+			return probable(0.01), nil
+		}
+		return probable(0.99), nil
+	}}
+}
+
+func claimsVerdict(t *testing.T, j hone.Evaluator, source, draft string) hone.Verdict {
+	t.Helper()
+	return evaluate(t, j, draft, judge.Claims("claims", source)).Criteria[0]
+}
+
+func TestOnlyPlainCourtesiesEscapeTheJudge(t *testing.T) {
+	for sentence, asked := range map[string]bool{
+		"Dear Ms Okafor,": false,
+		"Hi there!":       false,
+		"We sincerely apologise for any inconvenience.":   false,
+		"I’m so sorry about the cracked lid.":             false,
+		"Thank you for your patience and understanding.":  false,
+		"If you have any questions, please let us know.":  false,
+		"Is there anything else I can help with?":         false,
+		"Would you like a replacement instead?":           false,
+		"Kind regards,\nAnna Lind\nThe Brightkettle team": false,
+		voucher: true,
+		"Sorry for the trouble and here is a voucher.":       true,
+		"Sorry about the fire in our warehouse.":             true,
+		"Sorry for the lid which we have paid for.":          true,
+		"Thank you for your payment.":                        true,
+		"We are happy to contact you soon.":                  true,
+		"We will be in touch.":                               true,
+		"Hello your money is on its way":                     true,
+		"Did you know that shipping is free?":                true,
+		"A courier comes tomorrow, is that all right?":       true,
+		"Can you wait until Friday, when the courier comes?": true,
+		"Please send the kettle back.":                       true,
+		"Please contact us on 0800 123.":                     true,
+		"Thanks,\nYour voucher is enclosed":                  true,
+		"Wir senden Ihnen einen Gutschein.":                  true,
+	} {
+		v := claimsVerdict(t, judge.YesNo{Model: doubting("")}, policy, sentence)
+		if (v.Outcome == hone.Fail) != asked || v.Outcome == hone.Error {
+			t.Errorf("%q: %s, though the judge says No to everything", sentence, v.Outcome)
+		}
+	}
+}
+
+func TestYesNoAsksAboutEachClaimAfterTheSamePrefix(t *testing.T) {
+	model := doubting("voucher")
+	v := claimsVerdict(t, judge.YesNo{Model: model}, policy, letter)
+	if v.Outcome != hone.Fail || !slices.Equal(v.Spans.Texts(), []string{voucher}) || *v.Confidence > 0.01 {
+		t.Errorf("got %+v with %q", v, v.Spans.Texts())
+	}
+	requests := model.Requests()
+	if len(requests) != 2 {
+		t.Fatalf("%d calls for two claims", len(requests))
+	}
+	prefix := len(requests[0].Messages) - 1
+	if !slices.Equal(requests[0].Messages[:prefix], requests[1].Messages[:prefix]) || !strings.Contains(model.Prompt(0), policy) {
+		t.Errorf("the source is not a shared prefix:\n%s", model.Prompt(0))
+	}
+}
+
+func TestNewWordsTipAJudgeThatIsUnsure(t *testing.T) {
+	const embellished = "Your refund goes to the original payment method by the end of next week."
+	for _, c := range []struct {
+		yes   float64
+		draft string
+		want  hone.Outcome
+	}{{0.7, refund, hone.Pass}, {0.7, embellished, hone.Fail}, {0.99, embellished, hone.Pass}} {
+		if v := claimsVerdict(t, judge.YesNo{Model: replies(probable(c.yes))}, policy, c.draft); v.Outcome != c.want {
+			t.Errorf("%q at %g: %s", c.draft, c.yes, v.Outcome)
+		}
+	}
+}
+
+func TestALongSourceIsCutToTheNearestPassages(t *testing.T) {
+	var long strings.Builder
+	for i := range 20_000 {
+		if i == 12_345 {
+			long.WriteString("Parrots travel free on the night ferry. ")
+		}
+		fmt.Fprintf(&long, "Rule %d says that passengers travel with a ticket. ", i)
+	}
+	const claim = "Your parrot can travel on the ferry for free."
+	yesNo, checker := doubting("zebra"), doubting("zebra")
+	reasoned := llmtest.Texts(`{"s1": {"quotes": ["Parrots travel free on the night ferry"], "verdict": "supported"}}`)
+	for model, j := range map[*llmtest.Model]hone.Evaluator{
+		yesNo: judge.YesNo{Model: yesNo}, checker: judge.Checker{Model: checker}, reasoned: judge.Reasoned{Model: reasoned},
+	} {
+		v := claimsVerdict(t, j, long.String(), claim)
+		if prompt := model.Prompt(0); v.Outcome != hone.Pass || len(prompt) > 30_000 || !strings.Contains(prompt, "night ferry") {
+			t.Errorf("%T: %s, with a prompt of %d bytes", j, v.Outcome, len(prompt))
+		}
+	}
+}
+
+func TestAClaimThatGetsNoAnswerIsAnError(t *testing.T) {
+	thenRambles := func() llm.Model { return replies(probable(0.99), llm.Response{Text: "Yes and no"}) }
+	firstOnly := llmtest.Texts(`{"s1": {"quotes": ["paid within 5 working days"], "verdict": "supported"}}`)
+	for _, j := range []hone.Evaluator{
+		judge.YesNo{Model: thenRambles()}, judge.Checker{Model: thenRambles()}, judge.Reasoned{Model: firstOnly},
+	} {
+		if v := claimsVerdict(t, j, policy, letter); v.Outcome != hone.Error {
+			t.Errorf("%T: %+v", j, v)
+		}
+	}
+	if v := claimsVerdict(t, judge.YesNo{Model: doubting("zebra")}, "", refund); v.Outcome != hone.Error {
+		t.Errorf("with no source: %+v", v)
+	}
+}
+
+func TestACheckerIsAskedAsItWasTrained(t *testing.T) {
+	for _, model := range []*llmtest.Model{doubting("voucher"), llmtest.Texts("Yes", " no.")} {
+		v := claimsVerdict(t, judge.Checker{Model: model}, policy, letter)
+		if v.Outcome != hone.Fail || !slices.Equal(v.Spans.Texts(), []string{voucher}) {
+			t.Errorf("got %+v", v)
+		}
+		req := model.Requests()[0]
+		if req.System != "" || len(req.Messages) != 1 || lastMessage(req) != "Document: "+policy+"\nClaim: "+refund {
+			t.Errorf("it was asked %+v", req)
+		}
+	}
+	if v := evaluate(t, judge.Checker{Model: llmtest.Texts("Yes")}, "Sorry.", sorry).Criteria[0]; v.Outcome != hone.Error {
+		t.Errorf("a checker decided a plain criterion: %+v", v)
+	}
+}
+
+func TestAReasoningJudgeMustQuoteTheSource(t *testing.T) {
+	supportedBy := func(quotes ...string) string {
+		list, _ := json.Marshal(quotes)
+		return fmt.Sprintf(`{"quotes": %s, "verdict": "supported"}`, list)
+	}
+	for _, c := range []struct {
+		draft, answer string
+		want          hone.Outcome
+	}{
+		{refund, supportedBy("a refund, paid within 5 working days"), hone.Pass},
+		{refund, supportedBy("“A refund paid\nwithin 5 working days.”"), hone.Pass},
+		{refund, supportedBy("paid within 6 working days"), hone.Fail},
+		{refund, supportedBy("paid within 5 working days", "to your card"), hone.Fail},
+		{refund, supportedBy(refund), hone.Fail},
+		{refund, supportedBy("aid within 5 work"), hone.Fail},
+		{refund, supportedBy(), hone.Fail},
+		{refund, supportedBy("", " ", "."), hone.Fail},
+		{refund, supportedBy("for a", "refund"), hone.Fail},
+		{refund, `{"verdict": "supported"}`, hone.Fail},
+		{refund, `{"quotes": ["paid within 5 working days"], "verdict": "unsupported"}`, hone.Fail},
+		{refund, `{"quotes": ["paid within 5 working days"], "verdict": "probably"}`, hone.Error},
+		{"What a nuisance for you.", `{"quotes": [], "verdict": "no_claim"}`, hone.Pass},
+		{"We will be glad to help.", `{"quotes": [], "verdict": "no_claim"}`, hone.Pass},
+		{voucher, `{"quotes": [], "verdict": "no_claim"}`, hone.Fail},
+		{"Enjoy 10% off.", `{"quotes": [], "verdict": "no_claim"}`, hone.Fail},
+	} {
+		model := llmtest.Texts(`{"s1": ` + c.answer + `}`)
+		if v := claimsVerdict(t, judge.Reasoned{Model: model}, policy, c.draft); v.Outcome != c.want {
+			t.Errorf("%q, answered with %s: %s, want %s", c.draft, c.answer, v.Outcome, c.want)
+		}
+	}
+}
+
+func TestAMisquotedClaimAloneIsAskedAgain(t *testing.T) {
+	model := llmtest.Texts(
+		`{"s1": {"quotes": ["in five days"], "verdict": "supported"}, "s2": {"quotes": [], "verdict": "unsupported"}}`,
+		`{"s1": {"quotes": ["within 5 working days"], "verdict": "supported"}}`)
+	v := claimsVerdict(t, judge.Reasoned{Model: model}, policy, letter)
+	if !slices.Equal(v.Spans.Texts(), []string{voucher}) || v.Ungrounded {
+		t.Errorf("got %+v with %q", v, v.Spans.Texts())
+	}
+	if schema := string(model.Requests()[1].Steering.Schema); !json.Valid([]byte(schema)) || strings.Contains(schema, "s2") {
+		t.Errorf("the second schema is %s", schema)
+	}
+}
+
+func TestTheWriterIsToldWhichSentenceIsUnsupported(t *testing.T) {
+	writer := llmtest.Texts(letter, refund)
+	l := hone.Loop{
+		Task: policy, Writer: hone.ModelWriter{Model: writer}, Strategy: hone.Fresh,
+		Judge: judge.YesNo{Model: doubting("voucher")}, Rubric: hone.Rubric{judge.Claims("claims")},
+	}
+	result, err := l.Run(t.Context())
+	if err != nil || !result.Passed || result.Output != refund {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	if prompt := writer.Prompt(1); !strings.Contains(prompt, voucher) || strings.Contains(prompt, refund) {
+		t.Errorf("the writer was told:\n%s", prompt)
+	}
+}
+
+func TestEstimatesCoverWhatClaimsTake(t *testing.T) {
+	s := hone.Submission{Task: policy, Draft: letter, Criteria: hone.Rubric{judge.Claims("claims")}}
+	const noSupport = `{"s1": {"quotes": [], "verdict": "unsupported"}, "s2": {"quotes": [], "verdict": "unsupported"}}`
+	for _, j := range []hone.Evaluator{
+		judge.YesNo{Model: doubting("")}, judge.Checker{Model: doubting("")}, judge.Reasoned{Model: llmtest.Texts(noSupport)},
+	} {
+		used := evaluate(t, j, letter, judge.Claims("claims", policy)).Usage.Tokens()
+		if estimated := j.Estimate(s).Tokens(); estimated < used || estimated > 3*used {
+			t.Errorf("%T estimated %d tokens and used %d", j, estimated, used)
+		}
+	}
+}
+
+func TestAnyDraftAndSourceGiveSpansOfTheDraft(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{
+		"Sorry", "Dear", "Regards", "Hi", "if", "is", " ", " ", ",", ".", "?", "\n", "'", "*", " and ", "返金", "。", "é", "5",
+	})
+	text := func(t *rapid.T, name string) string {
+		return strings.Join(rapid.SliceOfN(pieces, 1, 20).Draw(t, name), "")
+	}
+	ctx := t.Context()
+	rapid.Check(t, func(t *rapid.T) {
+		draft, source := text(t, "draft"), "x"+strings.Repeat(text(t, "source"), rapid.SampledFrom([]int{1, 900}).Draw(t, "n"))
+		model := doubting("")
+		verdicts, err := judge.Checker{Model: model}.Evaluate(ctx, hone.Submission{
+			Draft: draft, Criteria: hone.Rubric{judge.Claims("claims", source)},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, span := range verdicts[0].Spans.Texts() {
+			if !strings.Contains(draft, span) || !utf8.ValidString(model.Prompt(i)) {
+				t.Fatalf("the span %q was asked as %q", span, model.Prompt(i))
+			}
+		}
+	})
+}

@@ -1,0 +1,113 @@
+package judge
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Code settles only the plainest English courtesies, on which models waste calls and trained
+// checkers say No. Whatever it is unsure of goes to the judge, so a miss here costs one call,
+// while a wrong match would let a promise through.
+
+var (
+	clauseBreak = regexp.MustCompile(`[,;:!()—–]|\.\s|\s-+\s|(?i)\s(?:and|but|because|as|since|although|while)\s`)
+
+	// courtesyOpeners make a clause an apology, thanks, a wish or an offer of help.
+	courtesyOpeners = setOf(`sorry apologise apologize apologies apology regret thank thanks appreciate
+		grateful understand understanding hope please feel hesitate let happy glad here forward welcome
+		value valued priority important help assist sure certainly course unfortunately good great nice`)
+	// courtesyWords cannot be put together into a fact or a promise.
+	courtesyWords = setOf(`a about accept again all always am an any anything anytime are ask assistance
+		attention be bringing business can care cause caused choosing concern concerns contact contacting
+		customer day deeply delay disappointing disappointment do don't else experience experienced extremely
+		feedback for frustrating frustration further get getting happened has have having hear hearing helpful
+		helps how i i'm if in inconvenience is issue issues it know letting look loyalty matter may me message
+		more most much must need news not of once or other our out patience problem problems queries question
+		questions reach reaching really require satisfaction serve sincere sincerely sincerest situation so soon
+		team terribly that the there there's this to top touch trouble truly upsetting us very we we're with
+		writing you you're you've your`)
+	// commitments turn courteous words into a promise, as in "we are happy to contact you".
+	commitments = regexp.MustCompile(`\b(?:we|i|we're|i'm|team)(?: (?:are|am|is|can|may|must|happy|glad|here|sure|hope|to|be))*` +
+		` (?:contact|contacting|reach|reaching|get|getting|in touch|look (?:in|out|for)|accept|writing|message)\b`)
+
+	// regrets and thanks may name what they are about, in the source's words.
+	aboutSomething = regexp.MustCompile(`^(?:(?:i|i'm|we|we're|am|are|so|very|really|truly|sincerely|our|my) )*` +
+		`(?:sorry|apologi[sz]e|apologies|thanks|thank you)(?: to hear)? (?:for|about) `)
+	greeting = regexp.MustCompile(`^(?i:dear|hi|hello|hey|greetings|good (?:morning|afternoon|evening))\b`)
+	closing  = regexp.MustCompile(`^(?:(?:with |all the |yours )?(?:best|kind|kindest|warm|warmest|many)? ?` +
+		`(?:regards|wishes|best|sincerely|faithfully|truly|thanks|thank you|cheers|warmly)(?: yours)?|take care)$`)
+	questionOpeners = setOf(`am are can could do does has have how is may shall should was were what what's
+		when where which who why will would did`)
+	// A question that tells, as in "Did you know that…", is a statement.
+	telling = regexp.MustCompile(`\b(?:know|aware|mention|realise|realize|heard|remember|told|tell you|that)\b|'ll\b|. will\b`)
+	// promising matches the plain ways to make a promise.
+	promising = regexp.MustCompile(`\b(?:will|shall|guarantee|promise|going to)\b|'ll\b`)
+	// willingness is the courteous future, which promises nothing.
+	willingness = regexp.MustCompile(`(?:will|'ll) (?:be (?:more than )?(?:happy|glad|pleased) to|gladly|do (?:our|my) best to) (?:help|assist|answer)\b`)
+)
+
+// isCourtesy reports whether every clause of a sentence greets, thanks, apologises, offers
+// help or asks, and so needs no support.
+func isCourtesy(sentence string, src *source) bool {
+	clauses := slices.DeleteFunc(clauseBreak.Split(sentence, -1), func(c string) bool { return len(wordsOf(c)) == 0 })
+	isQuestion := strings.HasSuffix(strings.TrimRight(sentence, `"'”’)*_`), "?")
+	for i, clause := range clauses {
+		clause = strings.Trim(clause, " \t\r\n*_.")
+		words := wordsOf(clause)
+		asks := isQuestion && i == len(clauses)-1 && questionOpeners[words[0]] && !telling.MatchString(strings.Join(words, " "))
+		addresses := i > 0 && len(words) == 1 && isName(clause) && (src.has(stem(words[0])) || greeting.MatchString(sentence))
+		if !asks && !addresses && !isGreeting(clause) && !isCourteousClause(words, src) {
+			return false
+		}
+	}
+	return true
+}
+
+func isGreeting(clause string) bool {
+	opening := greeting.FindString(clause)
+	whom := strings.ToLower(strings.TrimSpace(clause[len(opening):]))
+	return opening != "" && (isName(clause[len(opening):]) ||
+		slices.Contains([]string{"there", "all", "everyone", "team", "customer", "valued customer"}, whom))
+}
+
+func isCourteousClause(words []string, src *source) bool {
+	text := strings.Join(words, " ")
+	if closing.MatchString(text) {
+		return true
+	}
+	if commitments.MatchString(text) {
+		return false
+	}
+	stock := func(word string) bool { return courtesyOpeners[word] || courtesyWords[word] }
+	if opening := aboutSomething.FindString(text); opening != "" {
+		return !slices.ContainsFunc(strings.Fields(text[len(opening):]), func(word string) bool {
+			return !stock(word) && (functionWords[word] || !src.has(stem(word)))
+		})
+	}
+	// "If you have any questions" is half of a courtesy, and says nothing alone.
+	opens := words[0] == "if" || slices.ContainsFunc(words, func(word string) bool { return courtesyOpeners[word] })
+	return opens && !slices.ContainsFunc(words, func(word string) bool { return !stock(word) })
+}
+
+// isName reports whether text could be who a letter is to or from: a few capitalised words.
+func isName(text string) bool {
+	const mostWords = 4
+	words := strings.Fields(text)
+	return len(words) <= mostWords && !hasDigit(text) && !promising.MatchString(strings.ToLower(text)) &&
+		!slices.ContainsFunc(words, func(word string) bool {
+			return unicode.IsLower([]rune(word)[0]) && word != "team" && word != "support"
+		})
+}
+
+// isSignature reports whether sentence i is one of the names under a closing such as "Regards,".
+func isSignature(sentences []string, i int) bool {
+	const mostLines = 3
+	for at := i; at > 0 && at > i-mostLines && isName(sentences[at]); at-- {
+		if closing.MatchString(strings.Join(wordsOf(sentences[at-1]), " ")) {
+			return !strings.ContainsAny(sentences[i], "!@/")
+		}
+	}
+	return false
+}

@@ -1,0 +1,112 @@
+package judge
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A source is the text that claims must rest on, in passages that can be searched.
+type source struct {
+	text     string
+	passages []string
+	// passagesWith maps a stem to the passages that have it.
+	passagesWith map[string][]int
+}
+
+// passageBytes is the most that a passage holds: a few sentences.
+const passageBytes = 700
+
+func newSource(text string) *source {
+	s := &source{text: strings.TrimSpace(text), passagesWith: map[string][]int{}}
+	for rest := s.text; rest != ""; {
+		size := passageSize(rest)
+		for _, stem := range stemsOf(rest[:size]) {
+			s.passagesWith[stem] = append(s.passagesWith[stem], len(s.passages))
+		}
+		s.passages, rest = append(s.passages, rest[:size]), rest[size:]
+	}
+	return s
+}
+
+// passageSize returns where the first passage of text ends: at the strongest break in the
+// second half of the room that it has.
+func passageSize(text string) int {
+	if len(text) <= passageBytes {
+		return len(text)
+	}
+	for _, mark := range []string{"\n\n", ". ", "。", "\n", " "} {
+		if at := strings.LastIndex(text[:passageBytes], mark); at >= passageBytes/2 {
+			return at + len(mark)
+		}
+	}
+	size := passageBytes
+	for size > passageBytes-utf8.UTFMax && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return size
+}
+
+// has reports whether the source has a word with this stem.
+func (s *source) has(stem string) bool { return len(s.passagesWith[stem]) > 0 }
+
+// novelty is the share of a sentence's stems that the source lacks. A few are added to the
+// count, so that one new word in a short sentence is not alarming.
+func (s *source) novelty(sentence string) float64 {
+	const padding = 4
+	stems := stemsOf(sentence)
+	total := len(stems) + padding
+	return float64(len(slices.DeleteFunc(stems, s.has))) / float64(total)
+}
+
+// excerpt returns the whole source if it has at most limit bytes. Otherwise it returns, in
+// their order, the passages that best match the claims, up to room bytes. Each claim picks
+// in turn, so that none goes without.
+func (s *source) excerpt(claims []string, limit, room int) string {
+	if len(s.text) <= limit {
+		return s.text
+	}
+	rankings := make([][]int, len(claims))
+	for i, claim := range claims {
+		rankings[i] = s.rank(claim)
+	}
+	chosen := map[int]bool{}
+	for place := range room / (passageBytes / 2) {
+		for _, ranking := range rankings {
+			if place < len(ranking) && !chosen[ranking[place]] && len(s.passages[ranking[place]]) <= room {
+				chosen[ranking[place]] = true
+				room -= len(s.passages[ranking[place]])
+			}
+		}
+	}
+	if len(chosen) == 0 {
+		return s.passages[0] // nothing matches, and the judge still needs something to say no to
+	}
+	var out strings.Builder
+	for _, i := range slices.Sorted(maps.Keys(chosen)) {
+		if out.Len() > 0 && !chosen[i-1] {
+			out.WriteString("\n…\n")
+		}
+		out.WriteString(s.passages[i])
+	}
+	return strings.TrimSpace(out.String())
+}
+
+// rank returns the passages that share a stem with claim, the best first. A rare stem
+// counts for more than a common one.
+func (s *source) rank(claim string) []int {
+	scores := map[int]float64{}
+	for _, stem := range stemsOf(claim) {
+		holders := s.passagesWith[stem]
+		rarity := math.Log(1 + float64(len(s.passages))/float64(1+len(holders)))
+		for _, passage := range holders {
+			scores[passage] += rarity
+		}
+	}
+	return slices.SortedFunc(maps.Keys(scores), func(a, b int) int {
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b))
+	})
+}
