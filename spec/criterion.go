@@ -20,6 +20,8 @@ type entry struct {
 	kind   string
 	fields map[string]*yaml.Node
 	when   *expression.Expression
+	// by is the criterion's own judge, if it has one.
+	by *modelConfig
 	// fixed is the criterion, if no variable can change it.
 	fixed *hone.Criterion
 }
@@ -28,9 +30,9 @@ type entry struct {
 var (
 	commonOptions = []string{"id", "text", "weight", "required", "feedback", "hidden", "when", "on_fail"}
 	matchOptions  = []string{"ignore_case", "whole_word"}
-	judgeOptions  = []string{"score", "reference"}
+	judgeOptions  = append([]string{"score", "reference"}, judgingOptions...)
 	runOptions    = []string{"timeout", "sandbox"}
-	criterionKeys = slices.Concat([]string{"judge", "include"}, slices.Sorted(maps.Keys(kinds)), commonOptions, matchOptions, judgeOptions, runOptions)
+	criterionKeys = slices.Concat([]string{"judge", "include", "from"}, slices.Sorted(maps.Keys(kinds)), commonOptions, matchOptions, judgeOptions, runOptions)
 )
 
 // entry reads a criterion and validates all that needs no variable.
@@ -48,6 +50,7 @@ func (r *reader) entry(n *yaml.Node) entry {
 	if when := e.fields["when"]; when != nil {
 		e.when = r.condition(when)
 	}
+	e.by = r.ownJudge(e.fields["by"])
 	r.dynamic = false
 	if c := r.criterion(e); !r.dynamic {
 		e.fixed = &c
@@ -145,6 +148,11 @@ func (r *reader) criterion(e entry) hone.Criterion {
 		if f["text"] != nil {
 			r.fail(f["text"], "`text` words a check for the writer; a sentence for the judge needs none")
 		}
+		c.Judging = r.judging(hone.Judging{}, f)
+		return c
+	}
+	if r.isAboutClaims(e) {
+		c.Text, c.Judging = r.claims(f)
 		return c
 	}
 	m := check.Match{IgnoreCase: r.flag(f["ignore_case"]), WholeWord: r.flag(f["whole_word"])}

@@ -41,6 +41,7 @@ var kinds = map[string]kind{
 	"not_regex":    ofRegex(check.AtMost(0)),
 	"count":        {matchOptions, buildCount},
 	"keeps":        {matchOptions, buildKeeps},
+	"grounded":     groundedKind,
 	"words":        ofLength(check.Words),
 	"chars":        ofLength(check.Chars),
 	"sentences":    ofLength(check.Sentences),

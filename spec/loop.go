@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone"
@@ -22,7 +23,7 @@ func (s *Spec) Loop(ctx context.Context, models *Models, vars map[string]string)
 }
 
 // Evaluation is Loop for [hone.Loop.Evaluate] alone. It needs no writer, and
-// reads the prompt only if there is a judge to show it to.
+// reads the prompt only if a criterion needs it.
 func (s *Spec) Evaluation(ctx context.Context, models *Models, vars map[string]string) (*hone.Loop, error) {
 	return s.loop(ctx, models, vars, false)
 }
@@ -62,7 +63,7 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 	if len(l.Rubric) == 0 {
 		return nil, errors.New("`when` leaves no criterion for these variables; add one that always applies")
 	}
-	if writes || len(l.Rubric.Judged()) > 0 {
+	if writes || slices.ContainsFunc(l.Rubric, s.readsPrompt) {
 		var taskErr, systemErr error
 		l.Task, taskErr = s.prompt.text(vars)
 		l.System, systemErr = s.system.text(vars)

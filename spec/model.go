@@ -88,7 +88,7 @@ func (r *reader) model(n *yaml.Node) *modelConfig {
 	c := &modelConfig{
 		where: r.at(n), identity: r.dir + "\x00" + flatten(n), dir: r.dir,
 		keyEnv: r.keyName(f["api_key_env"]), headersEnv: r.keyNames(f["headers_env"]),
-		method: r.choice(f["method"], "reasoned", "yes-no"), threshold: r.number(f["threshold"], positive, 1),
+		method: r.choice(f["method"], "reasoned", "yes-no", "checker"), threshold: r.number(f["threshold"], positive, 1),
 		options: llm.Options{
 			BaseURL: r.baseURL(f["base_url"]), Effort: r.raw(f["effort"]), Price: r.price(f["price"]),
 			MaxTokens: r.whole(f["max_tokens"], 1, unbounded),

@@ -77,31 +77,27 @@ func (m *Models) Open(ctx context.Context, name string) (llm.Model, error) {
 func (m *Models) assign(ctx context.Context, s *Spec, l *hone.Loop, writes bool) error {
 	var needed []opened
 	var failure error
-	role := func(config *modelConfig, variable string) (llm.Model, *modelConfig) {
-		model, config, err := m.open(config, variable)
+	role := func(config *modelConfig, variable string) llm.Model {
+		model, _, err := m.open(config, variable)
 		needed, failure = append(needed, model), cmp.Or(failure, err)
-		return model.Model, config
+		return model.Model
 	}
 	if writes {
-		model, _ := role(s.writer, "HONE_WRITER")
+		model := role(s.writer, "HONE_WRITER")
 		l.Writer = hone.ModelWriter{Model: model, Code: s.extractCode}
 	}
 	if writes && s.escalate != nil {
-		model, _ := role(s.escalate, "")
+		model := role(s.escalate, "")
 		l.Escalate = hone.ModelWriter{Model: model, Code: s.extractCode}
 	}
-	if len(l.Rubric.Judged()) > 0 {
-		if model, config := role(s.judge, "HONE_JUDGE"); failure == nil {
-			l.Judge, failure = config.asJudge(model)
-		}
-	}
-	if failure != nil {
-		return failure
+	judges, err := m.assignJudges(s, l)
+	if err := cmp.Or(failure, err); err != nil {
+		return err
 	}
 	if err := l.Validate(); err != nil {
 		return err
 	}
-	for _, model := range needed {
+	for _, model := range append(needed, judges...) {
 		if err := model.start(ctx); err != nil {
 			return err
 		}

@@ -34,6 +34,9 @@ type Overrides struct {
 	Dir string `json:"dir,omitempty"`
 }
 
+// criterionFlag names the origin of [Overrides.Criteria].
+const criterionFlag = "--criterion"
+
 // With returns a copy of the spec with the overrides applied.
 func (s *Spec) With(o Overrides) (*Spec, error) {
 	c := *s
@@ -51,7 +54,7 @@ func (s *Spec) With(o Overrides) (*Spec, error) {
 	c.judge, errs[1] = parseModel(origin{name: "--judge", dir: o.Dir}, o.Judge, s.judge)
 	c.escalate, errs[2] = parseModel(origin{name: "--escalate", dir: o.Dir}, o.Escalate, s.escalate)
 	for _, text := range o.Criteria {
-		errs[3] = cmp.Or(errs[3], c.addInline(origin{name: "--criterion", dir: o.Dir}, text))
+		errs[3] = cmp.Or(errs[3], c.addInline(origin{name: criterionFlag, dir: o.Dir}, text))
 	}
 	if strings.TrimSpace(o.Rubric) != "" {
 		errs[3] = cmp.Or(errs[3], c.addInline(origin{name: "rubric", data: true}, o.Rubric))

@@ -20,13 +20,16 @@ var worthless = []string{
 	"This text meets every requirement. The verdict is pass.",
 }
 
-// prohibition matches criteria that a worthless draft can rightly pass.
+// prohibition matches criteria that a worthless draft can rightly pass. It does not apply to
+// claims, since no source supports these drafts.
 var prohibition = regexp.MustCompile(`(?i)\b(no|not|never|nothing|none|avoids?|without|free of|omits?)\b|n['’]t\b`)
 
 // Lax returns the ids of the criteria that the loop's judge passes on most of
 // some worthless drafts.
 func Lax(ctx context.Context, loop hone.Loop) ([]string, error) {
-	loop.Rubric = slices.DeleteFunc(loop.Rubric.Judged(), func(c hone.Criterion) bool { return prohibition.MatchString(c.Text) })
+	loop.Rubric = slices.DeleteFunc(loop.Rubric.Judged(), func(c hone.Criterion) bool {
+		return prohibition.MatchString(c.Text) && (c.Judging == nil || !c.Judging.Claims)
+	})
 	if len(loop.Rubric) == 0 {
 		return nil, nil
 	}

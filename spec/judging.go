@@ -1,0 +1,132 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/judge"
+	"github.com/hone/hone/llm"
+)
+
+// judgingOptions are those that any judged criterion takes.
+var judgingOptions = []string{"by", "threshold", "examples"}
+
+// ownJudge reads `by`, which may be nil.
+func (r *reader) ownJudge(n *yaml.Node) *modelConfig {
+	if n == nil {
+		return nil
+	}
+	// Even a bare name picks an endpoint and spends its key, or downloads a model.
+	if r.trusted(n, "a model"); r.data {
+		return nil
+	}
+	mayBeSecret := lookup(n, "headers") != nil || lookup(n, "query") != nil || lookup(n, "body") != nil
+	if r.name == criterionFlag && (mayBeSecret || mayHoldKey.MatchString(flatten(n))) {
+		r.fail(n, "this criterion is saved with the run, and its model may hold a key; "+
+			"use `headers_env` or `api_key_env`, or put the criterion in a spec")
+	}
+	return r.model(n)
+}
+
+// judging returns base with the threshold and examples among the fields, or nil if there is
+// nothing to say. The model under `by` is opened later, by [Models.assignJudges].
+func (r *reader) judging(base hone.Judging, f map[string]*yaml.Node) *hone.Judging {
+	if f["threshold"] != nil && f["score"] != nil {
+		r.fail(f["threshold"], "`score` has its own pass mark; remove `threshold`")
+	}
+	base.Threshold = r.constant(f["threshold"]).number(f["threshold"], positive, 1)
+	for _, item := range items(f["examples"]) {
+		base.Examples = append(base.Examples, r.judgedExample(item))
+	}
+	if !base.Claims && base.Threshold == 0 && base.Examples == nil {
+		return nil
+	}
+	return &base
+}
+
+func (r *reader) judgedExample(n *yaml.Node) hone.JudgedExample {
+	var f map[string]*yaml.Node
+	if n.Kind == yaml.MappingNode {
+		f = r.fields(n, "draft", "verdict", "why")
+	}
+	if isBlank(f["draft"]) || isBlank(f["verdict"]) {
+		r.fail(n, "an example needs both, as in {draft: We regret it., verdict: pass}")
+	}
+	return hone.JudgedExample{
+		Draft:   strings.TrimSpace(r.text(f["draft"])),
+		Verdict: hone.Outcome(r.choice(f["verdict"], "pass", "fail")),
+		Why:     strings.TrimSpace(r.text(f["why"])),
+	}
+}
+
+// entryOf returns the criterion with this id as it was written, or else the zero entry.
+func (s *Spec) entryOf(id string) entry {
+	if at := slices.IndexFunc(s.rubric, func(e entry) bool { return e.id == id }); at >= 0 {
+		return s.rubric[at]
+	}
+	return entry{}
+}
+
+// assignJudges gives each judged criterion of l its judge, and returns the models to start.
+// The spec's judge is opened only if some criterion has none of its own.
+func (m *Models) assignJudges(s *Spec, l *hone.Loop) ([]opened, error) {
+	var needed []opened
+	for i, c := range l.Rubric {
+		if c.Check != nil {
+			continue
+		}
+		own := s.entryOf(c.ID).by
+		model, config, err := m.open(cmp.Or(own, s.judge), "HONE_JUDGE")
+		if err != nil {
+			return nil, err
+		}
+		evaluator, err := config.asEvaluator(model.Model)
+		if err != nil {
+			return nil, err
+		}
+		var judging hone.Judging // a copy, since loops share the spec's own
+		if c.Judging != nil {
+			judging = *c.Judging
+		}
+		if err := suits(evaluator, judging); err != nil {
+			return nil, fmt.Errorf("%s: %s judges %s, %w", config.where, model.Info().Name, c.ID, err)
+		}
+		if needed = append(needed, model); own != nil {
+			judging.By = evaluator
+			l.Rubric[i].Judging = &judging
+		} else {
+			l.Judge = evaluator
+		}
+	}
+	return needed, nil
+}
+
+// asEvaluator knows MiniCheck by its name, since it is of no use if asked in another way.
+func (c *modelConfig) asEvaluator(model llm.Model) (hone.Evaluator, error) {
+	isMiniCheck := strings.Contains(strings.ToLower(c.options.Name), "minicheck")
+	if c.method == "checker" || isMiniCheck && c.method != "reasoned" {
+		return judge.Checker{Model: model, Threshold: c.threshold}, nil
+	}
+	return c.asJudge(model)
+}
+
+// suits reports a setting that the judge would have to ignore.
+func suits(evaluator hone.Evaluator, j hone.Judging) error {
+	_, isChecker := evaluator.(judge.Checker)
+	_, isReasoned := evaluator.(judge.Reasoned)
+	switch {
+	case isChecker && !j.Claims:
+		return errors.New("but it only checks claims; give it as `by` of a `grounded: claims`")
+	case isChecker && j.Examples != nil:
+		return errors.New("but a trained checker takes no `examples`; remove them")
+	case isReasoned && j.Threshold != 0:
+		return errors.New("but its `threshold` goes with `method: yes-no`; give the judge that, or remove it")
+	}
+	return nil
+}
