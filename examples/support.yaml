@@ -15,6 +15,9 @@ rubric:
     judge: Says when the money arrives.
   - id: apologises
     judge: Apologises for the trouble.
+  # Nothing may be invented: the judge checks each sentence, and code each figure.
+  - grounded: claims
+  - grounded: figures
   # Checks are decided by code.
   - id: names-order
     contains: "{{order}}"
