@@ -25,7 +25,7 @@ func (a *app) modelsCommand() *cobra.Command {
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the models in the cache", Args: takes(0, 0), RunE: withCache(a.listModels)},
 		&cobra.Command{
-			Use: "pull [local/OWNER/REPO]", Short: "Fetch a model, or the default one, and the engine that runs it",
+			Use: "pull [local/OWNER/REPO[:QUANT]]", Short: "Fetch a model, or the default one, and the engine that runs it",
 			Args: takes(0, 1), RunE: withCache(a.pullModel),
 		},
 		&cobra.Command{
@@ -67,10 +67,10 @@ func (a *app) pullModel(ctx context.Context, cache local.Cache, name string) err
 	if name == "" {
 		name = local.DefaultModel
 	}
-	var engine string
+	var engine local.Engine
 	path, err := cache.Fetch(ctx, local.Resolve(name, "."))
 	if err == nil {
-		engine, err = cache.Engine(ctx)
+		engine, err = cache.UpgradeEngine(ctx)
 	}
 	if err != nil {
 		if !errors.Is(err, local.ErrUnknown) {
@@ -78,5 +78,6 @@ func (a *app) pullModel(ctx context.Context, cache local.Cache, name string) err
 		}
 		return err
 	}
-	return a.print(map[string]string{"name": "local/" + name, "path": path, "engine": engine}, func() { a.out.Linef("local/%s is ready.", name) })
+	pulled := map[string]string{"name": "local/" + name, "path": path, "engine": engine.Path}
+	return a.print(pulled, func() { a.out.Linef("local/%s is ready, for %s.", name, engine) })
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/report"
 )
 
@@ -79,26 +80,52 @@ func summary(r hone.Result) []term.Span {
 // bar on a terminal, and elsewhere a line for each fifth.
 func (a *app) downloads() func(label string, done, total int64) {
 	var mu sync.Mutex
+	var current transfer
 	var shownAt time.Time
 	var shown string
 	return func(label string, done, total int64) {
 		mu.Lock()
 		defer mu.Unlock()
-		text, stage := label, label
+		now, stage := time.Now(), label
+		if label != current.label {
+			current = transfer{label, now, done}
+		}
 		if total > 0 {
-			text = fmt.Sprintf("%s %s of %s", label, report.Bytes(done), report.Bytes(total))
 			stage = fmt.Sprint(label, 5*done/total)
 		}
 		switch {
-		case a.quiet, stage == shown && (!a.notes.Live || time.Since(shownAt) < 100*time.Millisecond):
+		case total == local.Notice:
+			a.notes.Line(term.Yellow.Sprintf("%s", label))
+		case a.quiet, stage == shown && (!a.notes.Live || now.Sub(shownAt) < 100*time.Millisecond):
 			return
-		case !a.notes.Live:
-			a.notes.Linef("%s", text)
+		case total > 0 && a.notes.Live: // the label goes last, where a narrow terminal cuts it
+			a.notes.Status(term.Bar(float64(done)/float64(total)) + " " + current.describe(now, done, total) + " · " + label)
 		case total > 0:
-			a.notes.Status(term.Bar(float64(done)/float64(total)) + " " + text)
+			a.notes.Linef("%s: %s", label, current.describe(now, done, total))
+		case a.notes.Live:
+			a.notes.Status(label + "…")
 		default:
-			a.notes.Status(text + "…")
+			a.notes.Linef("%s", label)
 		}
-		shown, shownAt = stage, time.Now()
+		shown, shownAt = stage, now
 	}
+}
+
+// A transfer is a download as it was first seen. A resumed one starts above zero.
+type transfer struct {
+	label     string
+	startedAt time.Time
+	startedOn int64
+}
+
+// describe gives the bytes so far, and after a second the speed and the time left.
+func (t transfer) describe(now time.Time, done, total int64) string {
+	text := report.Bytes(done) + " of " + report.Bytes(total)
+	elapsed := now.Sub(t.startedAt).Seconds()
+	if elapsed < 1 || done <= t.startedOn || done >= total {
+		return text
+	}
+	speed := float64(done-t.startedOn) / elapsed
+	left := time.Duration(min(float64(total-done)/speed+1, 1e6)) * time.Second
+	return fmt.Sprintf("%s, %.1f MB/s, %s left", text, speed/1e6, left)
 }

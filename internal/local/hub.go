@@ -5,112 +5,102 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"net/http"
 	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/local/gguf"
 	"github.com/hone/hone/internal/textio"
+	"github.com/hone/hone/llm"
 )
 
-// hubName is OWNER/REPO, then perhaps /FILE.gguf.
-var hubName = regexp.MustCompile(`^(\w[\w.-]*/\w[\w.-]*)(?:/((?:\w[\w.-]*/)*\w[\w.-]*\.gguf))?$`)
+// A hub is the Hugging Face Hub or a mirror of it.
+type hub struct{ url, token string }
 
-// pull fetches a model from the hub to target.
-func (c Cache) pull(ctx context.Context, repo, file, target string) error {
-	files, err := listHub(ctx, repo, path.Dir(file))
-	if err != nil {
-		return err
-	}
-	weights := slices.DeleteFunc(slices.Clone(files), func(f remoteFile) bool { return !gguf.IsWeights(f.name) })
-	if file == "" && len(weights) > 0 {
-		return c.pullSafetensors(ctx, files, weights, target)
-	}
-	var choices []string
-	for _, f := range files {
-		if f.name == file {
-			return c.download(ctx, f, target)
-		}
-		if strings.HasSuffix(f.name, ".gguf") {
-			choices = append(choices, "local/"+repo+"/"+f.name)
-		}
-	}
-	if choices == nil {
-		return fmt.Errorf("%s has no safetensors weights and no .gguf file; name another model", repo)
-	}
-	return fmt.Errorf("name one of the files of %s: %s", repo, strings.Join(choices, ", "))
+func openHub() hub {
+	return hub{strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"), hubToken()}
 }
 
-func (c Cache) pullSafetensors(ctx context.Context, files, weights []remoteFile, target string) error {
-	dir := filepath.Dir(target)
-	for _, f := range files {
-		if slices.Contains(gguf.SmallFiles, f.name) {
-			if err := c.download(ctx, f, filepath.Join(dir, f.name)); err != nil {
-				return err
-			}
-		}
+// hubToken finds the token as the Hub's own client does: in the environment,
+// or in the file that `hf auth login` writes.
+func hubToken() string {
+	if token := strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), os.Getenv("HUGGING_FACE_HUB_TOKEN"))); token != "" {
+		return token
 	}
-	if err := gguf.Supports(dir); err != nil {
-		return err
-	}
-	for _, f := range weights {
-		if err := c.download(ctx, f, filepath.Join(dir, f.name)); err != nil {
-			return err
-		}
-	}
-	if err := c.repack(ctx, dir, target); err != nil {
-		return err
-	}
-	for _, f := range weights {
-		_ = os.Remove(filepath.Join(dir, f.name)) // at worst it takes up room
-	}
-	return nil
+	home, _ := os.UserHomeDir() // without one, the file is not found
+	caches := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
+	folder := cmp.Or(os.Getenv("HF_HOME"), filepath.Join(caches, "huggingface"))
+	token, _ := textio.Read(cmp.Or(os.Getenv("HF_TOKEN_PATH"), filepath.Join(folder, "token"))) // most users have none
+	return strings.TrimSpace(token)
 }
 
-func (c Cache) repack(ctx context.Context, dir, target string) error {
-	return textio.WriteAtomic(target, 0o644, func(w io.Writer) error {
-		return gguf.Model(w, dir, gguf.Options{Progress: func(done, total int64) error {
-			c.Progress("repacking as GGUF", done, total)
-			return context.Cause(ctx)
-		}})
-	})
-}
-
-// listHub returns the files of one folder of a repository, all at one commit.
-func listHub(ctx context.Context, repo, folder string) ([]remoteFile, error) {
-	hub, token := strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"), os.Getenv("HF_TOKEN")
-	explain := func(err error) error {
-		if errors.Is(err, ErrUnknown) {
-			return fmt.Errorf("the model %s was %w; check its name, or set HF_TOKEN if it is gated", repo, err)
-		}
+// explain says what to do about a refusal of repo or one of its files.
+func (h hub) explain(repo string, err error) error {
+	refused, ok := errors.AsType[*refusal](err)
+	if !ok {
 		return err
 	}
-	model := struct{ SHA string }{pinned[repo]}
+	access := "set HF_TOKEN or run `hf auth login`"
+	if h.token != "" {
+		access = "check that your token (HF_TOKEN, or that of `hf auth login`) is valid and may read it"
+	}
+	switch {
+	case refused.code == "GatedRepo":
+		return fmt.Errorf("the model %s is gated, so it was %w; accept its terms at %s/%[1]s, and %[4]s", repo, refused, h.url, access)
+	case refused.status == http.StatusNotFound:
+		return fmt.Errorf("the model %s was %w; check its name", repo, refused)
+	}
+	return fmt.Errorf("the model %s was %w; check its name, and if it is private or gated, get access and %s", repo, refused, access)
+}
+
+func (h hub) getJSON(ctx context.Context, address string, into any) (header http.Header, err error) {
+	err = llm.Retry(ctx, func() error {
+		header, err = getJSON(ctx, h.url+address, h.token, into)
+		return err
+	}, nil)
+	return header, err
+}
+
+var nextPage = regexp.MustCompile(`<[^>?]*\?([^>]*)>\s*;\s*rel="?next`)
+
+// list returns the files of a repository, all at one commit.
+func (h hub) list(ctx context.Context, repo string) ([]remoteFile, error) {
+	const mostPages = 100
+	model := struct{ SHA string }{pinned[repo].commit}
 	if model.SHA == "" {
-		if err := getJSON(ctx, hub+"/api/models/"+repo, token, &model); err != nil {
-			return nil, explain(err)
+		if _, err := h.getJSON(ctx, "/api/models/"+repo, &model); err != nil {
+			return nil, err
 		}
 	}
 	commit := url.PathEscape(cmp.Or(model.SHA, "main"))
-	var tree []struct {
-		Path, OID string
-		Size      int64
-		LFS       struct{ OID string }
-	}
-	if err := getJSON(ctx, hub+path.Join("/api/models", repo, "tree", commit, folder), token, &tree); err != nil {
-		return nil, explain(err)
-	}
-	files := make([]remoteFile, len(tree))
-	for i, entry := range tree {
-		files[i] = remoteFile{
-			name: entry.Path, url: hub + path.Join("/", repo, "resolve", commit, entry.Path), token: token,
-			size: entry.Size, sha256: entry.LFS.OID, gitBlob: entry.OID,
+	var files []remoteFile
+	query := "recursive=true&expand=false"
+	for range mostPages {
+		var tree []struct {
+			Path, OID string
+			Size      int64
+			LFS       struct{ OID string }
 		}
+		header, err := h.getJSON(ctx, path.Join("/api/models", repo, "tree", commit)+"?"+query, &tree)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range tree {
+			escaped := (&url.URL{Path: "/" + entry.Path}).EscapedPath()
+			files = append(files, remoteFile{
+				name: entry.Path, url: h.url + path.Join("/", repo, "resolve", commit) + escaped, token: h.token,
+				size: entry.Size, sha256: entry.LFS.OID, gitBlob: entry.OID,
+			})
+		}
+		// Only the link's query is followed, so the token goes to no other host.
+		next := nextPage.FindStringSubmatch(header.Get("Link"))
+		if next == nil {
+			return files, nil
+		}
+		query = next[1]
 	}
-	return files, nil
+	return nil, fmt.Errorf("%s lists more than %d pages of files; download the model yourself and name its path", repo, mostPages)
 }

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/textio"
@@ -15,19 +16,22 @@ import (
 
 // install has fill set up dir, unless that has been finished before.
 func (c Cache) install(ctx context.Context, dir string, fill func() error) error {
-	finished := filepath.Join(dir, "installed")
-	return c.once(ctx, finished, func() error {
+	return c.once(ctx, dir, func() bool { return installed(dir) }, func() error {
 		if err := fill(); err != nil {
 			return err
 		}
-		return textio.WriteString(finished, "")
+		return textio.WriteString(filepath.Join(dir, "installed"), "")
 	})
 }
+
+func installed(dir string) bool { return exists(filepath.Join(dir, "installed")) }
 
 func onPath(program string) bool {
 	_, err := exec.LookPath(program)
 	return err == nil
 }
+
+var errNoConda = errors.New("there is no micromamba, mamba or conda")
 
 func condaTools() []string {
 	return slices.DeleteFunc([]string{"micromamba", "mamba", "conda"}, func(tool string) bool { return !onPath(tool) })
@@ -45,13 +49,23 @@ func runTool(ctx context.Context, args ...string) error {
 	output := &proc.Buffer{Limit: 4096}
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = proc.Environ(), output, output
+	if err := run(cmd); err != nil {
+		return errors.New(cmp.Or(lastLines(output.String(), 1), err.Error()))
+	}
+	return nil
+}
+
+// run runs cmd to its end, and leaves nothing of it running.
+func run(cmd *exec.Cmd) error {
 	kill, err := proc.Start(cmd)
 	if err != nil {
 		return err
 	}
 	defer kill()
-	if err := cmd.Wait(); err != nil {
-		return errors.New(cmp.Or(lastLines(output.String(), 1), err.Error()))
-	}
-	return nil
+	return cmd.Wait()
+}
+
+func lastLines(text string, n int) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], " | ")
 }

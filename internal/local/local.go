@@ -19,17 +19,27 @@ import (
 // model that can judge.
 const DefaultModel = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
-// pinned holds the commits that hone's figures were measured on.
-var pinned = map[string]string{
-	DefaultModel:                          "31b70e2e869a7173562077fd711b654946d38674",
-	"HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+// pinned holds the models that hone's figures were measured on.
+var pinned = map[string]struct {
+	commit     string
+	parameters int64
+}{
+	"HuggingFaceTB/SmolLM3-3B":            {"fcdab600285a1a9288ed2b08a38e2499bb9cca79", 3_075_098_624},
+	"HuggingFaceTB/SmolLM2-1.7B-Instruct": {"31b70e2e869a7173562077fd711b654946d38674", 1_711_376_384},
+	"HuggingFaceTB/SmolLM2-360M-Instruct": {"a10cc1512eabd3dde888204e902eca88bddb4951", 361_821_120},
+	"ibm-granite/granite-3.3-2b-instruct": {"707f574c62054322f6b5b04b6d075f0a8f05e0f0", 2_533_539_840},
+	"ibm-granite/granite-4.0-350m":        {"bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2", 352_379_904},
 }
 
 // Revision returns the commit of a hub's model that hone fetches.
-func Revision(model string) string { return cmp.Or(pinned[model], "main") }
+func Revision(model string) string { return cmp.Or(pinned[model].commit, "main") }
 
-// Progress is told of slow work, in bytes. total is zero when it is unknown.
+// Progress is told of slow work, in bytes. total is zero when it is unknown,
+// and [Notice] for a message.
 type Progress func(label string, done, total int64)
+
+// Notice is the total of a label that the user should still see when the work is over.
+const Notice = -1
 
 // A Cache is the folder of models and the engine. Several processes can use
 // one at a time.
@@ -56,24 +66,24 @@ func OpenCache(progress Progress) (Cache, error) {
 	return Cache{dir, progress}, err
 }
 
-// once makes path with build, unless it is there or another process makes it
-// first. build must leave path whole or absent.
-func (c Cache) once(ctx context.Context, path string, build func() error) error {
-	if exists(path) {
+// once has build fill the folder dir, unless that is done or another process
+// does it first.
+func (c Cache) once(ctx context.Context, dir string, done func() bool, build func() error) error {
+	if done() {
 		return nil
 	}
-	unlock, err := c.lock(ctx, filepath.Dir(path))
+	unlock, err := c.lock(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if exists(path) {
+	if done() {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return textio.ExplainWrite(path, err)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return textio.ExplainWrite(dir, err)
 	}
-	leftovers, _ := filepath.Glob(filepath.Join(filepath.Dir(path), ".*.tmp")) // of a killed process
+	leftovers, _ := filepath.Glob(filepath.Join(dir, ".*.tmp")) // of a killed process
 	for _, leftover := range leftovers {
 		_ = os.Remove(leftover)
 	}

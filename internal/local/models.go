@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/local/gguf"
-	"github.com/hone/hone/internal/textio"
 )
 
 const modelFile = "model.gguf"
@@ -27,26 +25,82 @@ type Model struct {
 }
 
 func (c Cache) modelDir(name string) string {
+	if m, _ := parseHubModel(name); m.quant != "" {
+		name = m.repo + ":" + m.quant
+	}
 	return filepath.Join(c.Dir, "models", url.QueryEscape(name))
+}
+
+// modelPath returns where a cached model's file, or its first part, is or will be.
+func (c Cache) modelPath(name string) string {
+	dir := c.modelDir(name)
+	if suffix := splitSuffix.FindString(name); suffix != "" {
+		return partsOf(filepath.Join(dir, "model"+suffix))[0]
+	}
+	entries, _ := os.ReadDir(dir) // the folder may not be there yet
+	for _, entry := range entries {
+		if splitSuffix.MatchString(entry.Name()) {
+			return partsOf(filepath.Join(dir, entry.Name()))[0]
+		}
+	}
+	return filepath.Join(dir, modelFile)
+}
+
+// Has reports whether Fetch would need no download. name is as Fetch takes it.
+func (c Cache) Has(name string) bool {
+	if filepath.IsAbs(name) {
+		return exists(name)
+	}
+	return exists(c.modelPath(name))
 }
 
 // Fetch returns the path of a model's GGUF file, downloading and repacking it
 // if need be. name is an absolute path to a .gguf file or a safetensors
-// folder, or a hub's OWNER/REPO or OWNER/REPO/FILE.gguf.
+// folder, or a hub's OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FILE.gguf.
 func (c Cache) Fetch(ctx context.Context, name string) (string, error) {
 	if filepath.IsAbs(name) {
-		return c.repacked(ctx, name, func(target string) error { return c.repack(ctx, name, target) })
+		return c.repacked(ctx, name, func(target string) error { return c.repackFolder(ctx, name, "", target) })
 	}
-	m := hubName.FindStringSubmatch(name)
-	if m == nil {
-		return "", fmt.Errorf("local/%s was %w; write local/OWNER/REPO, or a path to a .gguf file", name, ErrUnknown)
+	m, ok := parseHubModel(name)
+	if !ok {
+		return "", fmt.Errorf("local/%s was %w; write local/OWNER/REPO, local/OWNER/REPO:QUANT, or a path to a .gguf file", name, ErrUnknown)
 	}
-	target := filepath.Join(c.modelDir(name), modelFile)
-	err := c.once(ctx, target, func() error { return c.pull(ctx, m[1], m[2], target) })
+	dir := c.modelDir(name)
+	err := c.once(ctx, dir, func() bool { return c.Has(name) }, func() error { return c.pull(ctx, m, dir) })
 	if err != nil {
-		_ = os.Remove(filepath.Dir(target)) // only if nothing was fetched
+		_ = os.Remove(dir) // only if nothing was fetched
 	}
-	return target, err
+	return c.modelPath(name), err
+}
+
+func (c Cache) repackFolder(ctx context.Context, dir string, format gguf.Format, target string) error {
+	model, err := gguf.Describe(dir)
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	if names, err = gguf.WeightFiles(dir, names); err != nil {
+		return fmt.Errorf("%s: %w", dir, err)
+	}
+	job := repacking{
+		target: target, label: "repacking " + filepath.Base(dir),
+		plan: func(shards []gguf.Shard) (*gguf.Plan, error) { return model.Plan(shards, format) },
+	}
+	for _, name := range names {
+		s, err := folderSource(filepath.Join(dir, name))
+		if err != nil {
+			return err
+		}
+		job.sources = append(job.sources, s)
+	}
+	return c.repack(ctx, job)
 }
 
 // fetchAdapter returns the GGUF file of an adapter for the model base.
@@ -63,18 +117,32 @@ func (c Cache) RepackAdapter(adapter, base, target string) error {
 	if !exists(filepath.Join(base, "config.json")) {
 		return fmt.Errorf("a .gguf model needs a .gguf adapter, and %s is a folder", adapter)
 	}
-	return textio.WriteAtomic(target, 0o644, func(w io.Writer) error { return gguf.Adapter(w, adapter, base) })
+	weights, err := folderSource(filepath.Join(adapter, gguf.AdapterWeights))
+	if err != nil {
+		return err
+	}
+	c.Progress = func(string, int64, int64) {} // an adapter takes no time
+	return c.repack(context.Background(), repacking{
+		sources: []source{weights}, target: target,
+		plan: func(shards []gguf.Shard) (*gguf.Plan, error) { return gguf.PlanAdapter(adapter, base, shards) },
+	})
 }
 
-// repacked returns path itself if it is a file. A folder is repacked by
-// build, and again whenever its files change.
+// repacked returns path itself if it is a file, or the first part of a split
+// one. A folder is repacked by build, and again whenever its files change.
 func (c Cache) repacked(ctx context.Context, path string, build func(target string) error) (string, error) {
 	stat, err := os.Stat(path)
 	if err != nil {
 		return "", fmt.Errorf("%w; check the model's path", err)
 	}
 	if !stat.IsDir() {
-		return path, nil
+		parts := partsOf(path)
+		for _, part := range parts {
+			if _, err := os.Stat(part); err != nil {
+				return "", fmt.Errorf("%w; put all parts of a split model in one folder", err)
+			}
+		}
+		return parts[0], nil
 	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
@@ -87,7 +155,8 @@ func (c Cache) repacked(ctx context.Context, path string, build func(target stri
 		}
 	}
 	target := filepath.Join(c.modelDir(fmt.Sprintf("%s@%x", filepath.Base(path), state.Sum(nil)[:6])), modelFile)
-	return target, c.once(ctx, target, func() error { return build(target) })
+	built := func() bool { return exists(target) }
+	return target, c.once(ctx, filepath.Dir(target), built, func() error { return build(target) })
 }
 
 // List returns the cached models by name.
@@ -102,7 +171,7 @@ func (c Cache) List() ([]Model, error) {
 		if err != nil || !entry.IsDir() {
 			continue
 		}
-		m := Model{Name: "local/" + name, Path: filepath.Join(c.modelDir(name), modelFile)}
+		m := Model{Name: "local/" + name, Path: c.modelPath(name)}
 		m.Ready = exists(m.Path)
 		_ = filepath.Walk(c.modelDir(name), func(_ string, info fs.FileInfo, err error) error {
 			if err == nil && !info.IsDir() {

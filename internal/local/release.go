@@ -11,20 +11,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
+	"time"
 )
 
-// releaseArchives names llama.cpp's archive for each platform.
-var releaseArchives = map[string]string{
-	"linux/amd64": "ubuntu-x64.tar.gz", "linux/arm64": "ubuntu-arm64.tar.gz",
-	"darwin/amd64": "macos-x64.tar.gz", "darwin/arm64": "macos-arm64.tar.gz",
-	"windows/amd64": "win-cpu-x64.zip", "windows/arm64": "win-cpu-arm64.zip",
-}
-
-// installRelease unpacks llama.cpp's own archive into dir, after checking it
-// against the digest that the release lists.
-func (c Cache) installRelease(ctx context.Context, dir string) error {
+// installRelease unpacks archives of llama.cpp's own release into dir, after
+// checking them against the digests that the release lists.
+func (c Cache) installRelease(ctx context.Context, dir string, archives []string) error {
 	url := cmp.Or(os.Getenv("HONE_LLAMA_RELEASE"), "https://api.github.com/repos/ggml-org/llama.cpp/releases/tags/b"+engineBuild)
 	var release struct {
 		Assets []struct {
@@ -33,33 +26,39 @@ func (c Cache) installRelease(ctx context.Context, dir string) error {
 			URL          string `json:"browser_download_url"`
 		}
 	}
-	if err := getJSON(ctx, url, "", &release); err != nil {
+	// A network that drops the request should not hold up the other sources for long.
+	listing, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	if _, err := getJSON(listing, url, "", &release); err != nil {
 		return err
 	}
-	name := "llama-b" + engineBuild + "-bin-" + releaseArchives[runtime.GOOS+"/"+runtime.GOARCH]
+	offered := map[string]remoteFile{}
 	for _, asset := range release.Assets {
-		sum, verifiable := strings.CutPrefix(asset.Digest, "sha256:")
-		if asset.Name != name || !verifiable {
-			continue
+		if sum, ok := strings.CutPrefix(asset.Digest, "sha256:"); ok {
+			offered[asset.Name] = remoteFile{name: asset.Name, url: asset.URL, size: asset.Size, sha256: sum}
+		}
+	}
+	files := filepath.Join(dir, "files")
+	if err := errors.Join(os.RemoveAll(files), os.MkdirAll(files, 0o755)); err != nil {
+		return err
+	}
+	for _, name := range archives {
+		f, ok := offered[name]
+		if !ok {
+			return fmt.Errorf("the release has no %s with a checksum", name)
 		}
 		archive := filepath.Join(dir, name)
-		if err := c.download(ctx, remoteFile{name: name, url: asset.URL, size: asset.Size, sha256: sum}, archive); err != nil {
+		if err := download(ctx, f, archive, c.meter("downloading "+name, f)); err != nil {
 			return err
 		}
-		defer os.Remove(archive)
-		if err := unpack(archive, filepath.Join(dir, "files")); err != nil {
+		if err := errors.Join(unpack(archive, files), os.Remove(archive)); err != nil {
 			return err
 		}
-		_, err := findServer(dir)
-		return err
 	}
-	return fmt.Errorf("the release has no %s with a checksum", name)
+	return nil
 }
 
 func unpack(archive, dir string) error {
-	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
-		return err
-	}
 	if strings.HasSuffix(archive, ".zip") {
 		z, err := zip.OpenReader(archive)
 		if err != nil {

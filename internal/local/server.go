@@ -7,18 +7,12 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"time"
 
 	"github.com/hone/hone/internal/proc"
 )
-
-// contextTokens is shared by the requests in flight. Left to itself the
-// server would take memory for a model's whole, much larger, context.
-const contextTokens = "8192"
 
 // A Server is a running llama-server.
 type Server struct {
@@ -64,7 +58,7 @@ func (c Cache) Serve(ctx context.Context, model, adapter string) (*Server, error
 	return start(ctx, engine, args)
 }
 
-func start(ctx context.Context, engine string, args []string) (*Server, error) {
+func start(ctx context.Context, engine Engine, args []string) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -75,15 +69,13 @@ func start(ctx context.Context, engine string, args []string) (*Server, error) {
 	}
 	s := &Server{URL: "http://" + address.String(), Key: rand.Text(), exited: make(chan struct{})}
 	log := &proc.Buffer{Limit: 8192}
-	cmd := exec.Command(engine, append(args, "--host", "127.0.0.1", "--port", strconv.Itoa(address.Port), "--offline", "--no-webui")...)
-	// The key is not an argument, which other users could read. Defaults come
-	// first so that the user's own LLAMA_ARG_ settings win.
-	cmd.Env = append([]string{"LLAMA_ARG_CTX_SIZE=" + contextTokens, "LLAMA_ARG_CACHE_RAM=1024"}, proc.Environ()...)
-	cmd.Env = append(cmd.Env, "LLAMA_API_KEY="+s.Key)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = log, log, time.Second
+	args = append(args, "--host", "127.0.0.1", "--port", strconv.Itoa(address.Port), "--offline", "--no-webui")
+	cmd := engine.command(context.WithoutCancel(ctx), engine.settings(), args...)
+	cmd.Env = append(cmd.Env, "LLAMA_API_KEY="+s.Key) // other users could read an argument
+	cmd.Stdout, cmd.Stderr = log, log
 	kill, err := proc.Start(cmd)
 	if err != nil {
-		return nil, fmt.Errorf("cannot start %s: %w", engine, err)
+		return nil, fmt.Errorf("cannot start %s: %w", engine.Path, err)
 	}
 	go func() {
 		_ = cmd.Wait() // its log says more than its status
@@ -108,7 +100,7 @@ func (s *Server) await(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	for {
-		if resp, err := get(ctx, s.URL+"/health", s.Key, 0); err == nil {
+		if resp, err := get(ctx, s.URL+"/health", s.Key, ""); err == nil {
 			_ = resp.Body.Close()
 			if resp.StatusCode == http.StatusOK {
 				return nil

@@ -6,13 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
 // SmallFiles are the files besides the weights that repacking reads.
-var SmallFiles = []string{"config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"}
+var SmallFiles = []string{
+	"config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja", weightsIndex,
+}
 
 // llama.cpp's token types.
 const (
@@ -34,7 +35,7 @@ func tokenizerFields(dir string, c config) ([]field, error) {
 	tokenizer, settings := gjson.Parse(files["tokenizer.json"]), gjson.Parse(files["tokenizer_config.json"])
 	splitter := splitterName(tokenizer)
 	if splitter == "" {
-		return nil, unsupported("this tokenizer (only SmolLM's and Qwen's)")
+		return nil, unsupported("this tokenizer (only those of Granite, Llama 3, Qwen and SmolLM)")
 	}
 	template := cmp.Or(files["chat_template.jinja"], settings.Get("chat_template").Str)
 	if template == "" {
@@ -85,21 +86,31 @@ func endTokens(files map[string]string, named int) []field {
 	return fields
 }
 
+// splitPattern is how Qwen, Llama 3 and those that follow them split text. They
+// differ in how many digits go together, which is the %s.
+const splitPattern = `(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|%s| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`
+
 // splitterName returns llama.cpp's name for how text is split before merging.
 func splitterName(tokenizer gjson.Result) string {
-	if tokenizer.Get("model.type").Str != "BPE" {
+	split := tokenizer.Get("pre_tokenizer")
+	first, second := split.Get("pretokenizers.0"), split.Get("pretokenizers.1")
+	switch pattern := first.Get("pattern.Regex").Str; {
+	case tokenizer.Get("model.type").Str != "BPE":
 		return ""
-	}
-	first, second := tokenizer.Get("pre_tokenizer.pretokenizers.0"), tokenizer.Get("pre_tokenizer.pretokenizers.1")
-	switch {
+	case split.Get("type").Str == "ByteLevel" && !split.Get("add_prefix_space").Bool():
+		return "gpt-2"
 	case second.Get("type").Str != "ByteLevel":
 		return ""
 	case first.Get("individual_digits").Bool():
 		return "smollm"
-	case strings.Contains(first.Get("pattern.Regex").Str, `?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*`):
+	case pattern == fmt.Sprintf(splitPattern, `\p{N}`):
 		return "qwen2"
+	case pattern != fmt.Sprintf(splitPattern, `\p{N}{1,3}`):
+		return ""
+	case tokenizer.Get("model.ignore_merges").Bool():
+		return "llama-bpe"
 	}
-	return ""
+	return "dbrx"
 }
 
 func vocabulary(tokenizer gjson.Result, size int) (tokens []string, types []int32, err error) {

@@ -1,0 +1,100 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/proc"
+)
+
+// An Engine is a llama-server, and what it says it can use of this machine.
+type Engine struct {
+	Path string `json:"path"`
+	// Vectors names the best vector instructions in use, such as AVX512, AVX2 or
+	// NEON. It is "none" without any, and empty if the engine does not say.
+	Vectors string `json:"vectors"`
+	// GPUs describes those that it sees. A model's layers go to them as far as they fit.
+	GPUs []string `json:"gpus"`
+
+	// kernels is the library to preload, if any. It lies among the engine's own.
+	kernels string
+	// unknown is set for an engine that did not answer the probe.
+	unknown bool
+}
+
+// Slow reports whether the engine uses neither vector instructions nor a GPU.
+func (e Engine) Slow() bool { return e.Vectors == noVectors && len(e.GPUs) == 0 }
+
+// String says what the engine runs on.
+func (e Engine) String() string {
+	switch {
+	case len(e.GPUs) > 0:
+		return "llama.cpp on " + strings.Join(e.GPUs, ", ")
+	case e.Slow():
+		return "llama.cpp on the CPU, without vector instructions"
+	case e.Vectors == "":
+		return "llama.cpp, which does not say what it runs on"
+	}
+	return "llama.cpp on the CPU, with " + e.Vectors
+}
+
+// command returns a command for the engine. defaults are variables that the
+// user's own take the place of.
+func (e Engine) command(ctx context.Context, defaults []string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, e.Path, args...)
+	cmd.Env, cmd.WaitDelay = slices.Concat(defaults, proc.Environ()), time.Second
+	if e.kernels != "" { // by name alone, since a path with a space cannot be preloaded
+		cmd.Env = append(cmd.Env, "LD_PRELOAD="+strings.TrimSpace(e.kernels+" "+os.Getenv("LD_PRELOAD")))
+	}
+	return cmd
+}
+
+const noVectors = "none"
+
+var (
+	// The engine logs "system_info: … | CPU : SSE3 = 1 | AVX2 = 1 | …".
+	systemInfo   = regexp.MustCompile(`system_info:.*\bCPU\b.*`)
+	vectorsNamed = []string{"AVX512", "AVX2", "AVX", "SVE", "NEON", "VSX", "VXE", "RISCV_V"}
+	// It lists "  CUDA0: NVIDIA L4 (22563 MiB, 22371 MiB free)". BLAS is listed with 0 MiB.
+	deviceLine = regexp.MustCompile(`(?m)^\s+(\w+): (.+) \(([1-9]\d*) MiB, \d+ MiB free\)`)
+)
+
+// probe asks e what it can use. It fails if the program does not start.
+func (e Engine) probe(ctx context.Context) (Engine, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	devices, err := e.output(ctx, "--list-devices")
+	if err != nil {
+		return e, fmt.Errorf("%s does not run: %s", e.Path, cmp.Or(lastLines(devices, 1), err.Error()))
+	}
+	for _, m := range deviceLine.FindAllStringSubmatch(devices, -1) {
+		if !strings.Contains(m[2], "llvmpipe") { // that is Vulkan emulated on the CPU
+			e.GPUs = append(e.GPUs, fmt.Sprintf("%s (%s, %s MiB)", m[2], m[1], m[3]))
+		}
+	}
+	// The instructions are logged only on the way to loading a model, so it is given one that is not there.
+	log, _ := e.output(ctx, "--model", filepath.Join(e.Path, "none.gguf"), "--host", "127.0.0.1", "--port", "0", "--offline", "--verbose")
+	if info := systemInfo.FindString(log); info != "" {
+		e.Vectors = noVectors
+		if i := slices.IndexFunc(vectorsNamed, func(name string) bool { return strings.Contains(info, " "+name+" = 1") }); i >= 0 {
+			e.Vectors = vectorsNamed[i]
+		}
+	}
+	return e, nil
+}
+
+func (e Engine) output(ctx context.Context, args ...string) (string, error) {
+	output := &proc.Buffer{Limit: 64 << 10}
+	cmd := e.command(ctx, nil, args...)
+	cmd.Stdout, cmd.Stderr = output, output
+	err := run(cmd)
+	return output.String(), err
+}
