@@ -39,6 +39,8 @@ type Problem struct {
 	// Requirement is empty for a hidden criterion.
 	Requirement string
 	Feedback    string
+	// NoText marks the problem that the last draft had no text at all.
+	NoText bool
 }
 
 // A Draft is a writer's answer.
@@ -53,48 +55,12 @@ type BlockedError string
 
 func (e BlockedError) Error() string { return string(e) }
 
-// A Document is background for the writer or the judge.
-type Document struct {
-	Name string
-	Text string
-}
-
-// An Audience is who sees a Source. The zero value is both.
-type Audience int
-
-// The audiences.
-const (
-	ForWriter Audience = iota + 1
-	ForJudge
-)
-
-// A Source is a Document and who sees it.
-type Source struct {
-	Document
-	For Audience
-	// Aside marks text that is no source of facts, such as advice on how to write.
-	Aside bool
-	// Refresh, if set, replaces the text before each revision.
-	Refresh func(ctx context.Context, feedback string) (string, error)
-}
-
-// documentsFor leaves out a text that the task already quotes.
-func (r *run) documentsFor(audience Audience) []Document {
-	var documents []Document
-	for _, s := range r.documents {
-		if (s.For == 0 || s.For == audience) && !strings.Contains(r.Task, strings.TrimSpace(s.Text)) {
-			documents = append(documents, s.Document)
-		}
-	}
-	return documents
-}
-
 func (r *run) visible(i int) bool {
 	return !r.rubric[i].Hidden && !r.rubric[i].Review && !r.waived[i]
 }
 
-func (r *run) brief(ctx context.Context, move Move) (Brief, error) {
-	b := Brief{Round: r.current.N, System: r.System, History: r.History, Task: r.Task}
+func (r *run) brief(ctx context.Context, round Round) (Brief, error) {
+	b := Brief{Round: round.N, System: r.loop.System, History: r.loop.History, Task: r.loop.Task}
 	for i, c := range r.rubric {
 		if !r.visible(i) {
 			continue
@@ -102,27 +68,27 @@ func (r *run) brief(ctx context.Context, move Move) (Brief, error) {
 		if c.Text != "" {
 			b.Requirements = append(b.Requirements, c.Text)
 		}
-		if steerer, ok := c.Check.(Steerer); ok && !r.NoSteering {
+		if steerer, ok := c.Check.(Steerer); ok && !r.loop.NoSteering {
 			steerer.Steer(&b.Steering)
 		}
 	}
 	if len(r.rounds) > 0 {
-		r.addFeedback(&b, move)
+		r.addFeedback(&b, round.Move)
 		if err := r.refresh(ctx, b.Problems); err != nil {
 			return Brief{}, err
 		}
 	}
-	b.Context = r.documentsFor(ForWriter)
+	b.Context = documentsFor(ForWriter, r.documents, r.loop.Task)
 	return b, nil
 }
 
 func (r *run) addFeedback(b *Brief, move Move) {
 	best, last := r.rounds[r.best(len(r.rounds))], r.rounds[len(r.rounds)-1]
-	if r.complete(best) && (move == MoveRevise || move == MoveEscalate && r.strategy != Fresh) {
+	if best.Complete() && (move == MoveRevise || move == MoveEscalate && r.strategy != Fresh) {
 		b.Draft = best.Output
 	}
-	if !r.complete(last) {
-		b.Problems = append(b.Problems, Problem{Feedback: feedback(last.Criteria[len(r.rubric)], "")})
+	if flaw := last.flaw(); flaw != nil {
+		b.Problems = append(b.Problems, Problem{Feedback: feedback(*flaw, ""), NoText: strings.TrimSpace(last.Output) == ""})
 	}
 	for i, c := range r.rubric {
 		switch v := best.Criteria[i]; {
@@ -130,7 +96,7 @@ func (r *run) addFeedback(b *Brief, move Move) {
 		case c.Hidden:
 			b.Problems = append(b.Problems, Problem{Feedback: cmp.Or(c.Feedback, "The answer is not right yet. Work it out again.")})
 		default:
-			b.Problems = append(b.Problems, Problem{c.Text, feedback(v, c.Feedback)})
+			b.Problems = append(b.Problems, Problem{Requirement: c.Text, Feedback: feedback(v, c.Feedback)})
 		}
 	}
 	for _, i := range r.traded(1) {

@@ -16,6 +16,7 @@ type history struct {
 type decision struct {
 	move     Move
 	stop     Stop
+	cause    Cause
 	conflict []string
 	detail   string
 }
@@ -26,7 +27,7 @@ const (
 	stallAfter = 2
 	// giveUpAfter such rounds end the run.
 	giveUpAfter = 3
-	// A small model passes by luck as often as by mending, and cheaply.
+	// A small model gets more tries: they are cheap, and it often passes by luck.
 	giveUpAfterSmall = 7
 )
 
@@ -39,29 +40,29 @@ func (h history) decide() decision {
 	case h.needsReview(last):
 		return decision{stop: StopReview}
 	case h.impossible() && h.meetsAim(last):
-		return h.giveUp(StopConflict, "")
+		return h.giveUp(StopConflict)
 	case h.oscillating():
-		return h.giveUp(StopOscillating, "")
+		return h.giveUp(StopOscillating)
 	}
 	move, stalled := h.nextMove()
 	switch {
 	case stalled:
-		return h.giveUp(StopStalled, "")
+		return h.giveUp(StopStalled)
 	case len(h.rounds) >= h.maxRounds:
-		return h.giveUp(StopMaxRounds, "")
+		return h.giveUp(StopMaxRounds)
 	}
 	return decision{move: move}
 }
 
 // giveUp stops for the most telling reason that applies.
-func (h history) giveUp(stop Stop, detail string) decision {
+func (h history) giveUp(stop Stop) decision {
 	if h.impossible() {
-		return decision{stop: StopConflict, conflict: h.conflict.Criteria, detail: detail}
+		return decision{stop: StopConflict, conflict: h.conflict.Criteria}
 	}
 	if flipping := h.traded(2); len(flipping) > 0 {
-		return decision{stop: StopOscillating, conflict: h.ids(flipping), detail: detail}
+		return decision{stop: StopOscillating, conflict: h.ids(flipping)}
 	}
-	return decision{stop: stop, detail: detail}
+	return decision{stop: stop}
 }
 
 func (h history) nextMove() (move Move, stalled bool) {
@@ -89,7 +90,7 @@ func (h history) usualMove() Move {
 	n := len(h.rounds)
 	last := h.rounds[n-1]
 	switch {
-	case h.strategy == Fresh, !h.complete(h.rounds[h.best(n)]):
+	case h.strategy == Fresh, !h.rounds[h.best(n)].Complete():
 		return MoveFresh
 	case h.strategy == Revise, last.Move == MoveGiven:
 		return MoveRevise
@@ -141,15 +142,15 @@ func (h history) repeated() bool {
 // now: the draft could pass, or a check has failed twice or flipped, and only
 // the judge can show what it is being traded against.
 func (h history) worthJudging(i int) bool {
-	hope := h.hopeful(h.rounds[i])
-	if h.needsReview(hope) {
+	bestCase := h.assumeJudgePasses(h.rounds[i])
+	if h.needsReview(bestCase) {
 		return false
 	}
-	if h.passes(hope) || h.meetsAim(hope) {
+	if h.passes(bestCase) || h.meetsAim(bestCase) {
 		return true
 	}
-	// A check that fails now, after any earlier draft, has done one or the other.
-	return slices.ContainsFunc(h.rounds[:i], h.complete)
+	// Skip the judge only for the first complete draft.
+	return slices.ContainsFunc(h.rounds[:i], Round.Complete)
 }
 
 // contender returns the unjudged round most likely to be the best, or -1 if
@@ -157,7 +158,7 @@ func (h history) worthJudging(i int) bool {
 func (h history) contender() int {
 	top := -1
 	for i, r := range h.rounds {
-		if top < 0 || h.compare(h.hopeful(r), h.hopeful(h.rounds[top])) > 0 {
+		if top < 0 || h.compare(h.assumeJudgePasses(r), h.assumeJudgePasses(h.rounds[top])) > 0 {
 			top = i
 		}
 	}

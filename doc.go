@@ -7,8 +7,8 @@
 // holds the best draft and the reason it stopped. Package spec builds a Loop
 // from a YAML file.
 //
-// Writers, checks and evaluators call models through [Ask], which applies the
-// run's [Limits] and the retry policy, and do anything else that is slow or
+// Writers, checks and evaluators call models through [Ask], which retries and
+// counts each call in the run's [Ledger], and do anything else that is slow or
 // costly through [Effect]. Both write to the [Journal] on the context, if
 // there is one, so running the same Loop on the same journal resumes it.
 //

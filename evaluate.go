@@ -9,28 +9,9 @@ import (
 	"strings"
 )
 
-// evaluate adds draft as the next round. The round is kept even on an error.
-func (r *run) evaluate(ctx context.Context, move Move, draft Draft) error {
-	ctx, cancel := r.begin(ctx, checking, hold{})
-	defer cancel()
-	round := r.current
-	round.Output = draft.Text
-	if move != MoveGiven {
-		round.Output = r.unwrap(ctx, draft.Text)
-	}
-
-	var err error
-	flaw := incompleteness(round.Output, draft.CutOff)
-	twin := slices.IndexFunc(r.rounds, func(old Round) bool { return old.Output == round.Output && r.complete(old) })
-	switch {
-	case flaw != nil:
-		round.Criteria = append(r.unasked("the draft is incomplete"), *flaw)
-	case twin >= 0:
-		round.Criteria = r.rounds[twin].Criteria // shared, so that one text has one set of verdicts
-	default:
-		round.Criteria, err = r.check(ctx, round.Output)
-	}
-	round.Usage = r.takeUsage()
+// evaluate adds round, with draft, to the run. The round is kept even on an error.
+func (r *run) evaluate(ctx context.Context, round Round, draft Draft) error {
+	err := r.checkDraft(ctx, &round, draft)
 	round.Score = r.score(round)
 	r.rounds = append(r.rounds, round)
 
@@ -39,6 +20,28 @@ func (r *run) evaluate(ctx context.Context, move Move, draft Draft) error {
 		return r.judge(ctx, last)
 	}
 	r.emit(EventEvaluated, round, "")
+	return err
+}
+
+// checkDraft gives round its text, and the verdicts that need no judge.
+func (r *run) checkDraft(ctx context.Context, round *Round, draft Draft) (err error) {
+	ctx, p, cancel := r.begin(ctx, checking, *round, hold{})
+	defer cancel()
+	round.Output = draft.Text
+	if round.Move != MoveGiven {
+		round.Output = r.unwrap(ctx, draft.Text)
+	}
+	flaw := incompleteness(round.Output, draft.CutOff)
+	same := slices.IndexFunc(r.rounds, func(old Round) bool { return old.Output == round.Output && old.Complete() })
+	switch {
+	case flaw != nil:
+		round.Criteria = append(r.unasked("the draft is incomplete"), *flaw)
+	case same >= 0:
+		round.Criteria = r.rounds[same].Criteria // Shared, so that one text has one set of verdicts.
+	default:
+		round.Criteria, err = r.check(ctx, p, round.Output)
+	}
+	round.Usage = round.Usage.Add(p.ledger.callUsage())
 	return err
 }
 
@@ -61,25 +64,31 @@ func (r *run) unasked(reason string) []Verdict {
 }
 
 // check runs every Check and leaves the judged criteria skipped.
-func (r *run) check(ctx context.Context, text string) ([]Verdict, error) {
+func (r *run) check(ctx context.Context, p *phase, text string) ([]Verdict, error) {
 	verdicts := r.unasked("not judged")
-	var failure error
+	var first error
 	for i, c := range r.rubric {
 		if c.Check == nil {
 			continue
 		}
-		v, err := r.runCheck(ctx, c, text)
-		if err == nil && v.Outcome != Pass && v.Outcome != Fail {
-			err = fmt.Errorf("its check answered %q", v.Outcome)
-		}
+		var v Verdict
+		err := p.untilAskedAnew(ctx, func() (err error) {
+			if v, err = r.runCheck(ctx, c, text); err == nil && !v.decided() {
+				err = fmt.Errorf("its check answered %q", v.Outcome)
+			}
+			return err
+		})
 		if err != nil {
 			v = undecided(ctx, err)
-			failure = cmp.Or(failure, context.Cause(ctx), fmt.Errorf("%s: %w", c.ID, err))
+			first = cmp.Or(first, context.Cause(ctx), fmt.Errorf("%s: %w", c.ID, err))
 		}
 		v.ID = c.ID
 		verdicts[i] = v
 	}
-	return verdicts, failure
+	if first != nil {
+		return verdicts, failure{CauseCheck, first}
+	}
+	return verdicts, nil
 }
 
 func (r *run) runCheck(ctx context.Context, c Criterion, text string) (Verdict, error) {
@@ -98,35 +107,42 @@ func undecided(ctx context.Context, err error) Verdict {
 
 // judge fills in the judged criteria of round i.
 func (r *run) judge(ctx context.Context, i int) error {
-	ctx, cancel := r.begin(ctx, judging, hold{})
-	defer cancel()
 	round := &r.rounds[i]
-	r.current = Round{N: round.N, Move: round.Move}
-	r.emit(EventJudging, r.current, "")
+	ctx, p, cancel := r.begin(ctx, judging, *round, hold{})
+	defer cancel()
+	r.emit(EventJudging, p.round, "")
 
-	answers, err := panel{r.Judge}.Evaluate(ctx, r.submission(round.Output, r.rubric.Judged()))
-	var failure error
-	for k, c := range r.rubric {
-		if c.Check != nil {
-			continue
+	missing := r.rubric.Judged()
+	err := p.untilAskedAnew(ctx, func() error {
+		answers, err := panel{r.loop.Judge}.Evaluate(ctx, r.submission(round.Output, missing))
+		missing = slices.DeleteFunc(slices.Clone(missing), func(c Criterion) bool {
+			at := slices.IndexFunc(answers, func(v Verdict) bool { return v.ID == c.ID && v.decided() })
+			if at >= 0 {
+				round.setVerdict(c.ID, answers[at])
+			}
+			return at >= 0
+		})
+		if len(missing) == 0 {
+			return nil
 		}
-		at := slices.IndexFunc(answers, func(v Verdict) bool { return v.ID == c.ID && (v.Outcome == Pass || v.Outcome == Fail) })
-		if at >= 0 {
-			round.Criteria[k] = answers[at]
-			continue
-		}
-		failure = cmp.Or(context.Cause(ctx), err, errors.New("the judge gave no verdict"))
-		round.Criteria[k] = undecided(ctx, failure)
-		round.Criteria[k].ID = c.ID
+		return failure{CauseJudge, cmp.Or(context.Cause(ctx), err, errors.New("the judge gave no verdict"))}
+	})
+	for _, c := range missing {
+		round.setVerdict(c.ID, undecided(ctx, err))
 	}
-	used := r.takeUsage()
-	r.noteJudging(used)
+	used := p.ledger.callUsage()
+	r.noteJudgeUsage(used)
 	round.Usage = round.Usage.Add(used)
-	for k := range r.rounds { // twins share these verdicts
+	for k := range r.rounds { // Rounds with the same text share these verdicts.
 		r.rounds[k].Score = r.score(r.rounds[k])
 	}
 	r.emit(EventEvaluated, *round, "")
-	return failure
+	return err
+}
+
+func (r *Round) setVerdict(id string, v Verdict) {
+	v.ID = id
+	r.Criteria[slices.IndexFunc(r.Criteria, func(old Verdict) bool { return old.ID == id })] = v
 }
 
 // judgeContenders judges the drafts that could still turn out best, so that
@@ -137,10 +153,10 @@ func (r *run) judgeContenders(ctx context.Context, d decision) decision {
 	}
 	for i := r.contender(); i >= 0; i = r.contender() {
 		if err := r.judge(ctx, i); err != nil {
-			if halted := r.halt(ctx, StopJudgeError, err); halted.stop == StopJudgeError || halted.stop == StopInterrupted {
+			if halted := r.halt(ctx, err); halted.stop == StopJudgeError || halted.stop == StopInterrupted {
 				return halted
 			}
-			break // out of budget: the first reason to stop stands
+			break // The budget ran out, so the first reason to stop stands.
 		}
 		if r.needsReview(r.rounds[i]) {
 			return decision{stop: StopReview}

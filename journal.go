@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/hone/hone/llm"
 )
 
-// A Journal keeps the finished steps of one run.
+// A Journal keeps the finished steps of one run. Its methods are never called
+// concurrently through one [WithJournal].
 type Journal interface {
 	// Lookup returns the step that was recorded under key.
 	Lookup(key string) (Step, bool)
@@ -22,6 +25,10 @@ type Step struct {
 	// Key is the same whenever a run comes to the same step.
 	Key  string `json:"key"`
 	Kind string `json:"kind"`
+	// Model names the model that replied, if the step is a call.
+	Model string `json:"model,omitempty"`
+	// Branch is empty for the run's own steps. See [WithBranch].
+	Branch string `json:"branch,omitempty"`
 	// Round is zero for a step before the first draft.
 	Round   int             `json:"round"`
 	Input   json.RawMessage `json:"input"`
@@ -32,110 +39,110 @@ type Step struct {
 // WithJournal returns a context for one run, in which effects are looked up
 // in j before they are made, and recorded there after.
 func WithJournal(ctx context.Context, j Journal) context.Context {
-	return context.WithValue(ctx, recorderKey{}, &recorder{journal: j, seen: map[string]int{}})
+	s := scopeOf(ctx)
+	s.recorder, s.branch = &recorder{journal: j, taken: map[string]int{}}, ""
+	return s.attach(ctx)
+}
+
+// WithBranch returns a context whose steps the journal keeps apart under name.
+// Give one to each of several goroutines that make the same request, so that
+// each gets its own reply back on resuming. A Loop within a run has its own branch.
+func WithBranch(ctx context.Context, name string) context.Context {
+	s := scopeOf(ctx)
+	if s.branch != "" {
+		name = s.branch + "/" + name
+	}
+	s.branch = name
+	return s.attach(ctx)
 }
 
 // Effect returns the result of do, or the result that the journal already
 // holds for this kind and input. Both must survive a trip through JSON.
 // Failures are not recorded, so a resumed run tries them again.
 func Effect[T any](ctx context.Context, kind string, input any, do func() (T, error)) (T, error) {
-	var out T
-	rec := recorderOf(ctx)
-	if rec == nil {
-		if ctx.Err() != nil {
-			return out, context.Cause(ctx)
-		}
-		return do()
+	s := scopeOf(ctx)
+	if s.recorder == nil {
+		return perform(ctx, Step{}, do)
 	}
-	step, err := rec.next(kind, input)
+	var out T
+	data, err := json.Marshal(input)
 	if err != nil {
 		return out, err
 	}
-	if done, ok := rec.replay(step.Key); ok {
-		err := json.Unmarshal(done.Output, &out)
-		return out, err
+	key, done, found := s.recorder.next(stepName(s.branch, kind, data))
+	if !found {
+		return perform(ctx, Step{Key: key, Kind: kind, Input: data}, do)
 	}
+	s.ledger.chargeReplayed(llm.Usage{}, done.duration())
+	err = json.Unmarshal(done.Output, &out)
+	return out, err
+}
+
+// stepName names a step by its content, so that a result is never replayed for
+// another input. A key is a name and a number, which tells equal steps apart.
+func stepName(branch, kind string, identity []byte) string {
+	sum := sha256.Sum256(identity)
+	if branch != "" {
+		branch += "/"
+	}
+	return fmt.Sprintf("%s%s/%x", branch, kind, sum[:12])
+}
+
+func (s Step) duration() time.Duration { return time.Duration(s.Seconds * float64(time.Second)) }
+
+// perform calls do and records its result as step.
+func perform[T any](ctx context.Context, step Step, do func() (T, error)) (out T, err error) {
+	s := scopeOf(ctx)
 	if ctx.Err() != nil {
 		return out, context.Cause(ctx)
+	}
+	if s.recorder == nil {
+		return do()
 	}
 	started := time.Now()
 	if out, err = do(); err != nil {
 		return out, err
 	}
-	step.Seconds = time.Since(started).Seconds()
+	step.Branch, step.Round, step.Seconds = s.branch, s.round, time.Since(started).Seconds()
 	if step.Output, err = json.Marshal(out); err != nil {
 		return out, err
 	}
-	r := runOf(ctx)
-	if r != nil {
-		step.Round = r.current.N
-	}
-	if err := rec.record(context.WithoutCancel(ctx), step); err != nil {
-		if r == nil {
+	if err := s.recorder.record(context.WithoutCancel(ctx), step); err != nil {
+		if s.phase == nil {
 			return out, err
 		}
-		r.cancel(err) // keep what was paid for, and spend no more
+		s.phase.abort(err) // Keep what was paid for, and spend no more.
 	}
 	return out, nil
 }
 
 // A recorder is one pass over a journal. A nil recorder has none.
 type recorder struct {
+	mu      sync.Mutex
 	journal Journal
-
-	mu       sync.Mutex
-	seen     map[string]int
-	replayed time.Duration
-	err      error
+	// taken counts the steps of each name that this pass has come to.
+	taken map[string]int
+	err   error
 }
 
-type recorderKey struct{}
-
-func recorderOf(ctx context.Context) *recorder {
-	rec, _ := ctx.Value(recorderKey{}).(*recorder)
-	return rec
-}
-
-// next names a step by its content, so that a reply is never replayed to
-// another request.
-func (rec *recorder) next(kind string, input any) (Step, error) {
-	data, err := json.Marshal(input)
-	if err != nil {
-		return Step{}, err
-	}
-	sum := sha256.Sum256(data)
-	key := fmt.Sprintf("%s/%x", kind, sum[:12])
+// next returns the key of the next step with this name, and the step if it is recorded.
+func (rec *recorder) next(name string) (key string, step Step, found bool) {
 	rec.mu.Lock()
 	defer rec.mu.Unlock()
-	rec.seen[key]++
-	return Step{Key: fmt.Sprintf("%s/%d", key, rec.seen[key]), Kind: kind, Input: data}, nil
-}
-
-func (rec *recorder) replay(key string) (Step, bool) {
-	step, ok := rec.journal.Lookup(key)
-	rec.mu.Lock()
-	defer rec.mu.Unlock()
-	rec.replayed += time.Duration(step.Seconds * float64(time.Second))
-	return step, ok
+	rec.taken[name]++
+	key = fmt.Sprintf("%s/%d", name, rec.taken[name])
+	step, found = rec.journal.Lookup(key)
+	return key, step, found
 }
 
 func (rec *recorder) record(ctx context.Context, step Step) error {
+	rec.mu.Lock()
+	defer rec.mu.Unlock()
 	err := rec.journal.Record(ctx, step)
 	if err != nil {
-		rec.mu.Lock()
-		defer rec.mu.Unlock()
 		rec.err = err
 	}
 	return err
-}
-
-func (rec *recorder) replayedTime() time.Duration {
-	if rec == nil {
-		return 0
-	}
-	rec.mu.Lock()
-	defer rec.mu.Unlock()
-	return rec.replayed
 }
 
 func (rec *recorder) failure() error {

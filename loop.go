@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/hone/hone/llm"
 )
@@ -33,11 +34,15 @@ type Loop struct {
 	// Judge is needed if any criterion has no Check and no judge of its own.
 	Judge Evaluator
 
-	Limits   Limits
+	Limits Limits
+	// Elapsed is time already spent on the run, such as in fetching its context.
+	Elapsed time.Duration
+
 	Strategy Strategy
 	// NoSteering keeps the checks out of decoding.
 	NoSteering bool
-	// OnEvent is called on the goroutine that runs the loop.
+	// OnEvent is called for one event at a time. That is on the goroutine that
+	// runs the loop, unless a writer, check or judge calls Ask from others.
 	OnEvent func(Event)
 }
 
@@ -74,20 +79,19 @@ func (l *Loop) Run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	defer r.cancel(nil)
+	defer r.abort(nil)
 
 	next := decision{move: MoveFirst}
 	if l.Draft != "" {
 		next.move = MoveGiven
 	}
 	for next.stop == "" {
-		draft, err := r.write(ctx, next.move)
-		if err != nil {
-			next = r.halt(ctx, StopWriterError, err)
-			break
+		round, draft, err := r.write(ctx, next.move)
+		if err == nil {
+			err = r.evaluate(ctx, round, draft)
 		}
-		if err := r.evaluate(ctx, next.move, draft); err != nil {
-			next = r.halt(ctx, StopJudgeError, err)
+		if err != nil {
+			next = r.halt(ctx, err)
 			break
 		}
 		next = r.decide()
@@ -101,14 +105,17 @@ func (l *Loop) Evaluate(ctx context.Context, text string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	defer r.cancel(nil)
+	defer r.abort(nil)
 
 	r.maxRounds, r.alwaysJudge = 1, true
-	r.current = Round{N: 1, Move: MoveGiven}
-	if err := r.evaluate(ctx, MoveGiven, Draft{Text: text}); err != nil {
-		return r.finish(ctx, r.halt(ctx, StopJudgeError, err))
+	if err := r.evaluate(ctx, Round{N: 1, Move: MoveGiven}, Draft{Text: text}); err != nil {
+		return r.finish(ctx, r.halt(ctx, err))
 	}
-	return r.finish(ctx, r.decide())
+	end := r.decide()
+	if end.stop == StopMaxRounds {
+		end.cause = CauseDraft
+	}
+	return r.finish(ctx, end)
 }
 
 // Validate reports what would keep the loop from starting.

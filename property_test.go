@@ -142,10 +142,23 @@ func TestSpendingStaysWithinTheLimits(t *testing.T) {
 		s.writerDown, s.judgeDown = 100, 100
 		s.limits.Tokens = rapid.IntRange(1, 1500).Draw(t, "tokens")
 		s.limits.Cost = float64(rapid.IntRange(1, 300).Draw(t, "cents")) / 100
-		l, _ := s.build(func() {})
+		l, judge := s.build(func() {})
+		filler := rapid.SampledFrom([]string{"Write it well. ", "4417 20 5.75 ", "日本語の文章。", `{"a": [1, 2]} `}).Draw(t, "filler")
+		l.Task = "Write. " + strings.Repeat(filler, rapid.IntRange(0, 60).Draw(t, "length"))
+		writer := &provider{Model: l.Writer.(hone.ModelWriter).Model}
+		judges := &provider{Model: judge.model}
+		l.Writer, judge.model = hone.ModelWriter{Model: writer}, judges
+		if l.Escalate != nil {
+			l.Escalate = l.Writer
+		}
+
 		result, err := l.Run(t.Context())
-		if err != nil || result.Usage.Tokens() > s.limits.Tokens || result.Usage.Cost() > s.limits.Cost+1e-9 {
-			t.Fatalf("%v, spent %+v of %+v", err, result.Usage, s.limits)
+		billed := writer.billed.Add(judges.billed)
+		if err != nil || billed.Tokens() > s.limits.Tokens || billed.Cost() > s.limits.Cost+1e-9 {
+			t.Fatalf("%v, spent %+v of %+v", err, billed, s.limits)
+		}
+		if result.Usage.Tokens() != billed.Tokens() {
+			t.Fatalf("reported %d tokens of %d", result.Usage.Tokens(), billed.Tokens())
 		}
 		skipped := slices.ContainsFunc(result.Criteria, func(v hone.Verdict) bool { return v.Reason == "not judged" })
 		if len(result.Rounds) > 1 && skipped && result.Stop != hone.StopBudget {

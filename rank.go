@@ -27,8 +27,6 @@ func newStandard(rubric Rubric, pass float64, conflict *Conflict) standard {
 	return s
 }
 
-func (s standard) complete(r Round) bool { return len(r.Criteria) == len(s.rubric) }
-
 // unjudged reports whether the judge could still be asked about r.
 func (s standard) unjudged(r Round) bool {
 	for i, c := range s.rubric {
@@ -38,7 +36,7 @@ func (s standard) unjudged(r Round) bool {
 	}
 	for i, c := range s.rubric {
 		if c.Check == nil && r.Criteria[i].Outcome == Skipped {
-			return s.complete(r)
+			return r.Complete()
 		}
 	}
 	return false
@@ -71,7 +69,7 @@ func (s standard) suffices(met func(i int) bool) bool {
 }
 
 func (s standard) passes(r Round) bool {
-	undecided := slices.ContainsFunc(r.Criteria, func(v Verdict) bool { return v.Outcome != Pass && v.Outcome != Fail })
+	undecided := slices.ContainsFunc(r.Criteria, func(v Verdict) bool { return !v.decided() })
 	return !undecided && s.suffices(func(i int) bool { return r.Criteria[i].Outcome == Pass })
 }
 
@@ -87,7 +85,7 @@ func (s standard) meetsAim(r Round) bool {
 			return false
 		}
 	}
-	return s.complete(r)
+	return r.Complete()
 }
 
 func (s standard) needsReview(r Round) bool {
@@ -107,8 +105,8 @@ func (s standard) needsReview(r Round) bool {
 	return failed || malformed && !mendable
 }
 
-// hopeful returns r as it would be if the judge passed all that it was not asked.
-func (s standard) hopeful(r Round) Round {
+// assumeJudgePasses returns r as it would be if the judge passed all that it was not asked.
+func (s standard) assumeJudgePasses(r Round) Round {
 	if !s.unjudged(r) {
 		return r
 	}
@@ -135,7 +133,7 @@ func (s standard) rank(r Round) rank {
 			nearness += v.Nearness * c.Worth()
 		}
 	}
-	return rank{oneIf(s.passes(r)), oneIf(s.complete(r)), oneIf(r.Output != ""), required, s.score(r), aimed, nearness}
+	return rank{oneIf(s.passes(r)), oneIf(r.Complete()), oneIf(r.Output != ""), required, s.score(r), aimed, nearness}
 }
 
 // compare is positive when a is the better draft.

@@ -7,6 +7,8 @@ type Result struct {
 	ID     string `json:"id"`
 	Passed bool   `json:"passed"`
 	Stop   Stop   `json:"stop"`
+	// Cause says what failed or ran out, where Stop alone does not.
+	Cause Cause `json:"cause,omitempty"`
 	// Output, Score and Criteria are those of round BestRound, which is zero
 	// when there was no draft.
 	Output    string  `json:"output"`
@@ -28,10 +30,26 @@ type Round struct {
 	N      int    `json:"n"`
 	Move   Move   `json:"move"`
 	Output string `json:"output"`
+	// Writer names the model that wrote the draft, if one did.
+	Writer string `json:"writer,omitempty"`
 	// Score is the weighted share of criteria passed, from 0 to 100.
 	Score    float64   `json:"score"`
 	Criteria []Verdict `json:"criteria"`
 	Usage    llm.Usage `json:"usage"`
+}
+
+// Complete reports whether the draft is whole, and so was put to the rubric.
+// One that is not fails the built-in criterion `complete`.
+func (r Round) Complete() bool { return r.flaw() == nil }
+
+// flaw returns the failed verdict on `complete`, if there is one.
+func (r Round) flaw() *Verdict {
+	for i := range r.Criteria {
+		if r.Criteria[i].ID == completeID {
+			return &r.Criteria[i]
+		}
+	}
+	return nil
 }
 
 // A Move is how a draft came about.
@@ -73,6 +91,27 @@ const (
 	StopBlocked Stop = "blocked"
 	// StopInterrupted means that the context was cancelled.
 	StopInterrupted Stop = "interrupted"
+)
+
+// A Cause is what failed or ran out.
+type Cause string
+
+// The causes.
+const (
+	// CauseWriter and CauseContext, a source that could not be fetched, go with StopWriterError.
+	CauseWriter  Cause = "writer"
+	CauseContext Cause = "context"
+	// CauseSetup goes with StopWriterError for a queued run that could not be started.
+	CauseSetup Cause = "setup"
+	// CauseJudge and CauseCheck, a check that could not decide, go with StopJudgeError.
+	CauseJudge Cause = "judge"
+	CauseCheck Cause = "check"
+	// CauseLimit is one of the run's own Limits.
+	CauseLimit Cause = "limit"
+	// CauseOuterLimit is a limit set around the run, such as a batch's.
+	CauseOuterLimit Cause = "outer_limit"
+	// CauseDraft goes with StopMaxRounds for a text that was only evaluated, and failed.
+	CauseDraft Cause = "draft"
 )
 
 // An Event reports progress.

@@ -3,38 +3,42 @@ package hone
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/hone/hone/llm"
 )
 
-// A run is the state of one call to Run or Evaluate.
+// A run is the state of one call to Run or Evaluate. Only the goroutine that
+// made that call touches it; writers, checks and judges get a scope.
 type run struct {
-	*Loop
+	loop *Loop
 	history
-	meter
-	cancel      context.CancelCauseFunc
-	documents   []Source
-	current     Round
-	alwaysJudge bool
-	// plain holds the models whose servers rejected steering.
-	plain map[string]bool
-}
-
-type runKey struct{}
-
-func runOf(ctx context.Context) *run {
-	r, _ := ctx.Value(runKey{}).(*run)
-	return r
+	*monitor
+	ledger    *Ledger
+	nested    bool
+	documents []Source
+	// maxJudgeUsage is the most that judging one draft has taken.
+	maxJudgeUsage hold
+	alwaysJudge   bool
 }
 
 func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 	if err := l.Validate(); err != nil {
 		return nil, nil, err
 	}
+	outer, limits := scopeOf(ctx), l.Limits
+	limits.Time = cmp.Or(limits.Time, DefaultTime)
 	writer, _ := infoOf(l.Writer)
-	r := &run{Loop: l, documents: slices.Clone(l.Context), plain: map[string]bool{}}
+	r := &run{
+		loop: l, monitor: &monitor{onEvent: l.OnEvent}, ledger: outer.ledger.child(limits),
+		nested: outer.phase != nil, documents: slices.Clone(l.Context),
+	}
+	r.ledger.started = r.ledger.started.Add(-l.Elapsed)
 	r.history = history{
 		standard:    newStandard(l.Rubric, l.Pass, l.Conflict),
 		strategy:    cmp.Or(l.Strategy, Auto),
@@ -42,82 +46,128 @@ func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 		canEscalate: l.Escalate != nil,
 		smallWriter: writer.Small,
 	}
-	r.meter = newMeter(l.Limits, recorderOf(ctx))
-	ctx, r.cancel = context.WithCancelCause(ctx)
-	return context.WithValue(ctx, runKey{}, r), r, nil
-}
-
-func (r *run) emit(kind EventKind, round Round, text string) {
-	if r.OnEvent != nil {
-		r.OnEvent(Event{kind, round, text})
+	if r.nested {
+		ctx = WithBranch(ctx, fmt.Sprintf("loop-%.4x", sha256.Sum256([]byte(l.Task))))
 	}
+	ctx, r.abort = context.WithCancelCause(ctx)
+	return ctx, r, nil
 }
 
-// write gets the next draft.
-func (r *run) write(ctx context.Context, move Move) (Draft, error) {
-	r.current = Round{N: len(r.rounds) + 1, Move: move}
+// begin enters a phase of a round. Its context ends when only h's time is left.
+func (r *run) begin(ctx context.Context, kind phaseKind, round Round, h hold) (context.Context, *phase, context.CancelFunc) {
+	p := &phase{kind: kind, round: Round{N: round.N, Move: round.Move}, ledger: r.ledger.child(Limits{}), monitor: r.monitor}
+	p.ledger.hold = h
+	s := scopeOf(ctx)
+	s.ledger, s.phase = p.ledger, p
+	if !r.nested {
+		s.round = round.N
+	}
+	ctx, cancel := r.ledger.withDeadline(s.attach(ctx), h.time)
+	return ctx, p, cancel
+}
+
+// write returns the next round, with its draft yet to be evaluated.
+func (r *run) write(ctx context.Context, move Move) (Round, Draft, error) {
+	round := Round{N: len(r.rounds) + 1, Move: move}
 	if move == MoveGiven {
-		return Draft{Text: r.Draft}, nil
+		return round, Draft{Text: r.loop.Draft}, nil
 	}
-	ctx, cancel := r.begin(ctx, writing, r.holdForJudge())
+	ctx, p, cancel := r.begin(ctx, writing, round, r.holdForJudge())
 	defer cancel()
-	brief, err := r.brief(ctx, move)
+	brief, err := r.brief(ctx, round)
 	if err != nil {
-		return Draft{}, err
+		return round, Draft{}, failure{CauseContext, err}
 	}
-	writer := r.Writer
+	writer := r.loop.Writer
 	if move == MoveEscalate || r.escalated() {
-		writer = r.Escalate
+		writer = r.loop.Escalate
 	}
-	r.emit(EventWriting, r.current, "")
+	r.emit(EventWriting, round, "")
 	draft, err := writer.Write(ctx, brief)
 	if err != nil {
-		return Draft{}, cmp.Or(context.Cause(ctx), err)
+		return round, Draft{}, failure{CauseWriter, cmp.Or(context.Cause(ctx), err)}
 	}
-	return draft, nil
+	round.Usage = p.ledger.callUsage()
+	if model := p.model.Load(); model != nil {
+		round.Writer = *model
+	} else if info, ok := infoOf(writer); ok {
+		round.Writer = info.Name
+	}
+	return round, draft, nil
 }
 
-// holdForJudge returns what to keep back for judging the next draft.
+// holdForJudge returns what to keep back for judging the next draft, from the
+// judge's estimates and from what it has really taken.
 func (r *run) holdForJudge() hold {
-	s := r.submission("", r.rubric.Judged())
-	if len(s.Criteria) == 0 {
-		return hold{}
+	h := hold{time: r.maxJudgeUsage.time * 5 / 4}
+	if r.loop.Limits.Tokens == 0 && r.loop.Limits.Cost == 0 || len(r.rubric.Judged()) == 0 {
+		return h
 	}
-	return r.holdFor(func(draft string) llm.Usage {
-		s.Draft = draft
-		return panel{r.Judge}.Estimate(s)
-	})
+	const probeTokens = 100
+	estimate := func(draft string) amount {
+		return amountOf(panel{r.loop.Judge}.Estimate(r.submission(draft, r.rubric.Judged())))
+	}
+	empty, probe := estimate(""), estimate(strings.Repeat("abc", probeTokens))
+	h.fixed = empty.atLeast(r.maxJudgeUsage.fixed)
+	h.perToken = probe.minus(empty).times(1.0 / probeTokens)
+	return h
 }
 
-// halt turns a failure into a stop. blame is the stop if neither a limit nor
-// a cancellation caused it.
-func (r *run) halt(ctx context.Context, blame Stop, err error) decision {
+func (r *run) noteJudgeUsage(u llm.Usage) {
+	most := &r.maxJudgeUsage
+	most.fixed = most.fixed.atLeast(amountOf(u))
+	most.time = max(most.time, time.Duration(u.Seconds*float64(time.Second)))
+}
+
+// A failure is an error, and the part of the run that it came from.
+type failure struct {
+	cause Cause
+	error
+}
+
+func (f failure) Unwrap() error { return f.error }
+
+// halt turns a failure into a stop.
+func (r *run) halt(ctx context.Context, err error) decision {
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return r.giveUp(StopBudget, context.Cause(ctx).Error())
+		return r.outOfBudget(context.Cause(ctx), CauseOuterLimit)
 	case ctx.Err() != nil:
 		return decision{stop: StopInterrupted}
 	case errors.Is(err, ErrBudget):
-		return r.giveUp(StopBudget, err.Error())
+		if reached, ok := errors.AsType[*limitError](err); ok && reached.ledger == r.ledger {
+			return r.outOfBudget(err, CauseLimit)
+		}
+		return r.outOfBudget(err, CauseOuterLimit)
 	}
 	if _, blocked := errors.AsType[BlockedError](err); blocked {
-		blame = StopBlocked
+		return decision{stop: StopBlocked, detail: err.Error()}
 	}
-	return decision{stop: blame, detail: err.Error()}
+	failed, _ := errors.AsType[failure](err)
+	d := decision{stop: StopJudgeError, cause: failed.cause, detail: err.Error()}
+	if failed.cause == CauseWriter || failed.cause == CauseContext {
+		d.stop = StopWriterError
+	}
+	return d
+}
+
+func (r *run) outOfBudget(err error, cause Cause) decision {
+	d := r.giveUp(StopBudget)
+	d.cause, d.detail = cause, err.Error()
+	return d
 }
 
 func (r *run) finish(ctx context.Context, d decision) (Result, error) {
 	result := Result{
-		ID: r.ID, Stop: d.stop, Passed: d.stop == StopPassed, Conflict: d.conflict, Error: d.detail,
-		Criteria: []Verdict{}, Rounds: append([]Round{}, r.rounds...), Usage: r.spent,
+		ID: r.loop.ID, Stop: d.stop, Cause: d.cause, Passed: d.stop == StopPassed, Conflict: d.conflict,
+		Error: d.detail, Criteria: []Verdict{}, Rounds: append([]Round{}, r.rounds...), Usage: r.ledger.Usage(),
 	}
-	result.Usage.Seconds = r.elapsed().Seconds()
 	if len(r.rounds) > 0 {
 		best := r.rounds[r.best(len(r.rounds))]
-		if d.stop == StopReview { // the person must see the draft that failed
+		if d.stop == StopReview { // The person must see the draft that failed.
 			best = r.rounds[slices.IndexFunc(r.rounds, r.needsReview)]
 		}
 		result.Output, result.Score, result.BestRound, result.Criteria = best.Output, best.Score, best.N, best.Criteria
 	}
-	return result, recorderOf(ctx).failure()
+	return result, scopeOf(ctx).recorder.failure()
 }

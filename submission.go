@@ -43,11 +43,11 @@ func (s Submission) Source() string {
 
 func (r *run) submission(draft string, criteria Rubric) Submission {
 	s := Submission{
-		Task: r.Task, Context: r.documentsFor(ForJudge), Draft: draft, Criteria: criteria,
-		System: r.System, History: r.History, Given: r.Draft,
+		Task: r.loop.Task, Context: documentsFor(ForJudge, r.documents, r.loop.Task), Draft: draft, Criteria: criteria,
+		System: r.loop.System, History: r.loop.History, Given: r.loop.Draft,
 	}
 	for _, source := range r.documents {
-		if !source.Aside {
+		if !source.Aside && source.addsTo(s.Task) {
 			s.Facts = append(s.Facts, source.Document)
 		}
 	}

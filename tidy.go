@@ -72,7 +72,7 @@ func (r *run) unwrap(ctx context.Context, text string) string {
 	}
 	var wanted llm.Steering
 	var quick []Check
-	words := r.Task
+	words := r.loop.Task
 	for _, c := range r.rubric {
 		words += "\n" + c.Text
 		if steerer, ok := c.Check.(Steerer); ok {

@@ -37,6 +37,8 @@ type Verdict struct {
 	Malformed bool `json:"-"`
 }
 
+func (v Verdict) decided() bool { return v.Outcome == Pass || v.Outcome == Fail }
+
 // A Span is a passage of a draft.
 type Span struct {
 	Text string `json:"text"`

@@ -31,10 +31,8 @@ func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
 		Messages: append(slices.Clip(b.History), llm.Message{Role: llm.User, Content: stable + changing, Stable: len(stable)}),
 		Steering: b.Steering, MaxTokens: w.MaxTokens, Temperature: w.Temperature,
 	}
-	if r := runOf(ctx); r != nil && r.OnEvent != nil {
-		req.OnText = func(piece string) { r.emit(EventText, r.current, piece) }
-	}
-	resp, err := Ask(ctx, w.Model, req)
+	req.OnText = textObserver(ctx)
+	resp, err := ask(ctx, w.Model, req, &draftID{b.Round, b.System, b.Task, b.History, b.Context, b.Requirements})
 	if err != nil {
 		return Draft{}, err
 	}

@@ -117,5 +117,15 @@ func (r Request) EstimateTokens() int {
 }
 
 // Three bytes a token is a third too many for English and about right for
-// Japanese and for code.
-func estimateTokens(text string) int { return (len(text) + 2) / 3 }
+// Japanese and for code. Many tokenizers spend a token on each digit, and one on
+// the space or mark before a number.
+func estimateTokens(text string) int {
+	isDigit := func(i int) bool { return i < len(text) && '0' <= text[i] && text[i] <= '9' }
+	thirds := len(text)
+	for i := range len(text) {
+		if isDigit(i) || isDigit(i+1) {
+			thirds += 2
+		}
+	}
+	return (thirds + 2) / 3
+}
