@@ -2,6 +2,8 @@ package check
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"slices"
 
 	"github.com/hone/hone"
@@ -19,7 +21,22 @@ type Proof struct {
 const searchLimit = 4000
 
 // A prover works on sets of a rubric's criteria, as indexes.
-type prover struct{ rubric hone.Rubric }
+type prover struct {
+	rubric hone.Rubric
+	// stop is closed when no more is to be proven.
+	stop <-chan struct{}
+	// known holds what disprove has found, by set.
+	known map[string]string
+}
+
+func (p prover) stopped() bool {
+	select {
+	case <-p.stop:
+		return true
+	default:
+		return false
+	}
+}
 
 func (p prover) provable() []int {
 	var set []int
@@ -32,11 +49,16 @@ func (p prover) provable() []int {
 }
 
 func (p prover) disprove(set []int) string {
+	key := fmt.Sprint(set)
+	if reason, ok := p.known[key]; ok || p.stopped() {
+		return reason
+	}
 	rules := make([]*rule, len(set))
 	for k, i := range set {
 		rules[k] = p.rubric[i].Check.(*rule)
 	}
-	return disprove(rules)
+	p.known[key] = disprove(rules)
+	return p.known[key]
 }
 
 func without(set []int, drop ...int) []int {
@@ -128,7 +150,12 @@ func (p prover) ids(set []int) []string {
 // rubric, with no model call. The Conflict, for [hone.Loop], keeps the most
 // valuable criteria that can be met together; it is nil if there is no proof.
 func Resolve(rubric hone.Rubric) (*hone.Conflict, []Proof) {
-	p := prover{rubric}
+	return ResolveContext(context.Background(), rubric)
+}
+
+// ResolveContext is Resolve that gives up, with no proof, when ctx ends.
+func ResolveContext(ctx context.Context, rubric hone.Rubric) (*hone.Conflict, []Proof) {
+	p := prover{rubric, ctx.Done(), map[string]string{}}
 	waived := p.cheapestWaiver()
 	if len(waived) == 0 {
 		return nil, nil
@@ -141,6 +168,9 @@ func Resolve(rubric hone.Rubric) (*hone.Conflict, []Proof) {
 			proofs = append(proofs, Proof{p.ids(core), p.disprove(core)})
 			involved = append(without(involved, core...), core...)
 		}
+	}
+	if p.stopped() {
+		return nil, nil
 	}
 	return &hone.Conflict{Criteria: p.ids(involved), Waived: p.ids(waived)}, proofs
 }

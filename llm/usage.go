@@ -1,6 +1,9 @@
 package llm
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // Usage is what some calls cost.
 type Usage struct {
@@ -117,13 +120,16 @@ func (r Request) EstimateTokens() int {
 }
 
 // Three bytes a token is a third too many for English and about right for
-// Japanese and for code. Many tokenizers spend a token on each digit, and one on
-// the space or mark before a number.
+// Japanese. Many tokenizers also spend a whole token on each digit, on the byte
+// before a number, and on each run of punctuation.
 func estimateTokens(text string) int {
 	isDigit := func(i int) bool { return i < len(text) && '0' <= text[i] && text[i] <= '9' }
+	isMark := func(i int) bool {
+		return i >= 0 && strings.IndexByte("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", text[i]) >= 0
+	}
 	thirds := len(text)
 	for i := range len(text) {
-		if isDigit(i) || isDigit(i+1) {
+		if isDigit(i) || isDigit(i+1) || isMark(i) && !isMark(i-1) {
 			thirds += 2
 		}
 	}

@@ -112,7 +112,7 @@ func (e contextEntry) source(ctx context.Context, vars map[string]string) (hone.
 		}
 		text, err = hone.Effect(ctx, "context", f, func() (string, error) { return f.do(ctx) })
 		if err != nil {
-			err = fmt.Errorf("%s: %w: %w", e.at(e.node), ErrContext, err)
+			err = fmt.Errorf("%s: %w: %w", e.at(e.node), ErrContext, cmp.Or(context.Cause(ctx), err))
 		}
 		return cmp.Or(e.as, f.Name), text, err
 	}

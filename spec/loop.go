@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
@@ -44,11 +45,16 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 	if err := s.CheckTemplates(maps.Keys(vars)); err != nil {
 		return nil, err
 	}
+	// The run's time covers all that follows, but for readying a local model.
+	started, limit := time.Now(), cmp.Or(s.limits.Time, hone.DefaultTime)
+	timed, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w: time (%s)", hone.ErrBudget, limit))
+	defer cancel()
 	for _, e := range s.context {
-		source, err := e.source(ctx, vars)
+		source, err := e.source(timed, vars)
 		if err != nil {
 			return nil, err
 		}
+		source.InTask = noteVariables(s.prompt.node, true, map[string]bool{})[e.as]
 		l.Context = append(l.Context, source)
 	}
 	for _, e := range s.rubric {
@@ -57,6 +63,7 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 			return nil, err
 		}
 		if c != nil {
+			c.Check = s.hooks.check(c.Check)
 			l.Rubric = append(l.Rubric, *c)
 		}
 	}
@@ -74,7 +81,8 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 	if writes && strings.TrimSpace(l.Task) == "" {
 		return nil, fmt.Errorf("%s: the prompt comes to nothing; give its variables a value", s.prompt.at(s.prompt.node))
 	}
-	l.Conflict, _ = check.Resolve(l.Rubric)
+	l.Conflict, _ = check.ResolveContext(timed, l.Rubric)
+	l.Elapsed = time.Since(started)
 	if err := models.assign(ctx, s, l, writes); err != nil {
 		return nil, modelError{err}
 	}

@@ -65,6 +65,15 @@ func (m *Models) Open(ctx context.Context, name string) (llm.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	return m.openWriter(ctx, config)
+}
+
+// Writer returns the model that writes for s.
+func (m *Models) Writer(ctx context.Context, s *Spec) (llm.Model, error) {
+	return m.openWriter(ctx, s.writer)
+}
+
+func (m *Models) openWriter(ctx context.Context, config *modelConfig) (llm.Model, error) {
 	model, _, err := m.open(config, "HONE_WRITER")
 	if err != nil {
 		return nil, err
@@ -77,22 +86,23 @@ func (m *Models) Open(ctx context.Context, name string) (llm.Model, error) {
 func (m *Models) assign(ctx context.Context, s *Spec, l *hone.Loop, writes bool) error {
 	var needed []opened
 	var failure error
-	role := func(config *modelConfig, variable string) llm.Model {
+	writers := map[*hone.Writer]llm.Model{}
+	assignWriter := func(role *hone.Writer, config *modelConfig, variable string) {
 		model, _, err := m.open(config, variable)
-		needed, failure = append(needed, model), cmp.Or(failure, err)
-		return model.Model
+		needed, failure, writers[role] = append(needed, model), cmp.Or(failure, err), model.Model
 	}
 	if writes {
-		model := role(s.writer, "HONE_WRITER")
-		l.Writer = hone.ModelWriter{Model: model, Code: s.extractCode}
+		assignWriter(&l.Writer, s.writer, "HONE_WRITER")
 	}
 	if writes && s.escalate != nil {
-		model := role(s.escalate, "")
-		l.Escalate = hone.ModelWriter{Model: model, Code: s.extractCode}
+		assignWriter(&l.Escalate, s.escalate, "")
 	}
 	judges, err := m.assignJudges(s, l)
 	if err := cmp.Or(failure, err); err != nil {
 		return err
+	}
+	for role, model := range writers {
+		*role = s.hooks.writer(hone.ModelWriter{Model: model, Code: s.extractCode})
 	}
 	if err := l.Validate(); err != nil {
 		return err

@@ -62,6 +62,7 @@ func (s *Spec) With(o Overrides) (*Spec, error) {
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
+	c.noteDataFiles(c.rubric[len(s.rubric):], nil)
 	return &c, c.nameCriteria()
 }
 

@@ -40,6 +40,8 @@ type reader struct {
 	vars map[string]string
 	// dynamic is set once a value has depended on the variables.
 	dynamic bool
+	// paths are those of the files that have been named.
+	paths []string
 }
 
 func (r *reader) fail(n *yaml.Node, format string, args ...any) {
@@ -230,10 +232,11 @@ func (r *reader) path(n *yaml.Node) string {
 	if path == "" || placeholder.MatchString(path) {
 		r.fail(n, "expected a path, without variables")
 	}
-	if filepath.IsAbs(path) {
-		return path
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.dir, path)
 	}
-	return filepath.Join(r.dir, path)
+	r.paths = append(r.paths, path)
+	return path
 }
 
 // commandLine returns a command, which no variable's value may enter.

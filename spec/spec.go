@@ -9,7 +9,6 @@ import (
 	_ "embed"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +29,9 @@ type Spec struct {
 	name  string
 	files []string
 	hash  [sha256.Size]byte
+
+	dataFiles []dataFile
+	hooks     Hooks
 	// warnings are about text that was read, but perhaps not as it was meant.
 	warnings []string
 
@@ -107,6 +109,7 @@ func Parse(path, text string) (*Spec, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
+	s.noteDataFiles(s.rubric, s.context)
 	return s, s.nameCriteria()
 }
 
@@ -117,11 +120,6 @@ func (r *reader) constant(n *yaml.Node) *reader {
 		r.fail(n, "variables work in prompts, criteria and context, but not here; write the value")
 	}
 	return r
-}
-
-func (s *Spec) note(path, text string) {
-	s.files = append(slices.Clip(s.files), path)
-	s.hash = sha256.Sum256(append(s.hash[:], text...))
 }
 
 func (r *reader) limits(n *yaml.Node) hone.Limits {
@@ -148,9 +146,6 @@ func (r *reader) duration(n *yaml.Node) time.Duration {
 // Name returns the spec's name.
 func (s *Spec) Name() string { return cmp.Or(s.name, "inline") }
 
-// Hash identifies the text of the spec file and of the rubrics it includes.
-func (s *Spec) Hash() string { return fmt.Sprintf("%.8x", s.hash) }
-
 // Criteria returns the ids of the rubric, in order.
 func (s *Spec) Criteria() []string {
 	ids := make([]string, len(s.rubric))
@@ -168,6 +163,3 @@ func (s *Spec) Withholds() bool { return s.withholds }
 
 // HasPrompt reports whether the spec can write, and not only evaluate.
 func (s *Spec) HasPrompt() bool { return !isBlank(s.prompt.node) }
-
-// Files returns the spec's file and those that it includes.
-func (s *Spec) Files() []string { return slices.Clone(s.files) }

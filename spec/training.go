@@ -131,7 +131,10 @@ func (r *reader) scoring(t *Training, f map[string]*yaml.Node) {
 		}
 		s.addRubric(r, rubric, nil)
 		r.err = cmp.Or(r.err, s.nameCriteria())
-		t.Standard += s.Hash()
+		t.Standard += s.TextHash()
+		if r.err == nil {
+			s.noteDataFiles(s.rubric, s.context)
+		}
 		return s
 	}
 	t.Scoring = withRubric(f["rubric"])

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/batch/pool"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
@@ -24,8 +26,8 @@ type Batch struct {
 	Vars map[string]string
 	// Jobs is the number of runs in flight.
 	Jobs int
-	// Budget may be nil.
-	Budget *Budget
+	// Ledger counts and limits the calls of all runs.
+	Ledger *hone.Ledger
 	// Pass tells apart several passes over the same cases in one series.
 	Pass    int
 	Lessons runner.Lessons
@@ -43,72 +45,42 @@ type Row struct {
 	Reused bool `json:"-"`
 }
 
-// ErrOutage is wrapped by the error of a batch that gave up on its models.
+// ErrOutage is wrapped by the error of a batch that gave up on a part that keeps failing.
 var ErrOutage = errors.New("the batch stopped")
 
-// giveUpAfter rows in a row that a model failed on, the rest would fail too.
+// giveUpAfter is how many rows in a row may fail before the rest are assumed to.
 const giveUpAfter = 10
+
+// outages says what failed, for each cause that counts towards giveUpAfter.
+var outages = map[hone.Cause]string{
+	hone.CauseWriter:  "the writer failed",
+	hone.CauseJudge:   "the judge failed",
+	hone.CauseCheck:   "a check could not run",
+	hone.CauseContext: "the context could not be fetched",
+	hone.CauseSetup:   "the run could not start",
+}
 
 // Run calls emit with each row, in the order of the cases. It holds only the
 // rows in flight, and those that wait for a slower one before them.
-func (b Batch) Run(ctx context.Context, all func(func(cases.Case, error) bool), emit func(Row) error) error {
+func (b Batch) Run(ctx context.Context, all iter.Seq2[cases.Case, error], emit func(Row) error) error {
+	ctx, release := hone.WithLedger(ctx, b.Ledger)
+	defer release()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	type task struct {
-		cases.Case
-		done chan *Row
-	}
-	tasks, order := make(chan task), make(chan chan *Row, b.Jobs+256)
-	go func() {
-		defer close(tasks)
-		defer close(order)
-		for c, err := range all {
-			if err != nil {
-				cancel(err)
-			}
-			if ctx.Err() != nil {
-				return
-			}
-			next := task{c, make(chan *Row, 1)}
-			order <- next.done
-			tasks <- next
+	failed := 0
+	return pool.Run(ctx, b.Jobs, all, b.runCase, func(row *Row) error {
+		what, isOutage := outages[row.Cause]
+		if failed++; !isOutage {
+			failed = 0
+		} else if failed == giveUpAfter {
+			cancel(fmt.Errorf("%w after %d cases in a row failed (%s): %s", ErrOutage, giveUpAfter, what, row.Error))
 		}
-	}()
-	for range b.Jobs {
-		go func() {
-			for t := range tasks {
-				row, err := b.runCase(ctx, t.Case)
-				if err != nil {
-					cancel(err)
-				}
-				t.done <- row
-			}
-		}()
-	}
-	outages, ended := 0, false
-	for done := range order {
-		row := <-done
-		if ended = ended || row == nil; ended {
-			continue // what finished after a gap is in the store
-		}
-		if err := emit(*row); err != nil {
-			cancel(err)
-			ended = true
-		}
-		if outages++; row.Stop != hone.StopWriterError && row.Stop != hone.StopJudgeError {
-			outages = 0
-		} else if outages == giveUpAfter {
-			cancel(fmt.Errorf("%w after %d cases in a row failed: %s", ErrOutage, giveUpAfter, row.Error))
-		}
-	}
-	return context.Cause(ctx)
+		return emit(*row)
+	})
 }
 
 // runCase returns an error only for what would sink every other case too.
 func (b Batch) runCase(ctx context.Context, c cases.Case) (*Row, error) {
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
 	row := &Row{Name: c.Name, Vars: c.Vars, Case: c, Result: hone.Result{Criteria: []hone.Verdict{}, Rounds: []hone.Round{}}}
 	job := runner.Job{Kind: b.Kind, Lessons: b.Lessons, Recipe: b.Recipe, Input: runner.Input{Vars: c.Vars, Rubric: c.Rubric, Draft: c.Draft}.Under(b.Vars)}
 	if c.Err != nil {
@@ -123,8 +95,9 @@ func (b Batch) runCase(ctx context.Context, c cases.Case) (*Row, error) {
 		row.Result, row.Reused = result, true
 		return row, nil
 	}
-	if b.Budget.Exhausted() {
-		row.Stop, row.Error = hone.StopBudget, "the batch's budget ran out before this case"
+	if b.Ledger.Exhausted() {
+		row.Stop, row.Cause = hone.StopBudget, hone.CauseOuterLimit
+		row.Error = "the batch's budget ran out before this case"
 		return row, nil
 	}
 	result, err := b.Series.Run(ctx, place, job)

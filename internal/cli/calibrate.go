@@ -102,7 +102,7 @@ func (a *app) compareLabels(cmd *cobra.Command, f *caseFlags, args []string, job
 }
 
 func (a *app) tryJudge(ctx context.Context, job runner.Job) ([]string, error) {
-	loop, err := a.service.Prepare(ctx, job)
+	loop, err := job.Loop(ctx, a.service.Models)
 	if err != nil {
 		return nil, err
 	}

@@ -13,11 +13,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
 )
 
@@ -45,7 +48,8 @@ func (f *caseFlags) addCases(cmd *cobra.Command) {
 // openCases readies a batch over the cases in args[1]. columns are those that
 // the command itself reads, and map to whether it must have them.
 func (a *app) openCases(cmd *cobra.Command, f *caseFlags, args []string, kind store.Kind, columns map[string]bool) (batch.Batch, *cases.Source, error) {
-	b := batch.Batch{Kind: kind, Jobs: f.jobs, Budget: batch.NewBudget(f.totalTokens, f.totalCost)}
+	limits := hone.Limits{Tokens: f.totalTokens, Cost: f.totalCost}
+	b := batch.Batch{Kind: kind, Jobs: f.jobs, Ledger: hone.NewLedger(cmd.Context(), "the batch", limits)}
 	if f.jobs > mostJobs {
 		return b, nil, fmt.Errorf("--jobs is at most %d", mostJobs)
 	}
@@ -72,17 +76,27 @@ func (a *app) openCases(cmd *cobra.Command, f *caseFlags, args []string, kind st
 	if err := b.Recipe.Spec.CheckTemplates(slices.Values(names)); err != nil {
 		return b, nil, err
 	}
-	if b.Budget != nil {
-		a.models.Wrap = b.Budget.Wrap
+	if limits.Cost > 0 {
+		a.models.Wrap = requirePrice
 	}
 	if err := a.openStore(cmd.Context()); err != nil {
 		return b, nil, err
 	}
 	path, _ := filepath.Abs(args[1]) // load has found the working folder
-	identity := b.Recipe
-	identity.Overrides.Dir = ""
-	b.Series, err = a.service.Begin(cmd.Context(), []any{cmd.Name(), kind, identity, path, environmentModels()}, f.fresh)
+	b.Series, err = a.service.Begin(cmd.Context(), b.Recipe, func(recipe runner.Recipe) any {
+		recipe.Overrides.Dir = ""
+		return []any{cmd.Name(), kind, recipe, path, environmentModels()}
+	}, f.fresh)
 	return b, source, err
+}
+
+// requirePrice refuses a model that a cost limit could not hold.
+func requirePrice(model llm.Model) (llm.Model, error) {
+	if info := model.Info(); info.Price == nil {
+		return nil, fmt.Errorf("there is a cost limit, but the price of %s is unknown; "+
+			"give it a `price: {input, output}`, or limit tokens instead", info.Name)
+	}
+	return model, nil
 }
 
 // A meter shows how far a pass over the cases has come.
@@ -130,13 +144,13 @@ func (a *app) endCases(ctx context.Context, b batch.Batch, tally batch.Tally, fa
 	if tally.Reused > 0 {
 		a.notef("Reused %s that this command had finished before; --fresh starts over.", report.Count(tally.Reused, "run"))
 	}
-	if b.Budget.Exhausted() {
+	if b.Ledger.Exhausted() {
 		a.notes.Linef("The budget for all runs ran out.")
 	}
 	if errors.Is(failure, batch.ErrOutage) {
 		a.status = exitNoDraft
 	}
-	if failure == nil && tally.Unsettled == 0 && !b.Budget.Exhausted() {
+	if failure == nil && tally.Unsettled == 0 && !b.Ledger.Exhausted() {
 		return b.Series.End()
 	}
 	if a.service.Store != nil && (tally.Rows > 0 || ctx.Err() != nil) {

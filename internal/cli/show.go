@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 
@@ -86,7 +87,8 @@ func (a *app) printDiff(before, after string) {
 
 func (a *app) printSteps(steps []hone.Step) {
 	for _, step := range steps {
-		a.out.Line(term.Bold.Sprintf("\n%s, round %d, %.1fs", step.Kind, step.Round, step.Seconds))
+		title := fmt.Sprintf("%s, round %d, %.1fs", step.Kind, step.Round, step.Seconds)
+		a.out.Line(term.Bold.Sprintf("\n%s", title), term.Dim.Sprintf(" %s", strings.TrimSpace(step.Model+" "+step.Branch)))
 		var req llm.Request
 		var resp llm.Response
 		if json.Unmarshal(step.Input, &req) != nil || req.Messages == nil || json.Unmarshal(step.Output, &resp) != nil {

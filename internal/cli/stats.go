@@ -2,13 +2,10 @@ package cli
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/spec"
@@ -51,8 +48,8 @@ func (a *app) statsCommand() *cobra.Command {
 func (a *app) printSummary(s stats.Summary) {
 	a.out.Line(term.Bold.Sprintf("%s", s.Spec), term.Plain.Sprintf(": %s", s.Headline()))
 	var stops []string
-	for _, stop := range slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(s.Stops))), func(x, y hone.Stop) int { return s.Stops[y] - s.Stops[x] }) {
-		stops = append(stops, fmt.Sprintf("%s %d", stop, s.Stops[stop]))
+	for _, stop := range s.CommonEndings() {
+		stops = append(stops, fmt.Sprintf("%s %d", stop, s.Endings[stop]))
 	}
 	a.out.Linef("Stops: %s\nRounds per run: %.1f", strings.Join(stops, ", "), s.MeanRounds)
 	for n, runs := range s.Rounds {

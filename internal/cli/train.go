@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/html"
@@ -42,8 +41,9 @@ func (a *app) trainCommand() *cobra.Command {
 			}
 			own := file.Limits
 			file.Limits.Rounds, file.Limits.Time = cmp.Or(limits.Rounds, own.Rounds), cmp.Or(limits.Time, own.Time)
-			if budget := batch.NewBudget(cmp.Or(limits.Tokens, own.Tokens), cmp.Or(limits.Cost, own.Cost)); budget != nil {
-				a.models.Wrap = budget.Wrap
+			file.Limits.Tokens, file.Limits.Cost = cmp.Or(limits.Tokens, own.Tokens), cmp.Or(limits.Cost, own.Cost)
+			if file.Limits.Cost > 0 {
+				a.models.Wrap = requirePrice
 			}
 			if options.Vars, err = pairs("--var", vars); err != nil {
 				return err

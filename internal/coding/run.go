@@ -58,18 +58,24 @@ func (p *Project) do(ctx context.Context, s *runner.Service, job Job, text strin
 	vars := runner.Input{Vars: map[string]string{"task": text}}.Under(job.Vars)
 	result, err := s.Run(ctx, runner.Job{
 		Kind: store.Code, Recipe: job.Recipe, Input: vars, OnEvent: job.OnEvent, Lessons: job.Lessons,
-		Code: &runner.Code{
-			Root: p.Root, Branch: branch,
-			Loop: func(ctx context.Context) (*hone.Loop, error) { return t.loop(ctx, s.Models, job, vars.Vars) },
-		},
+		Repository: &runner.Repository{Root: p.Root, Branch: branch},
+		Build:      func(ctx context.Context) (*hone.Loop, error) { return t.loop(ctx, s.Models, job, vars.Vars) },
 	})
 	return result, t.trees[result.Output], err
 }
 
 func (t *task) loop(ctx context.Context, models *spec.Models, job Job, vars map[string]string) (*hone.Loop, error) {
-	prepare := job.Recipe.Spec.Loop
+	s := job.Recipe.Spec.WithHooks(spec.Hooks{
+		Writer: func(w hone.ModelWriter) hone.Writer { return t.editor(w, job.ContextTokens) },
+		Command: func(command check.Command) hone.Check {
+			return checkFunc(func(ctx context.Context, diff string) (hone.Verdict, error) {
+				return t.commandCheck(ctx, command, diff, t.trees[diff])
+			})
+		},
+	})
+	prepare := s.Loop
 	if job.Agent != nil {
-		prepare = job.Recipe.Spec.Evaluation
+		prepare = s.Evaluation
 	}
 	l, err := prepare(ctx, models, vars)
 	if err != nil {
@@ -81,24 +87,15 @@ func (t *task) loop(ctx context.Context, models *spec.Models, job Job, vars map[
 	l.Task, l.Limits.Time, l.NoSteering = vars["task"], cmp.Or(l.Limits.Time, defaultTime), true
 	if job.Agent != nil {
 		l.Writer = writer{task: t, Model: t.confine(job, l.Limits.Cost)}
-	} else {
-		l.Writer, l.Escalate = t.editor(l.Writer, job.ContextTokens), t.editor(l.Escalate, job.ContextTokens)
 	}
 	for i := range l.Rubric {
-		c := &l.Rubric[i]
-		command, isCommand := c.Check.(check.Command)
-		switch {
-		case c.ID == "tests":
+		if c := &l.Rubric[i]; c.ID == "tests" {
 			c.Gate, c.Text = true, "`"+t.Test+"` passes."
 			if t.base.partial {
 				c.Text = "This task's tests pass under `" + t.Test + "`. Those of later tasks may still fail."
 			}
 			c.Check = checkFunc(func(ctx context.Context, diff string) (hone.Verdict, error) {
 				return t.verify(ctx, t.base, t.trees[diff])
-			})
-		case isCommand:
-			c.Check = checkFunc(func(ctx context.Context, diff string) (hone.Verdict, error) {
-				return t.commandCheck(ctx, command, diff, t.trees[diff])
 			})
 		}
 	}
@@ -110,12 +107,8 @@ type checkFunc func(ctx context.Context, diff string) (hone.Verdict, error)
 func (c checkFunc) Check(ctx context.Context, diff string) (hone.Verdict, error) { return c(ctx, diff) }
 
 // editor turns a writer of texts into one of files.
-func (t *task) editor(chat hone.Writer, tokens int) hone.Writer {
+func (t *task) editor(w hone.ModelWriter, tokens int) hone.Writer {
 	const bytesPerToken, usual, small = 3, 20_000, 3_000
-	w, ok := chat.(hone.ModelWriter)
-	if !ok {
-		return nil
-	}
 	if w.Info().Small {
 		tokens = cmp.Or(tokens, small)
 	}

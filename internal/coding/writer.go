@@ -148,7 +148,7 @@ func changedFiles(diff string) string {
 func (w writer) state(b hone.Brief) string {
 	var text strings.Builder
 	// An empty diff is no attempt. w.refused says what became of it.
-	b.Problems = slices.DeleteFunc(slices.Clone(b.Problems), func(p hone.Problem) bool { return strings.HasPrefix(p.Feedback, "the draft is empty") })
+	b.Problems = slices.DeleteFunc(slices.Clone(b.Problems), func(p hone.Problem) bool { return p.NoText })
 	switch {
 	case b.Draft != "":
 		text.WriteString("\n\nThe files hold the best attempt so far. It fails:")

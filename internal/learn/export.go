@@ -12,7 +12,7 @@ import (
 	"github.com/hone/hone/internal/textio"
 )
 
-// Formats are the names of the shapes of row.
+// ExportFormats are the names of the shapes of row.
 var ExportFormats = []string{"sft", "chat", "dpo", "kto", "openai-dpo"}
 
 type message struct {
@@ -24,10 +24,14 @@ func answer(text string) []message { return []message{{"assistant", text}} }
 
 func rows(format string, c store.Correction) []any {
 	type row = map[string]any
-	prompt, good := []message{{"user", c.Prompt}}, answer(c.Output)
+	var prompt []message
 	if c.System != "" {
-		prompt = slices.Insert(prompt, 0, message{"system", c.System})
+		prompt = append(prompt, message{"system", c.System})
 	}
+	for _, turn := range c.History {
+		prompt = append(prompt, message{turn.Role, turn.Content})
+	}
+	prompt, good := append(prompt, message{"user", c.Prompt}), answer(c.Output)
 	var all []any
 	switch format {
 	case "sft":
@@ -50,7 +54,7 @@ func rows(format string, c store.Correction) []any {
 	return all
 }
 
-// Write writes each distinct row once, as JSON Lines, and returns their
+// Export writes each distinct row once, as JSON Lines, and returns their
 // number. If author is set, only fixes by a model with that in its name count.
 func Export(w io.Writer, corrections iter.Seq2[store.Correction, error], format, author string) (int, error) {
 	seen := map[[sha256.Size]byte]bool{}

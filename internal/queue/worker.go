@@ -38,8 +38,8 @@ type Options struct {
 type worker struct {
 	river.WorkerDefaults[args]
 	Options
-	// lasting ends when the runs must.
-	lasting context.Context
+	// shutdownCtx ends when the grace period does.
+	shutdownCtx context.Context
 	// recipes holds, by queue, every version of a spec that has been seen.
 	recipes sync.Map
 	// held has each *river.Job that is at work.
@@ -55,16 +55,16 @@ func Run(ctx context.Context, options Options) error {
 	if len(options.Catalog.Names()) == 0 {
 		return fmt.Errorf("%s has no spec; give the folder that holds the same specs as the server's", options.Catalog.Dir)
 	}
-	lasting, shutDown := context.WithCancelCause(context.WithoutCancel(ctx))
+	shutdownCtx, shutDown := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer shutDown(nil)
-	w, workers := &worker{Options: options, lasting: lasting}, river.NewWorkers()
+	w, workers := &worker{Options: options, shutdownCtx: shutdownCtx}, river.NewWorkers()
 	river.AddWorker(workers, w)
 	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{
 		Workers: workers, Queues: w.newQueues(), Logger: options.Log, FetchCooldown: fetchCooldown,
 		JobTimeout: lease, RescueStuckJobsAfter: lease, JobStuckThreshold: 24 * time.Hour,
 	})
 	if err == nil {
-		err = client.Start(lasting)
+		err = client.Start(shutdownCtx)
 	}
 	if err != nil {
 		return err
@@ -78,10 +78,14 @@ func Run(ctx context.Context, options Options) error {
 func (w *worker) newQueues() map[string]river.QueueConfig {
 	queues := map[string]river.QueueConfig{}
 	for _, name := range w.Catalog.Names() {
-		if recipe, err := w.Catalog.Get(name); err == nil {
-			if _, known := w.recipes.LoadOrStore(queueOf(name, recipe.Hash), recipe); !known {
-				queues[queueOf(name, recipe.Hash)] = river.QueueConfig{MaxWorkers: w.Jobs}
-				w.Log.Info("taking runs", "spec", name, "hash", recipe.Hash)
+		recipe, err := w.Catalog.Get(name)
+		if err != nil {
+			continue
+		}
+		for _, hash := range []string{recipe.Hash, recipe.ReleasedHash} {
+			if _, known := w.recipes.Swap(queueOf(name, hash), recipe); !known {
+				queues[queueOf(name, hash)] = river.QueueConfig{MaxWorkers: w.Jobs}
+				w.Log.Info("taking runs", "spec", name, "hash", hash)
 			}
 		}
 	}
@@ -100,13 +104,13 @@ func (w *worker) addQueues(client *river.Client[pgx.Tx]) {
 // that time alone, so a dead worker's runs would otherwise wait for as long as
 // the longest run may take.
 func (w *worker) renewLeases() {
-	for ; w.lasting.Err() == nil; time.Sleep(lease / 8) {
+	for ; w.shutdownCtx.Err() == nil; time.Sleep(lease / 8) {
 		var ids []int64
 		for job := range w.held.Range {
 			ids = append(ids, job.(*river.Job[args]).ID)
 		}
 		if ids != nil { // after a failure, the next turn tries again
-			_, _ = w.Service.Store.Pool().Exec(w.lasting, `UPDATE river_job SET attempted_at = now() WHERE id = ANY($1) AND state = 'running'`, ids)
+			_, _ = w.Service.Store.Pool().Exec(w.shutdownCtx, `UPDATE river_job SET attempted_at = now() WHERE id = ANY($1) AND state = 'running'`, ids)
 		}
 	}
 }
@@ -120,14 +124,14 @@ func (w *worker) NextRetry(job *river.Job[args]) time.Time {
 func (w *worker) Work(_ context.Context, job *river.Job[args]) error {
 	w.held.Store(job, true)
 	defer w.held.Delete(job)
-	run, err := w.Service.Store.Get(w.lasting, job.Args.Run)
+	run, err := w.Service.Store.Get(w.shutdownCtx, job.Args.Run)
 	if err == nil && run.Pending {
 		err = w.finish(job, run)
 	}
 	switch {
 	case errors.Is(err, store.ErrNotFound): // it has been removed
 		return nil
-	case w.lasting.Err() != nil && err != nil:
+	case w.shutdownCtx.Err() != nil && err != nil:
 		return river.JobSnooze(0)
 	}
 	return err
@@ -136,16 +140,16 @@ func (w *worker) Work(_ context.Context, job *river.Job[args]) error {
 func (w *worker) finish(job *river.Job[args], run store.Run) error {
 	run.Running = false // River has given it to us, so a former owner that is only paused loses it
 	if job.Attempt >= job.MaxAttempts {
-		return w.Service.GiveUp(w.lasting, run, fmt.Errorf("%d workers died on this run or could not save it; see their logs", job.Attempt-1))
+		return w.Service.GiveUp(w.shutdownCtx, run, fmt.Errorf("%d workers died on this run or could not save it; see their logs", job.Attempt-1))
 	}
 	recipe, _ := w.recipes.Load(job.Queue)
-	work, err := w.Service.Adopt(w.lasting, run, recipe.(runner.Recipe))
+	work, err := w.Service.Adopt(w.shutdownCtx, run, recipe.(runner.Recipe))
 	if err == nil {
-		_, err = work(w.lasting)
+		_, err = work(w.shutdownCtx)
 	}
 	if errors.Is(err, store.ErrTakenOver) { // any answer now would end the job under its new worker
 		w.held.Delete(job)
-		_, err = w.Service.Store.Await(w.lasting, run.ID)
+		_, err = w.Service.Store.Await(w.shutdownCtx, run.ID)
 	}
 	return err
 }

@@ -85,6 +85,21 @@ func Failed(r hone.Result) []string {
 	return ids
 }
 
+// Ending names how a run ended: by its stop, unless that would blame the wrong part.
+func Ending(r hone.Result) string {
+	switch r.Cause {
+	case hone.CauseCheck:
+		return "check_error"
+	case hone.CauseContext:
+		return "context_error"
+	case hone.CauseSetup:
+		return "not_started"
+	case hone.CauseDraft:
+		return "not_passed"
+	}
+	return cmp.Or(string(r.Stop), "unfinished")
+}
+
 // Stop says how a run ended.
 func Stop(r hone.Result) string {
 	named := strings.Join(r.Conflict, " and ")
@@ -93,7 +108,7 @@ func Stop(r hone.Result) string {
 		hone.StopOscillating: named + " keep undoing each other",
 		hone.StopReview:      "a person must look at " + strings.Join(Failed(r), ", "),
 	}[r.Stop]
-	text := cmp.Or(string(r.Stop), "unfinished")
+	text := Ending(r)
 	if detail != "" {
 		text += " (" + detail + ")"
 	}

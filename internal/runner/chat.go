@@ -33,10 +33,10 @@ func (c *Chat) join(l *hone.Loop) {
 	if transcript.Len() > 0 {
 		l.Context = append(l.Context, hone.Source{Document: hone.Document{Name: "the conversation so far", Text: transcript.String()}, For: hone.ForJudge, Aside: true})
 	}
-	for _, role := range []*hone.Writer{&l.Writer, &l.Escalate} {
-		if w, ok := (*role).(hone.ModelWriter); ok {
-			w.MaxTokens, w.Temperature = min(c.MaxTokens, w.Info().Room), c.Temperature // a caller can only lower it
-			*role = w
-		}
-	}
+}
+
+// tune gives a writer the caller's settings. A caller can only lower its cap.
+func (c *Chat) tune(w hone.ModelWriter) hone.Writer {
+	w.MaxTokens, w.Temperature = min(c.MaxTokens, w.Info().Room), c.Temperature
+	return w
 }

@@ -6,12 +6,10 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/learn"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/llm"
 )
 
 // Lessons says what a job does with the lessons of its spec or repository.
@@ -35,8 +33,8 @@ func (s *Service) scope(job Job) string {
 	switch {
 	case s.Store == nil, job.Lessons == NoLessons:
 		return ""
-	case job.Code != nil:
-		return job.Code.Root
+	case job.Repository != nil:
+		return job.Repository.Root
 	case job.Spec.Lessons():
 		return Scope(job.Path)
 	}
@@ -63,7 +61,7 @@ func inputDigest(in Input) string {
 
 // runAndLearn runs the loop with its lessons, and keeps what it corrects.
 func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (hone.Result, error) {
-	scope, documents := s.scope(job), writersDocuments(loop)
+	scope, documents := s.scope(job), loop.ContextFor(hone.ForWriter)
 	var recalled []store.Lesson
 	if scope != "" && job.Lessons != LearnOnly {
 		var err error
@@ -75,15 +73,15 @@ func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 		loop.Context = append(loop.Context, hone.Source{Document: learn.Document(recalled), For: hone.ForWriter, Aside: true})
 	}
 	result, err := loop.Run(ctx)
-	if job.Code != nil {
-		result.Branch = job.Code.Branch(result)
+	if job.Repository != nil {
+		result.Branch = job.Repository.Branch(result)
 	}
 	if err != nil || s.Store == nil || !Settled(result) {
 		return result, err
 	}
 	c := store.Correction{System: loop.System, Prompt: hone.Brief{Context: documents, Task: loop.Task}.Prompt(), Result: result}
 	if len(c.Failures()) > 0 {
-		c.Author = author(loop, result)
+		c.Author = result.Rounds[result.BestRound-1].Writer
 		s.Store.AddCorrection(c)
 	}
 	if scope == "" || job.Lessons == RecallOnly {
@@ -92,7 +90,7 @@ func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 	for _, l := range recalled {
 		err = cmp.Or(err, s.Store.NoteOutcome(l.ID, learn.Helped(l, result)))
 	}
-	for _, l := range learn.Distil(c, loop.Rubric, job.Vars, job.Code != nil) {
+	for _, l := range learn.Distil(c, loop.Rubric, job.Vars, job.Repository != nil) {
 		l.Scope, l.Task = scope, loop.Task
 		err = cmp.Or(err, s.Store.AddLesson(l), s.Store.NoteInput(scope, inputDigest(job.Input)))
 	}
@@ -107,7 +105,7 @@ func (s *Service) Recall(ctx context.Context, scope, task string) ([]store.Lesso
 // recallFor is Recall for a job. A spec's tasks share a rubric, but those of a
 // repository may share only their phrasing, which must not recall what hone learned.
 func (s *Service) recallFor(ctx context.Context, job Job, scope, task string) ([]store.Lesson, error) {
-	if job.Code == nil {
+	if job.Repository == nil {
 		return s.Recall(ctx, scope, task)
 	}
 	const recentRuns = 50
@@ -137,24 +135,4 @@ func (s *Service) recallMore(ctx context.Context, recalled []store.Lesson, scope
 		}
 	}
 	return recalled, nil
-}
-
-func writersDocuments(loop *hone.Loop) (documents []hone.Document) {
-	for _, source := range loop.Context {
-		if source.For != hone.ForJudge && !strings.Contains(loop.Task, strings.TrimSpace(source.Text)) {
-			documents = append(documents, source.Document)
-		}
-	}
-	return documents
-}
-
-func author(loop *hone.Loop, r hone.Result) string {
-	writer := loop.Writer
-	if slices.ContainsFunc(r.Rounds[:r.BestRound], func(round hone.Round) bool { return round.Move == hone.MoveEscalate }) {
-		writer = loop.Escalate
-	}
-	if model, ok := writer.(interface{ Info() llm.Info }); ok {
-		return model.Info().Name
-	}
-	return ""
 }

@@ -16,7 +16,7 @@ func TestCodeLessonsAreNotRecalledByWordsThatMostTasksHave(t *testing.T) {
 	}
 	defer saved.Close()
 	s := &Service{Store: saved}
-	job := Job{Kind: store.Code, Code: &Code{Root: "/shop"}}
+	job := Job{Kind: store.Code, Repository: &Repository{Root: "/shop"}}
 	const learned, added = "Import hashlib.", "Keep solution files short."
 	for _, l := range []store.Lesson{
 		{Scope: "/shop", Text: learned, Task: "Implement checksum in solution.py.", Rounds: 2},

@@ -4,9 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/hone/hone"
@@ -22,21 +19,6 @@ type Queue interface {
 // IsRemote reports whether a worker would make the job.
 func (s *Service) IsRemote(job Job) bool {
 	return s.Queue != nil && job.Path != "" && (!job.Local || job.Pending)
-}
-
-// Validate finds what it can without fetching or calling anything.
-func (job Job) Validate() error {
-	sp, err := job.Spec.With(spec.Overrides{Rubric: job.Rubric})
-	if err != nil || job.Kind == store.Check { // a check may not need the prompt's variables
-		return err
-	}
-	needed := sp.Variables()
-	for _, name := range slices.Sorted(maps.Keys(needed)) {
-		if _, given := spec.Value(job.Vars, name); needed[name] && !given {
-			return fmt.Errorf("the variable {{%s}} has no value; give it under `vars`", name)
-		}
-	}
-	return sp.CheckTemplates(maps.Keys(job.Vars))
 }
 
 func (s *Service) enqueue(ctx context.Context, job Job) (Work, error) {
@@ -80,6 +62,17 @@ func (s *Service) GiveUp(ctx context.Context, run store.Run, why error) error {
 	return journal.Finish(unstarted(run.ID, why))
 }
 
+// unstarted returns the result of a run whose loop could not be built.
 func unstarted(id string, why error) hone.Result {
-	return hone.Result{ID: id, Stop: hone.StopWriterError, Error: why.Error(), Criteria: []hone.Verdict{}, Rounds: []hone.Round{}}
+	r := hone.Result{
+		ID: id, Stop: hone.StopWriterError, Cause: hone.CauseSetup, Error: why.Error(),
+		Criteria: []hone.Verdict{}, Rounds: []hone.Round{},
+	}
+	switch {
+	case errors.Is(why, hone.ErrBudget):
+		r.Stop, r.Cause = hone.StopBudget, hone.CauseLimit
+	case errors.Is(why, spec.ErrContext):
+		r.Cause = hone.CauseContext
+	}
+	return r
 }

@@ -14,6 +14,9 @@ type Recipe struct {
 	Path      string         `json:"path,omitempty"`
 	Hash      string         `json:"hash"`
 	Overrides spec.Overrides `json:"overrides,omitzero"`
+	// ReleasedHash is the Hash under which the first release saved its runs,
+	// batches and queues. It leaves out schemas and context.
+	ReleasedHash string `json:"-"`
 }
 
 // Load reads the spec at path, if there is one, and applies the overrides.
@@ -28,8 +31,10 @@ func Load(path string, overrides spec.Overrides) (Recipe, error) {
 			return r, err
 		}
 	}
-	r.Hash = r.Spec.Hash()
-	r.Spec, err = r.Spec.With(overrides)
+	r.ReleasedHash = r.Spec.TextHash()
+	if r.Spec, err = r.Spec.With(overrides); err == nil {
+		r.Hash = r.Spec.Hash()
+	}
 	return r, err
 }
 

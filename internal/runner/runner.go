@@ -5,14 +5,10 @@ package runner
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"path/filepath"
-	"regexp"
-	"strings"
+	"time"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/store"
@@ -28,73 +24,6 @@ type Service struct {
 	Queue Queue
 	// Observe, if set, is told when this process starts on a run, and when it stops.
 	Observe func(ctx context.Context, id, spec string) (context.Context, func(hone.Result))
-}
-
-// A Job is one run to make.
-type Job struct {
-	// ID defaults to a new one.
-	ID   string
-	Kind store.Kind
-	Recipe
-	Input
-	OnEvent func(hone.Event)
-	Lessons Lessons
-	// Code is set for a job of that kind.
-	Code *Code
-	// Pending makes it a run that must end even if this process does not last.
-	Pending bool
-	// Local keeps it from the queue, unless it is Pending.
-	Local bool
-}
-
-// Code is what a coding run has in place of a spec's prompt and writer.
-type Code struct {
-	// Root is the repository.
-	Root string
-	Loop func(context.Context) (*hone.Loop, error)
-	// Branch names the branch that is to hold a result.
-	Branch func(hone.Result) string
-}
-
-// name is what the job's runs are filed under.
-func (job Job) name() string {
-	if job.Code != nil {
-		return filepath.Base(job.Code.Root)
-	}
-	return job.Spec.Name()
-}
-
-// An Input is what differs between the runs of one recipe.
-type Input struct {
-	Vars map[string]string `json:"vars,omitempty"`
-	// Rubric holds more criteria, which arrived as data.
-	Rubric string `json:"rubric,omitempty"`
-	// Draft is the first draft, or the text that a check evaluates.
-	Draft string `json:"draft,omitempty"`
-	Chat  *Chat  `json:"chat,omitempty"`
-}
-
-// A request is what the store keeps in order to make a job again.
-type request struct {
-	Recipe
-	Input
-}
-
-// RequestOf returns the spec file and the input that a saved run was given.
-func RequestOf(run store.Run) (path string, in Input) {
-	var saved request
-	_ = json.Unmarshal(run.Request, &saved) // hone wrote it
-	return saved.Path, saved.Input
-}
-
-const idLength = 16
-
-// IDFor returns the id of the run that an idempotency key stands for, or with no key a new id.
-func IDFor(key string) string {
-	if key == "" {
-		return strings.ToLower(rand.Text()[:idLength])
-	}
-	return digest([]any{"idempotency", key})[:idLength]
 }
 
 // Run makes a new run. Whatever the error, a Result with a Stop holds the
@@ -134,16 +63,6 @@ func (s *Service) AcceptAgain(ctx context.Context, run store.Run, job Job) (Work
 	return func(ctx context.Context) (hone.Result, error) { return s.execute(ctx, job, journal) }, err
 }
 
-func (job Job) run() store.Run {
-	return store.Run{Result: hone.Result{ID: job.ID}, Kind: job.Kind, Spec: job.name(), Pending: job.Pending, Request: job.request()}
-}
-
-func (job Job) request() json.RawMessage {
-	job.Overrides = job.Overrides.WithoutSecrets()
-	data, _ := json.Marshal(request{job.Recipe, job.Input}) // it holds only texts and finite numbers
-	return data
-}
-
 // Resume takes a saved run on from its journal. changes may raise its limits
 // or name other models; without any, a run that has ended is only returned.
 func (s *Service) Resume(ctx context.Context, run store.Run, changes spec.Overrides, onEvent func(hone.Event)) (hone.Result, error) {
@@ -164,18 +83,19 @@ func (s *Service) Resume(ctx context.Context, run store.Run, changes spec.Overri
 	if err != nil {
 		return hone.Result{}, err
 	}
-	if recipe.Hash != saved.Hash {
-		return hone.Result{}, fmt.Errorf("%s has changed since run %s began; put it back, or start anew with `hone run`", saved.Path, run.ID)
+	if saved.Hash != recipe.Hash && saved.Hash != recipe.ReleasedHash {
+		return hone.Result{}, fmt.Errorf("%s has changed since run %s began, or a file that it reads has; "+
+			"put it back, or start anew with `hone run`", cmp.Or(saved.Path, "the rubric"), run.ID)
 	}
 	return s.replay(ctx, run, Job{ID: run.ID, Kind: run.Kind, Recipe: recipe, Input: saved.Input, OnEvent: onEvent})
 }
 
-// metOwnLimit matches the error of a run that used up its own tokens, cost or time.
-var metOwnLimit = regexp.MustCompile("^" + hone.ErrBudget.Error() + ": (tokens|cost|time)")
-
 // Settled reports whether another try would give the same result.
 func Settled(r hone.Result) bool {
-	return r.Stop != "" && r.Stop != hone.StopInterrupted && (r.Error == "" || r.Stop == hone.StopBlocked || metOwnLimit.MatchString(r.Error))
+	if r.Stop == "" || r.Stop == hone.StopInterrupted {
+		return false
+	}
+	return r.Error == "" || r.Stop == hone.StopBlocked || r.Cause == hone.CauseLimit
 }
 
 func (s *Service) replay(ctx context.Context, run store.Run, job Job) (hone.Result, error) {
@@ -208,9 +128,9 @@ func (s *Service) execute(ctx context.Context, job Job, journal *store.Journal) 
 	case job.Pending && cutShort && (errors.Is(context.Cause(ctx), ErrShutdown) || errors.Is(err, store.ErrFailed)):
 		journal.Release()
 		return result, cmp.Or(err, ErrShutdown)
-	case job.Pending && result.Stop == "": // nobody is there to get the error
+	case job.Pending && result.Stop == "": // Nobody is waiting for the error, so the result carries it.
 		if result, err = unstarted(job.ID, err), nil; ctx.Err() != nil {
-			result.Stop, result.Error = hone.StopInterrupted, ""
+			result.Stop, result.Cause, result.Error = hone.StopInterrupted, "", ""
 		}
 	case result.Stop == "":
 		journal.Abandon()
@@ -220,38 +140,19 @@ func (s *Service) execute(ctx context.Context, job Job, journal *store.Journal) 
 }
 
 func (s *Service) loop(ctx context.Context, job Job) (hone.Result, error) {
-	loop, err := s.Prepare(ctx, job)
-	if err != nil {
+	started := time.Now()
+	loop, err := job.Loop(ctx, s.Models)
+	switch {
+	case errors.Is(err, hone.ErrBudget) && ctx.Err() == nil: // Its time ran out in fetching context.
+		result := unstarted(job.ID, err)
+		result.Usage.Seconds = time.Since(started).Seconds()
+		return result, nil
+	case err != nil:
 		return hone.Result{}, err
-	}
-	loop.ID, loop.OnEvent = job.ID, job.OnEvent
-	job.Chat.join(loop)
-	if job.Kind == store.Check {
+	case job.Kind == store.Check:
 		return loop.Evaluate(ctx, job.Draft)
 	}
-	loop.Draft = job.Draft
-	if job.Kind == store.Sample {
-		loop.Draft, loop.Limits.Rounds = "", 1
-	}
 	return s.runAndLearn(ctx, job, loop)
-}
-
-// Prepare returns the job's loop, with its context fetched and its models ready.
-func (s *Service) Prepare(ctx context.Context, job Job) (*hone.Loop, error) {
-	if job.Code != nil {
-		return job.Code.Loop(ctx)
-	}
-	sp := job.Spec
-	if job.Rubric != "" {
-		var err error
-		if sp, err = sp.With(spec.Overrides{Rubric: job.Rubric}); err != nil {
-			return nil, err
-		}
-	}
-	if job.Kind == store.Check {
-		return sp.Evaluation(ctx, s.Models, job.Vars)
-	}
-	return sp.Loop(ctx, s.Models, job.Vars)
 }
 
 // savingProgress saves the rounds so far whenever another one begins.
@@ -268,14 +169,4 @@ func savingProgress(journal *store.Journal, next func(hone.Event)) func(hone.Eve
 			next(e)
 		}
 	}
-}
-
-// Under returns the input with defaults for the variables that it lacks.
-func (in Input) Under(defaults map[string]string) Input {
-	if len(defaults) > 0 {
-		vars := maps.Clone(defaults)
-		maps.Copy(vars, in.Vars)
-		in.Vars = vars
-	}
-	return in
 }

@@ -19,15 +19,19 @@ type Series struct {
 	resumed   bool
 }
 
-// Begin starts or resumes the series that identity describes, as JSON. With
-// fresh, it always starts.
-func (s *Service) Begin(ctx context.Context, identity any, fresh bool) (*Series, error) {
-	series := &Series{service: s, key: digest(identity)}
+// Begin starts or resumes a series of a recipe's runs. identify describes it, as
+// JSON. With fresh, it always starts.
+func (s *Service) Begin(ctx context.Context, recipe Recipe, identify func(Recipe) any, fresh bool) (*Series, error) {
+	series := &Series{service: s, key: digest(identify(recipe))}
 	if s.Store == nil {
 		return series, nil
 	}
 	var err error
-	if fresh {
+	if recipe.Hash != recipe.ReleasedHash {
+		recipe.Hash = recipe.ReleasedHash
+		err = s.Store.RenameBatch(digest(identify(recipe)), series.key)
+	}
+	if err == nil && fresh {
 		err = series.End()
 	}
 	if err == nil {

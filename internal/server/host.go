@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
-	"reflect"
 	"sync"
 	"time"
 
@@ -28,10 +27,10 @@ type Host struct {
 
 	log   *slog.Logger
 	slots chan struct{}
-	// lasting outlives requests, and ends at shutdown.
-	lasting  context.Context
-	shutDown context.CancelCauseFunc
-	working  sync.WaitGroup
+	// shutdownCtx outlives requests, and ends at shutdown.
+	shutdownCtx context.Context
+	shutDown    context.CancelCauseFunc
+	working     sync.WaitGroup
 
 	admitting sync.Mutex
 	draining  bool
@@ -46,7 +45,7 @@ var (
 // New returns a host that has at most mostRuns in flight. The service needs a store.
 func New(specs *catalog.Catalog, s *runner.Service, mostRuns int, log *slog.Logger) *Host {
 	h := &Host{Catalog: specs, log: log, Service: s, slots: make(chan struct{}, mostRuns)}
-	h.lasting, h.shutDown = context.WithCancelCause(context.Background())
+	h.shutdownCtx, h.shutDown = context.WithCancelCause(context.Background())
 	return h
 }
 
@@ -68,7 +67,7 @@ func (h *Host) takeSlot() (release func(), err error) {
 // untilShutdown returns a context that also ends when the host does.
 func (h *Host) untilShutdown(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(h.lasting, func() { cancel(runner.ErrShutdown) })
+	stop := context.AfterFunc(h.shutdownCtx, func() { cancel(runner.ErrShutdown) })
 	return ctx, func() { stop(); cancel(nil) }
 }
 
@@ -104,10 +103,10 @@ func (h *Host) Start(ctx context.Context, job runner.Job, key string) (store.Run
 	}
 	go func() {
 		defer release()
-		if h.Service.IsRemote(job) { // it is the queue's now
+		if h.Service.IsRemote(job) { // A worker will make it.
 			return
 		}
-		h.finish(trace.ContextWithSpanContext(h.lasting, trace.SpanContextFromContext(ctx)), job.ID, work)
+		h.finish(trace.ContextWithSpanContext(h.shutdownCtx, trace.SpanContextFromContext(ctx)), job.ID, work)
 	}()
 	return h.Service.Store.Get(ctx, job.ID)
 }
@@ -145,14 +144,14 @@ func (h *Host) acceptOnce(ctx context.Context, job runner.Job) (runner.Work, err
 	case errors.Is(err, store.ErrNotFound):
 		work, err = h.Service.Accept(ctx, job)
 	case err != nil:
-	case run.Spec != job.Spec.Name() || !reflect.DeepEqual(given, job.Input):
+	case run.Spec != job.Spec.Name() || !given.Equal(job.Input):
 		err = ErrKeyReuse
 	case run.Running, run.Pending, runner.Settled(run.Result):
 		work = func(ctx context.Context) (hone.Result, error) { return h.Follow(ctx, job.ID, func(hone.Event) {}) }
 	default:
 		work, err = h.Service.AcceptAgain(ctx, run, job)
 	}
-	if errors.Is(err, store.ErrRunning) { // its twin got there first
+	if errors.Is(err, store.ErrRunning) { // A concurrent request with this key created the run; join it.
 		return h.acceptOnce(ctx, job)
 	}
 	return work, err
@@ -219,7 +218,7 @@ func (h *Host) Recover(ctx context.Context) error {
 			h.working.Go(func() {
 				h.slots <- struct{}{}
 				defer func() { <-h.slots }()
-				h.finish(h.lasting, run.ID, work)
+				h.finish(h.shutdownCtx, run.ID, work)
 			})
 		}
 		if err != nil && !errors.Is(err, store.ErrRunning) {

@@ -16,6 +16,12 @@ func (s *Store) BeginBatch(ctx context.Context, key string) (seed string, resume
 	return "", false, s.explain(err)
 }
 
+// RenameBatch gives an unfinished batch, if there is one, a key that no other has.
+func (s *Store) RenameBatch(from, to string) error {
+	_, err := s.db.exec(`UPDATE batches SET key = $2 WHERE key = $1 AND NOT EXISTS (SELECT 1 FROM batches WHERE key = $2)`, from, to)
+	return s.explain(err)
+}
+
 // EndBatch makes the next batch with this key start from nothing. Its runs stay.
 func (s *Store) EndBatch(key string) error {
 	_, err := s.db.exec(`DELETE FROM batches WHERE key = $1`, key)

@@ -3,16 +3,20 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"iter"
 	"slices"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/llm"
 )
 
 // A Correction is a run in which a draft failed and a later one passed.
 type Correction struct {
 	// Prompt is the task and its context, with no rubric or feedback.
 	System, Prompt string
+	// History is the conversation before the prompt. It is read from the run's request.
+	History []llm.Message
 	// Author is the model that wrote the draft that passed.
 	Author string
 	hone.Result
@@ -25,13 +29,17 @@ func (s *Store) AddCorrection(c Correction) {
 
 // Corrections yields those of the runs that f's Spec and Since select, oldest first.
 func (s *Store) Corrections(ctx context.Context, f Filter) iter.Seq2[Correction, error] {
-	const query = `SELECT system, prompt, author, result FROM corrections JOIN runs ON id = run
+	const query = `SELECT system, prompt, author, request, result FROM corrections JOIN runs ON id = run
 		WHERE $1 IN ('', spec) AND created >= $2 ORDER BY created, runs.rowid`
 	return scan(ctx, s, query, []any{f.Spec, f.Since.UnixMilli()}, func(row scanner) (c Correction, err error) {
-		var result []byte
-		if err = row.Scan(&c.System, &c.Prompt, &c.Author, &result); err == nil {
-			err = json.Unmarshal(result, &c.Result)
+		var request, result []byte
+		var saved struct {
+			Chat struct{ History []llm.Message }
 		}
+		if err = row.Scan(&c.System, &c.Prompt, &c.Author, &request, &result); err == nil {
+			err = errors.Join(json.Unmarshal(request, &saved), json.Unmarshal(result, &c.Result))
+		}
+		c.History = saved.Chat.History
 		return c, err
 	})
 }
@@ -44,6 +52,6 @@ func (c Correction) Failures() []hone.Round {
 	}
 	return slices.DeleteFunc(slices.Clone(c.Rounds[:c.BestRound-1]), func(r hone.Round) bool {
 		failed := slices.ContainsFunc(r.Criteria, func(v hone.Verdict) bool { return v.Outcome == hone.Fail })
-		return !failed || len(r.Criteria) > len(c.Criteria) || r.Output == c.Output
+		return !failed || !r.Complete() || r.Output == c.Output
 	})
 }

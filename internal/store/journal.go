@@ -61,22 +61,33 @@ func (s *Store) Claim(ctx context.Context, run Run) (*Journal, error) {
 	if claimed == 0 {
 		return nil, fmt.Errorf("run %s: %w", run.ID, ErrRunning)
 	}
-	steps, err := s.Steps(ctx, run.ID)
+	steps, err := s.savedSteps(ctx, run.ID)
 	j.done, j.steps = make(map[string]hone.Step, len(steps)), len(steps)
 	for _, step := range steps {
-		j.done[step.Key] = step
+		key := addModel(&step)
+		j.done[key] = step
 	}
 	return j, err
 }
 
 // Steps returns a run's journal in order.
 func (s *Store) Steps(ctx context.Context, id string) ([]hone.Step, error) {
+	steps, err := s.savedSteps(ctx, id)
+	for i := range steps {
+		addModel(&steps[i])
+	}
+	return steps, err
+}
+
+func (s *Store) savedSteps(ctx context.Context, id string) ([]hone.Step, error) {
+	const query = `SELECT key, kind, model, branch, round, input, output, seconds FROM steps WHERE run = $1 ORDER BY n`
 	steps := []hone.Step{}
 	read := func(row scanner) (step hone.Step, err error) {
-		err = row.Scan(&step.Key, &step.Kind, &step.Round, (*[]byte)(&step.Input), (*[]byte)(&step.Output), &step.Seconds)
+		err = row.Scan(&step.Key, &step.Kind, &step.Model, &step.Branch, &step.Round,
+			(*[]byte)(&step.Input), (*[]byte)(&step.Output), &step.Seconds)
 		return step, err
 	}
-	for step, err := range scan(ctx, s, `SELECT key, kind, round, input, output, seconds FROM steps WHERE run = $1 ORDER BY n`, []any{id}, read) {
+	for step, err := range scan(ctx, s, query, []any{id}, read) {
 		if err != nil {
 			return nil, err
 		}
@@ -108,16 +119,17 @@ func (j *Journal) write(query string, args ...any) error {
 // Record commits a step.
 func (j *Journal) Record(_ context.Context, step hone.Step) error {
 	j.steps++
-	return j.write(`INSERT INTO steps SELECT $1, $3, $4, $5, $6, $7, $8, $9 FROM runs WHERE id = $1 AND owner = $2
+	return j.write(`INSERT INTO steps (run, n, key, kind, round, input, output, seconds, model, branch)
+		SELECT $1, $3, $4, $5, $6, $7, $8, $9, $10, $11 FROM runs WHERE id = $1 AND owner = $2
 		ON CONFLICT (run, n) DO UPDATE SET seconds = excluded.seconds WHERE steps.key = excluded.key AND steps.output = excluded.output`,
-		j.steps, step.Key, step.Kind, step.Round, string(step.Input), string(step.Output), step.Seconds)
+		j.steps, step.Key, step.Kind, step.Round, string(step.Input), string(step.Output), step.Seconds, step.Model, step.Branch)
 }
 
 // Progress notes the rounds so far, for those who look at an unfinished run.
 // It reports no failure, since the steps alone are enough to resume.
 func (j *Journal) Progress(rounds []hone.Round) {
 	if data, err := json.Marshal(map[string]any{"rounds": rounds}); err == nil {
-		j.store.db.send(`UPDATE runs SET result = $3 WHERE id = $1 AND owner = $2`, j.id, j.owner, string(data))
+		j.store.db.send(`UPDATE runs SET result = $3, stop = '' WHERE id = $1 AND owner = $2`, j.id, j.owner, string(data))
 	}
 }
 
@@ -127,7 +139,8 @@ func (j *Journal) Finish(result hone.Result) error {
 	if err != nil {
 		return err
 	}
-	return j.write(`UPDATE runs SET result = $3, `+letGo+` WHERE id = $1 AND (owner = $2 OR owner = '' AND result = $3)`, string(data))
+	return j.write(`UPDATE runs SET result = $3, stop = $4, `+letGo+` WHERE id = $1 AND (owner = $2 OR owner = '' AND result = $3)`,
+		string(data), string(result.Stop))
 }
 
 // Release lets go of a run that has not ended.
@@ -138,7 +151,7 @@ func (j *Journal) Release() {
 // Abandon lets go of a run that could not start. One that never did is removed.
 func (j *Journal) Abandon() {
 	if j.done == nil {
-		j.store.db.send(`DELETE FROM runs WHERE id = $1`, j.id)
+		j.store.db.send(`DELETE FROM runs WHERE id = $1 AND owner = $2`, j.id, j.owner)
 	} else {
 		j.Release()
 	}

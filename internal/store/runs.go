@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/report"
 )
 
 // A Kind says what a run was for.
@@ -44,7 +45,7 @@ type Run struct {
 	savedResult []byte
 }
 
-// State returns the run's Stop, or else why it has none.
+// State names how the run ended, or else why it has not.
 func (run Run) State() string {
 	switch {
 	case run.Running:
@@ -52,7 +53,7 @@ func (run Run) State() string {
 	case run.Pending:
 		return "queued"
 	}
-	return cmp.Or(string(run.Stop), "unfinished")
+	return report.Ending(run.Result)
 }
 
 // Errors that name a run.
@@ -87,8 +88,7 @@ func (s *Store) List(ctx context.Context, f Filter) iter.Seq2[Run, error] {
 	}
 	where(f.Spec != "", `spec = $%d`, f.Spec)
 	where(f.Kinds != nil, `$%d LIKE '%%' || kind || '%%'`, fmt.Sprint(f.Kinds))
-	// The result starts with its id, passed and stop, and quotes within texts are escaped.
-	where(f.Stop != "", `substr(result, 1, 100) LIKE $%d`, `%,"stop":"`+string(f.Stop)+`"%`)
+	where(f.Stop != "", `stop = $%d`, string(f.Stop))
 	where(f.Pending, `pending AND $%d`, true)
 	where(!f.Since.IsZero(), `created >= $%d`, f.Since.UnixMilli())
 	where(f.After != "", `(created, rowid) < (SELECT created, rowid FROM runs WHERE id = $%d)`, f.After)
@@ -136,6 +136,7 @@ func (s *Store) query(ctx context.Context, query string, args ...any) iter.Seq2[
 		run.Created, run.Request, run.Running = time.UnixMilli(created), request, s.alive(run.owner)
 		run.Criteria, run.Rounds = []hone.Verdict{}, []hone.Round{}
 		err := json.Unmarshal(run.savedResult, &run.Result)
+		addCause(&run)
 		return run, err
 	})
 }

@@ -99,7 +99,8 @@ func (s *Store) Cancel(ctx context.Context, id string) error {
 	if !run.Running {
 		run.Stop = hone.StopInterrupted
 		result, _ := json.Marshal(run.Result) // it was read from JSON
-		ended, err = s.db.exec(`UPDATE runs SET result = $1, `+letGo+` WHERE id = $2 AND owner = $3 AND pending`, string(result), id, run.owner)
+		ended, err = s.db.exec(`UPDATE runs SET result = $1, stop = $4, `+letGo+` WHERE id = $2 AND owner = $3 AND pending`,
+			string(result), id, run.owner, string(run.Stop))
 	}
 	if err == nil && ended == 0 {
 		_, err = s.db.exec(`UPDATE runs SET cancelled = TRUE WHERE id = $1 AND owner != ''`, id)

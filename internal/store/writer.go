@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"slices"
 )
 
 // A writer commits, in one transaction, all the writes that queued up during
@@ -51,25 +52,42 @@ func (w *writer) serve() {
 		for range len(w.queue) {
 			group = append(group, <-w.queue)
 		}
-		err := w.commit(group)
-		for _, each := range group {
-			each.done <- err
-		}
+		w.commitAll(group)
 	}
 }
 
-func (w *writer) commit(group []*write) error {
-	_, err := w.run("BEGIN IMMEDIATE")
+// commitAll fails only the writes that are at fault: it makes the others again
+// without them. A failure of the transaction itself fails all.
+func (w *writer) commitAll(group []*write) {
+	for len(group) > 0 {
+		culprit, err := w.commit(group)
+		if culprit < 0 {
+			for _, each := range group {
+				each.done <- err
+			}
+			return
+		}
+		group[culprit].done <- err
+		group = slices.Delete(group, culprit, culprit+1)
+	}
+}
+
+// commit returns the index of the write that failed, or -1 if none did.
+func (w *writer) commit(group []*write) (culprit int, err error) {
+	culprit = -1
+	_, err = w.run("BEGIN IMMEDIATE")
 	for i := 0; err == nil && i < len(group); i++ {
-		group[i].changed, err = w.run(group[i].query, group[i].args...)
+		if group[i].changed, err = w.run(group[i].query, group[i].args...); err != nil {
+			culprit = i
+		}
 	}
 	if err == nil {
 		_, err = w.run("COMMIT")
 	}
 	if err != nil {
-		_, _ = w.run("ROLLBACK") // SQLite may have done so already
+		_, _ = w.run("ROLLBACK") // SQLite may have done so already.
 	}
-	return err
+	return culprit, err
 }
 
 func (w *writer) run(query string, args ...any) (int64, error) {

@@ -17,7 +17,7 @@ import (
 // given to it, which is what keeps the held-out splits out of training.
 func (s *student) correct(ctx context.Context, misses []Miss) ([]example, error) {
 	input := []any{s.identity(), s.Standard, s.Vars, s.Corrections, s.Paraphrases, s.splits, misses}
-	return step(s.folder, "corrections", input, func() ([]example, error) {
+	return step(ctx, s.folder, "corrections", input, func(ctx context.Context) ([]example, error) {
 		if slices.Contains(s.Corrections, "student") && len(misses) > 0 {
 			if err := s.start(ctx); err != nil {
 				return nil, err
@@ -57,28 +57,16 @@ func (s *student) replyFrom(ctx context.Context, source string, m Miss) (reply, 
 		}
 		return "", author, nil
 	case "teacher": // it starts from the wrong answer, so it is told what was wrong
-		teacher, err := s.teacher(ctx, m.item)
-		if err != nil {
-			return "", "", err
-		}
 		result, err := s.run(ctx, s.job(store.Loop, s.Teaching, m.item, m.Output))
 		if err != nil || !result.Passed || result.Output == m.Output {
 			return "", "", err
 		}
-		reply, author = result.Output, teacher.Info().Name
+		reply, author = result.Output, result.Rounds[result.BestRound-1].Writer
 	}
 	if why, err := s.fault(ctx, practiceSplit, m.item, reply); err != nil || why != "" {
 		return "", "", err
 	}
 	return reply, author, nil
-}
-
-func (t *training) teacher(ctx context.Context, it item) (llm.Model, error) {
-	loop, err := t.Service.Prepare(ctx, t.job(store.Loop, t.Teaching, it, ""))
-	if err != nil {
-		return nil, err
-	}
-	return loop.Writer.(hone.ModelWriter).Model, nil
 }
 
 const paraphraseTask = "Reword this question in %d different ways. Keep every name and number, and do not answer it. " +
@@ -90,12 +78,15 @@ func (t *training) paraphrase(ctx context.Context, it item, fix example) ([]exam
 	if t.Paraphrases == 0 || strings.Contains(it.prompt(), "\n") {
 		return nil, nil
 	}
-	teacher, err := t.teacher(ctx, it)
+	teacher, err := t.Service.Models.Writer(ctx, t.Teaching)
 	if err != nil {
 		return nil, err
 	}
-	resp, err := hone.Ask(ctx, teacher, llm.Request{Messages: []llm.Message{{Role: llm.User, Content: fmt.Sprintf(paraphraseTask, t.Paraphrases, it.prompt())}}})
-	if t.spend(resp.Usage); err != nil || resp.Finish != llm.Complete {
+	limited, release := hone.WithLedger(ctx, t.ledger)
+	defer release()
+	task := fmt.Sprintf(paraphraseTask, t.Paraphrases, it.prompt())
+	resp, err := hone.Ask(limited, teacher, llm.Request{Messages: []llm.Message{{Role: llm.User, Content: task}}})
+	if err != nil || resp.Finish != llm.Complete {
 		return nil, blame(hone.StopWriterError, err)
 	}
 	var made []example

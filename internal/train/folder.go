@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -42,18 +41,6 @@ func (f folder) open(fresh bool) (unlock func(), err error) {
 		err = cmp.Or(err, os.MkdirAll(f.path(name), 0o700))
 	}
 	return func() { _ = lock.Close() }, err
-}
-
-// step returns what do returned for this kind and input before, or calls it.
-func step[T any](f folder, kind string, input any, do func() (T, error)) (out T, err error) {
-	path := f.path("steps", kind+"-"+digest(input)+".json")
-	if err := readJSON(path, &out); !errors.Is(err, fs.ErrNotExist) {
-		return out, err
-	}
-	if out, err = do(); err != nil {
-		return out, err
-	}
-	return out, writeJSON(path, out)
 }
 
 func readJSON(path string, into any) error {

@@ -40,7 +40,7 @@ func (s *student) replay(ctx context.Context) ([]example, error) {
 	if len(items) == 0 {
 		return nil, nil
 	}
-	replies, err := step(s.folder, "replay", []any{s.identity(), items}, func() ([]string, error) {
+	replies, err := step(ctx, s.folder, "replay", []any{s.identity(), items}, func(ctx context.Context) ([]string, error) {
 		if err := s.start(ctx); err != nil {
 			return nil, err
 		}

@@ -86,7 +86,7 @@ func (r Result) isFinal() bool {
 
 func (t *training) conclude() {
 	r := &t.result
-	r.Passed, r.Usage.Seconds = r.Stop == hone.StopPassed, time.Since(r.Created).Seconds()
+	r.Passed, r.Usage = r.Stop == hone.StopPassed, t.ledger.Usage()
 	if len(r.Rounds) == 0 {
 		return
 	}

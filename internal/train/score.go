@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch/pool"
 	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
@@ -49,7 +48,7 @@ func (s *student) score(ctx context.Context, split string) (*Score, error) {
 	if len(items) == 0 {
 		return nil, nil
 	}
-	replies, err := step(s.folder, split, []any{s.identity(), s.Standard, s.Vars, items}, func() ([]marked, error) {
+	replies, err := step(ctx, s.folder, split, []any{s.identity(), s.Standard, s.Vars, items}, func(ctx context.Context) ([]marked, error) {
 		if err := s.start(ctx); err != nil {
 			return nil, err
 		}
@@ -114,38 +113,30 @@ func (t *training) fault(ctx context.Context, split string, it item, text string
 	return cmp.Or(strings.Join(reasons, "; "), "it does not pass"), nil
 }
 
-// run makes a run and counts what it spent. One that was cut short is an error.
+// run makes a run within the training's limits. One that was cut short is an error.
 func (t *training) run(ctx context.Context, job runner.Job) (hone.Result, error) {
+	ctx, release := hone.WithLedger(ctx, t.ledger)
+	defer release()
 	result, err := t.Service.Run(ctx, job)
-	t.spend(result.Usage)
 	if err == nil && !runner.Settled(result) {
 		err = failure{result.Stop, errors.New(result.Error)}
 	}
 	return result, err
 }
 
-func (t *training) spend(usage llm.Usage) {
-	t.spending.Lock()
-	defer t.spending.Unlock()
-	t.result.Usage = t.result.Usage.Add(usage)
-}
-
-// each calls do for several inputs at once, and keeps their order.
+// each calls do for several inputs at once, each on its own branch of the journal.
 func each[In, Out any](ctx context.Context, t *training, label string, inputs []In, do func(context.Context, In) (Out, error)) ([]Out, error) {
-	outputs := make([]Out, len(inputs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(t.Jobs)
-	var done atomic.Int64
-	for i, input := range inputs {
-		group.Go(func() (err error) {
-			if err = context.Cause(ctx); err == nil {
-				outputs[i], err = do(ctx, input)
-			}
-			if err == nil {
-				t.Progress(label, int(done.Add(1)), len(inputs), "")
-			}
-			return err
-		})
+	indexes := make([]int, len(inputs))
+	for i := range indexes {
+		indexes[i] = i
 	}
-	return outputs, group.Wait()
+	outputs := make([]Out, 0, len(inputs))
+	err := pool.Run(ctx, t.Jobs, pool.Slice(indexes), func(ctx context.Context, i int) (Out, error) {
+		return do(hone.WithBranch(ctx, strconv.Itoa(i)), inputs[i])
+	}, func(output Out) error {
+		outputs = append(outputs, output)
+		t.Progress(label, len(outputs), len(inputs), "")
+		return nil
+	})
+	return outputs, err
 }

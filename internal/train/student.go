@@ -95,7 +95,7 @@ func (s *student) fingerprint(ctx context.Context) (fingerprint, error) {
 	for i := range min(probes, len(s.given)) {
 		prompts = append(prompts, s.given[i*len(s.given)/min(probes, len(s.given))].prompt())
 	}
-	return step(s.folder, "fingerprint", []any{s.identity(), prompts}, func() (f fingerprint, err error) {
+	return step(ctx, s.folder, "fingerprint", []any{s.identity(), prompts}, func(ctx context.Context) (f fingerprint, err error) {
 		err = s.start(ctx)
 		for i := 0; err == nil && i < len(prompts); i++ {
 			var resp llm.Response

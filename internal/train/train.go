@@ -7,9 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/hone/hone"
@@ -52,8 +52,9 @@ type training struct {
 	given       []example
 	replayItems []item
 
-	spending sync.Mutex
-	result   Result
+	// ledger counts and limits the judge and the teacher. The student is free.
+	ledger *hone.Ledger
+	result Result
 }
 
 // A failure stops a training, and can be resumed from.
@@ -88,7 +89,14 @@ func Run(ctx context.Context, file *spec.Training, options Options) (Result, err
 	}
 	defer unlock()
 
-	limited, cancel := context.WithTimeoutCause(ctx, cmp.Or(t.Limits.Time, defaultTime), fmt.Errorf("%w: time", hone.ErrBudget))
+	if err := t.noteFiles(); err != nil {
+		return Result{}, err
+	}
+
+	// The time limit is for the rounds alone, so that the test is still taken after it.
+	t.ledger = hone.NewLedger(ctx, "the training", hone.Limits{Tokens: t.Limits.Tokens, Cost: t.Limits.Cost})
+	clock := hone.NewLedger(ctx, "the training", hone.Limits{Time: cmp.Or(t.Limits.Time, defaultTime)})
+	limited, cancel := hone.WithLedger(ctx, clock)
 	defer cancel()
 	t.result.Stop, err = t.rounds(limited)
 	if err = t.halt(limited, err); err == nil && t.result.isFinal() {
@@ -96,6 +104,27 @@ func Run(ctx context.Context, file *spec.Training, options Options) (Result, err
 	}
 	t.conclude()
 	return t.result, cmp.Or(err, writeJSON(t.folder.path(reportFile), t.result))
+}
+
+// noteFiles makes the schemas and context that the rubrics read part of the
+// standard, if they differ from those that the folder first saw. Steps saved
+// without them thus stay valid until one of them changes.
+func (t *training) noteFiles() error {
+	var hashes, first []string
+	for _, s := range []*spec.Spec{t.Scoring, t.RetentionScoring, t.Teaching} {
+		if s != nil {
+			hashes = append(hashes, s.Hash())
+		}
+	}
+	path := t.folder.path("steps", "files-"+digest(t.Standard)+".json")
+	err := readJSON(path, &first)
+	if errors.Is(err, fs.ErrNotExist) {
+		return writeJSON(path, hashes)
+	}
+	if !slices.Equal(hashes, first) {
+		t.Standard += digest(hashes)
+	}
+	return err
 }
 
 // read loads and splits the data, and refuses any that would spoil the scores.
@@ -146,9 +175,9 @@ func (t *training) tryRubrics(ctx context.Context) error {
 				continue
 			}
 			tried[shape] = true
-			_, err := t.Service.Prepare(ctx, t.job(store.Check, t.scoringOf(split), it, ""))
+			_, err := t.job(store.Check, t.scoringOf(split), it, "").Loop(ctx, t.Service.Models)
 			if err == nil && split == practiceSplit && t.Teaching != nil {
-				_, err = t.teacher(ctx, it)
+				_, err = t.job(store.Loop, t.Teaching, it, "").Loop(ctx, t.Service.Models)
 			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", it.where, err)
@@ -160,7 +189,7 @@ func (t *training) tryRubrics(ctx context.Context) error {
 
 // rounds is the loop.
 func (t *training) rounds(ctx context.Context) (hone.Stop, error) {
-	rows, base, err := t.meetBase(ctx)
+	rows, base, err := t.scoreBaseModel(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -179,8 +208,8 @@ func (t *training) rounds(ctx context.Context) (hone.Stop, error) {
 	}
 }
 
-// meetBase scores the base model, and returns the rows of the first round.
-func (t *training) meetBase(ctx context.Context) (rows []example, base fingerprint, err error) {
+// scoreBaseModel scores the base model, and returns the rows of the first round.
+func (t *training) scoreBaseModel(ctx context.Context) (rows []example, base fingerprint, err error) {
 	s := t.studentWith(adapter{}, "base")
 	defer s.close()
 	if base, err = s.fingerprint(ctx); err != nil {
@@ -209,6 +238,7 @@ func (t *training) examine(ctx context.Context, s *student, r Round, base finger
 			"check that the trainer learns, and that the student uses $HONE_ADAPTER only when it is set")}
 	}
 	r.describe(t)
+	t.result.Usage = t.ledger.Usage()
 	t.result.Rounds = append(t.result.Rounds, r)
 	t.OnRound(r)
 	if err := writeJSON(t.folder.path(reportFile), t.result); err != nil {

@@ -80,7 +80,7 @@ func (t *training) fit(ctx context.Context, label string, examples []example, pr
 	for i, e := range examples {
 		content[i] = []any{e.Messages, e.New}
 	}
-	return step(t.folder, "adapter", []any{t.Base, t.Trainer.Command, s, previous.Hash, content}, func() (adapter, error) {
+	return step(ctx, t.folder, "adapter", []any{t.Base, t.Trainer.Command, s, previous.Hash, content}, func(ctx context.Context) (adapter, error) {
 		data, output := t.folder.path("data", digest(examples)+".jsonl"), t.folder.path("adapters", "unfinished")
 		if err := cmp.Or(writeJSON(data, examples...), os.RemoveAll(output), os.Mkdir(output, 0o700)); err != nil {
 			return adapter{}, err

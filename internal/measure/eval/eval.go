@@ -9,6 +9,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/batch/pool"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/llm"
@@ -58,14 +59,14 @@ func Run(ctx context.Context, b batch.Batch, source *cases.Source, progress Prog
 	unscored := tally.Unsettled
 
 	b.Kind = store.Sample
-	for b.Pass = 1; err == nil && budget > 0 && len(failing) > 0 && b.Pass <= mostSweeps && !b.Budget.Exhausted(); b.Pass++ {
+	for b.Pass = 1; err == nil && budget > 0 && len(failing) > 0 && b.Pass <= mostSweeps && !b.Ledger.Exhausted(); b.Pass++ {
 		observe := progress("resampling: ", len(failing))
 		// A few at a time, so that the budget is overrun by one such group at most.
 		for group := range slices.Chunk(failing, b.Jobs) {
 			if err != nil || budget <= 0 {
 				break
 			}
-			err = b.Run(ctx, each(group), func(row batch.Row) error {
+			err = b.Run(ctx, pool.Slice(group), func(row batch.Row) error {
 				observe(row)
 				tally.Add(row)
 				if o := byNumber[row.Case.Number]; budget > 0 {
@@ -91,14 +92,4 @@ func outcomeOf(r hone.Result) *outcome {
 		o.resample = o.rounds[0]
 	}
 	return o
-}
-
-func each(group []cases.Case) func(func(cases.Case, error) bool) {
-	return func(yield func(cases.Case, error) bool) {
-		for _, c := range group {
-			if !yield(c, nil) {
-				return
-			}
-		}
-	}
 }

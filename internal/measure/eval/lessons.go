@@ -8,6 +8,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/batch/pool"
 	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/runner"
 )
@@ -51,10 +52,10 @@ func Lessons(ctx context.Context, s *runner.Service, b batch.Batch, source *case
 	for pass, use := range []runner.Lessons{runner.NoLessons, runner.RecallOnly} {
 		b.Pass, b.Lessons = -1-pass, use // apart from the passes of Run
 		observe := progress(r.Methods()[pass].Name+": ", len(unseen))
-		err := b.Run(ctx, each(unseen), func(row batch.Row) error {
+		err := b.Run(ctx, pool.Slice(unseen), func(row batch.Row) error {
 			observe(row)
 			tally.Add(row)
-			results[pass] = append(results[pass], hone.Result{Passed: row.Passed, Stop: row.Stop, Error: row.Error, Usage: row.Usage})
+			results[pass] = append(results[pass], hone.Result{Passed: row.Passed, Stop: row.Stop, Cause: row.Cause, Error: row.Error, Usage: row.Usage})
 			return nil
 		})
 		if err != nil {

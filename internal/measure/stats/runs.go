@@ -20,7 +20,9 @@ type Summary struct {
 	Rounds     []int             `json:"rounds"`
 	MeanRounds float64           `json:"mean_rounds"`
 	Stops      map[hone.Stop]int `json:"stops"`
-	Usage      llm.Usage         `json:"usage"`
+	// Endings is Stops by the names that people are shown.
+	Endings map[string]int `json:"-"`
+	Usage   llm.Usage      `json:"usage"`
 	// Criteria has those that fail most first.
 	Criteria []Criterion `json:"criteria"`
 	Trades   []Trade     `json:"trades"`
@@ -61,6 +63,13 @@ type Collector struct {
 	blamed map[string]int
 }
 
+// CommonEndings returns the keys of Endings, the most frequent first.
+func (s Summary) CommonEndings() []string {
+	names := slices.Sorted(maps.Keys(s.Endings))
+	slices.SortStableFunc(names, func(a, b string) int { return s.Endings[b] - s.Endings[a] })
+	return names
+}
+
 // gaveUp are the stops of a run that used up its rounds, or would have.
 var gaveUp = []hone.Stop{hone.StopMaxRounds, hone.StopStalled, hone.StopOscillating, hone.StopBudget}
 
@@ -69,8 +78,10 @@ func (c *Collector) Add(r hone.Result) {
 	s := &c.summary
 	if s.Runs++; s.Stops == nil {
 		s.Stops, c.criteria, c.trades, c.blamed = map[hone.Stop]int{}, map[string]Criterion{}, map[[2]string]int{}, map[string]int{}
+		s.Endings = map[string]int{}
 	}
 	s.Stops[r.Stop]++
+	s.Endings[report.Ending(r)]++
 	s.Usage = s.Usage.Add(r.Usage)
 	for len(s.Rounds) <= len(r.Rounds) {
 		s.Rounds = append(s.Rounds, 0)

@@ -2,11 +2,8 @@ package ui
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 
-	"github.com/hone/hone"
 	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/html"
@@ -35,8 +32,8 @@ func statsPage(s stats.Summary) html.Page {
 		return html.Bar{Label: label, Text: fmt.Sprintf("%d of %d", n, of), Share: float64(n) / float64(of)}
 	}
 	ends, rounds, criteria := html.Section{Title: "Why runs stopped", Notes: s.Warnings}, html.Section{Title: "Rounds per run"}, html.Section{Title: "Drafts that failed each criterion"}
-	for _, stop := range slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(s.Stops))), func(a, b hone.Stop) int { return s.Stops[b] - s.Stops[a] }) {
-		ends.Bars = append(ends.Bars, bar(string(stop), s.Stops[stop], s.Runs))
+	for _, stop := range s.CommonEndings() {
+		ends.Bars = append(ends.Bars, bar(stop, s.Endings[stop], s.Runs))
 	}
 	for n, runs := range s.Rounds {
 		if runs > 0 {

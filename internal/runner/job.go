@@ -1,0 +1,164 @@
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/spec"
+)
+
+// A Job is one run to make.
+type Job struct {
+	// ID defaults to a new one.
+	ID   string
+	Kind store.Kind
+	Recipe
+	Input
+	OnEvent func(hone.Event)
+	Lessons Lessons
+	// Build, if set, makes the loop in place of the recipe's spec.
+	Build func(context.Context) (*hone.Loop, error)
+	// Repository is what a coding run changes.
+	Repository *Repository
+	// Pending makes it a run that must end even if this process does not last.
+	Pending bool
+	// Local keeps it from the queue, unless it is Pending.
+	Local bool
+}
+
+// A Repository takes the place of a spec as the name of a run and the owner of its lessons.
+type Repository struct {
+	Root string
+	// Branch names the branch that is to hold a result.
+	Branch func(hone.Result) string
+}
+
+// Loop returns the job's loop, with its context fetched and its models ready.
+func (job Job) Loop(ctx context.Context, models *spec.Models) (*hone.Loop, error) {
+	loop, err := job.build(ctx, models)
+	if err != nil {
+		return nil, err
+	}
+	loop.ID, loop.OnEvent = job.ID, job.OnEvent
+	job.Chat.join(loop)
+	switch job.Kind {
+	case store.Check: // Its draft goes to Evaluate.
+	case store.Sample:
+		loop.Limits.Rounds = 1
+	default:
+		loop.Draft = job.Draft
+	}
+	return loop, nil
+}
+
+func (job Job) build(ctx context.Context, models *spec.Models) (*hone.Loop, error) {
+	if job.Build != nil {
+		return job.Build(ctx)
+	}
+	s, err := job.fullSpec()
+	if err != nil {
+		return nil, err
+	}
+	if job.Chat != nil {
+		s = s.WithHooks(spec.Hooks{Writer: job.Chat.tune})
+	}
+	if job.Kind == store.Check {
+		return s.Evaluation(ctx, models, job.Vars)
+	}
+	return s.Loop(ctx, models, job.Vars)
+}
+
+// fullSpec returns the spec with the criteria that came with the input.
+func (job Job) fullSpec() (*spec.Spec, error) {
+	if job.Rubric == "" {
+		return job.Spec, nil
+	}
+	return job.Spec.With(spec.Overrides{Rubric: job.Rubric})
+}
+
+// Validate finds what it can without fetching or calling anything.
+func (job Job) Validate() error {
+	sp, err := job.fullSpec()
+	if err != nil || job.Kind == store.Check { // a check may not need the prompt's variables
+		return err
+	}
+	needed := sp.Variables()
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		if _, given := spec.Value(job.Vars, name); needed[name] && !given {
+			return fmt.Errorf("the variable {{%s}} has no value; give it under `vars`", name)
+		}
+	}
+	return sp.CheckTemplates(maps.Keys(job.Vars))
+}
+
+// name is what the job's runs are filed under.
+func (job Job) name() string {
+	if job.Repository != nil {
+		return filepath.Base(job.Repository.Root)
+	}
+	return job.Spec.Name()
+}
+
+// An Input is what differs between the runs of one recipe.
+type Input struct {
+	Vars map[string]string `json:"vars,omitempty"`
+	// Rubric holds more criteria, which arrived as data.
+	Rubric string `json:"rubric,omitempty"`
+	// Draft is the first draft, or the text that a check evaluates.
+	Draft string `json:"draft,omitempty"`
+	Chat  *Chat  `json:"chat,omitempty"`
+}
+
+// Equal reports whether two inputs would be saved alike.
+func (in Input) Equal(other Input) bool { return digest(in) == digest(other) }
+
+// Under returns the input with defaults for the variables that it lacks.
+func (in Input) Under(defaults map[string]string) Input {
+	if len(defaults) > 0 {
+		vars := maps.Clone(defaults)
+		maps.Copy(vars, in.Vars)
+		in.Vars = vars
+	}
+	return in
+}
+
+// A request is what the store keeps in order to make a job again.
+type request struct {
+	Recipe
+	Input
+}
+
+// RequestOf returns the spec file and the input that a saved run was given.
+func RequestOf(run store.Run) (path string, in Input) {
+	var saved request
+	_ = json.Unmarshal(run.Request, &saved) // hone wrote it
+	return saved.Path, saved.Input
+}
+
+const idLength = 16
+
+// IDFor returns the id of the run that an idempotency key stands for, or with no key a new id.
+func IDFor(key string) string {
+	if key == "" {
+		return strings.ToLower(rand.Text()[:idLength])
+	}
+	return digest([]any{"idempotency", key})[:idLength]
+}
+
+func (job Job) run() store.Run {
+	return store.Run{Result: hone.Result{ID: job.ID}, Kind: job.Kind, Spec: job.name(), Pending: job.Pending, Request: job.request()}
+}
+
+func (job Job) request() json.RawMessage {
+	job.Overrides = job.Overrides.WithoutSecrets()
+	data, _ := json.Marshal(request{job.Recipe, job.Input}) // it holds only texts and finite numbers
+	return data
+}

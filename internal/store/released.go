@@ -1,0 +1,38 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+
+	"github.com/hone/hone"
+)
+
+// This file reads what the first release saved as if today's hone had saved it.
+
+var releasedOwnLimit = regexp.MustCompile(`^limit reached: (tokens|cost|time)`)
+
+// addCause fills in the cause of a result that was saved without one.
+func addCause(run *Run) {
+	switch {
+	case run.Cause != "":
+	case releasedOwnLimit.MatchString(run.Error):
+		run.Cause = hone.CauseLimit
+	case run.Kind == Check && run.Stop == hone.StopMaxRounds:
+		run.Cause = hone.CauseDraft
+	}
+}
+
+// addModel fills in the model of a call that was saved without one. It returns
+// the key under which the loop looks for the step. That of an old draft is its
+// round, since the prompt in its own key has been reworded since.
+func addModel(step *hone.Step) (key string) {
+	var call struct{ Model string }
+	if step.Model != "" || json.Unmarshal(step.Output, &call) != nil || call.Model == "" {
+		return step.Key
+	}
+	if step.Model = call.Model; step.Kind == "write" {
+		return fmt.Sprintf("draft/%d/1", step.Round)
+	}
+	return step.Key
+}
