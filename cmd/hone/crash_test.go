@@ -25,7 +25,7 @@ import (
 // HONE_TEST_BINARY names a released binary to run in place of this source.
 func command(t *testing.T, home string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), cmp.Or(os.Getenv("HONE_TEST_BINARY"), "hone"), args...)
-	cmd.Env = []string{"HONE_HOME=" + home, "PATH=" + os.Getenv("PATH")}
+	cmd.Env = []string{"HONE_HOME=" + home, "PATH=" + os.Getenv("PATH"), "GORACE=" + os.Getenv("GORACE")}
 	return cmd
 }
 

@@ -4,19 +4,24 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/testkit"
 )
 
 func eachSandbox(t *testing.T, test func(t *testing.T, s Sandbox, run func(Policy, string) proc.Output)) {
 	for _, s := range candidates {
 		t.Run(s.Name, func(t *testing.T) {
+			if _, err := exec.LookPath("bwrap"); err != nil && s.Name == "bubblewrap" {
+				testkit.Missing(t, "bubblewrap")
+			}
 			if err := s.probe(); err != nil {
-				t.Skipf("not usable here: %v", err)
+				t.Skipf("this kernel does not allow it: %v", err)
 			}
 			work := t.TempDir()
 			test(t, s, func(p Policy, line string) proc.Output {
@@ -69,6 +74,9 @@ func TestFilesAndSecrets(t *testing.T) {
 }
 
 func TestNetwork(t *testing.T) {
+	if _, err := exec.LookPath("python3"); err != nil {
+		testkit.Missing(t, "python3")
+	}
 	eachSandbox(t, func(t *testing.T, s Sandbox, run func(Policy, string) proc.Output) {
 		own := `python3 -c 'import socket as s; l = s.create_server(("127.0.0.1", 0)); s.create_connection(l.getsockname())'`
 		if out := run(Policy{}, own); out.Exit != 0 {
