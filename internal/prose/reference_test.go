@@ -4,18 +4,18 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/internal/testkit"
 )
 
 // Published answers by strong models stand for drafts that `complete` must leave alone.
 func TestAtMostOnePercentOfReferenceAnswersIsRefused(t *testing.T) {
 	for _, file := range []string{"ifeval/prompts.jsonl", "ragtruth/responses.jsonl"} {
-		data, err := os.ReadFile(filepath.Join(os.Getenv("HONE_TEST_DATA"), file))
+		data, err := os.ReadFile(testkit.Data(t, file))
 		if err != nil {
-			t.Skip("set HONE_TEST_DATA to the folder that holds " + file)
+			t.Fatal(err)
 		}
 		var total, flawed, doubted, cleaned int
 		for line := range bytes.Lines(data) {

@@ -3,11 +3,11 @@ package rubrics
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/hone/hone/internal/testkit"
 	"pgregory.net/rapid"
 )
 
@@ -107,9 +107,9 @@ func TestARealStyleGuide(t *testing.T) {
 		"technical-and-interface-writing": "Use sentence case for headings.",
 		"urls-and-filenames":              "Creating filenames: Use hyphens",
 	} {
-		data, err := os.ReadFile(filepath.Join(os.Getenv("HONE_TEST_DATA"), "style-guide", page+".md"))
+		data, err := os.ReadFile(testkit.Data(t, "style-guide/"+page+".md"))
 		if err != nil {
-			t.Skip("set HONE_TEST_DATA to the folder that holds style-guide/")
+			t.Fatal(err)
 		}
 		rules := strings.Join(listed(ReadGuide(string(data)).Rules), "\n")
 		if !strings.Contains(rules, want) {
