@@ -4,6 +4,8 @@ package anthropic
 import (
 	"cmp"
 	"context"
+	"errors"
+	"regexp"
 	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
@@ -18,16 +20,17 @@ const room = 16000
 
 type model struct {
 	info     llm.Info
-	client   wire.Client
+	client   *wire.Client
 	messages sdk.MessageService
 }
 
 // New returns the model that opts describe. The API takes no temperature,
 // so none is sent.
 func New(opts llm.Options) llm.Model {
-	client := wire.Client{Options: opts}
+	opts.BaseURL = cmp.Or(opts.BaseURL, "https://api.anthropic.com")
+	client := wire.NewClient(opts)
 	settings := []option.RequestOption{
-		option.WithBaseURL(cmp.Or(opts.BaseURL, "https://api.anthropic.com")),
+		option.WithBaseURL(opts.BaseURL),
 		option.WithHTTPClient(client),
 		option.WithMaxRetries(0),
 	}
@@ -46,47 +49,58 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 	if req.TopTokens > 0 {
 		return llm.Response{}, &llm.Error{Message: m.info.Name + " gives no token probabilities; use the judge method `reasoned`"}
 	}
-	var extra []option.RequestOption
-	if schema, ok := wire.CloseSchema(req.Steering.Schema); ok {
-		// As raw JSON: the SDK's map would sort "verdict" ahead of its reason.
-		extra = append(extra, option.WithJSONSet("output_config.format", map[string]any{"type": "json_schema", "schema": schema.JSON}))
-	}
-	stream := m.messages.NewStreaming(ctx, m.params(req), extra...)
-	defer stream.Close()
-
-	r := reply{onText: req.OnText}
-	for stream.Next() {
-		r.add(stream.Current())
-	}
-	resp := llm.Response{Text: r.text.String(), Reasoning: r.thinking.String(), Finish: finishOf(r.stop)}
-	resp.Usage = m.info.Price.Bill(int(r.input+r.cacheRead+r.cacheWrite), int(r.output), int(r.cacheRead), int(r.cacheWrite))
-	if resp.Usage.Tokens() == 0 && resp.Text != "" {
-		resp.Usage = m.info.Price.Guess(req, resp.Text)
-	}
-	if stream.Err() != nil || r.stop == "" {
-		return resp, m.client.Explain(ctx, stream.Err())
-	}
-	return resp, nil
+	return m.client.Generate(ctx, wire.Call{Request: req, Info: m.info, Silence: wire.UsualSilence, Send: m.send})
 }
 
-func (m *model) params(req llm.Request) sdk.MessageNewParams {
+func (m *model) send(ctx context.Context, try *wire.Try) error {
+	var extra []option.RequestOption
+	if schema, ok := wire.CloseSchema(try.Steering.Schema); ok && try.Takes(wire.Schema, try.Steering.Schema) {
+		// It goes as raw JSON, since the SDK's map would sort "verdict" ahead of its reason.
+		extra = append(extra, option.WithJSONSet("output_config.format", map[string]any{"type": "json_schema", "schema": schema.JSON}))
+	}
+	stream := m.messages.NewStreaming(ctx, m.params(try), extra...)
+	defer stream.Close()
+
+	var stop sdk.StopReason
+	for !try.Overran() && stream.Next() {
+		switch event := stream.Current(); event.Type {
+		case "message_start":
+			u := event.Message.Usage
+			count(&try.Tokens, u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens)
+		case "content_block_delta":
+			try.AddThinking(event.Delta.Thinking)
+			try.AddText(event.Delta.Text)
+		case "message_delta":
+			u := event.Usage
+			count(&try.Tokens, u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens)
+			stop = cmp.Or(event.Delta.StopReason, stop)
+		}
+	}
+	if inStream, ok := errors.AsType[*sdk.Error](stream.Err()); ok {
+		return m.client.StreamFailure(inStream.RawJSON())
+	}
+	return cmp.Or(stream.Err(), m.finish(try, stop))
+}
+
+// cacheMark is refused by some servers that only imitate this API.
+var cacheMark = &wire.Option{Name: "`cache_control`", Blamed: regexp.MustCompile(`cache_control`)}
+
+func (m *model) params(try *wire.Try) sdk.MessageNewParams {
 	params := sdk.MessageNewParams{
 		Model:        m.client.Model,
-		MaxTokens:    int64(cmp.Or(req.MaxTokens, m.info.Room)),
+		MaxTokens:    int64(try.MaxTokens),
 		OutputConfig: sdk.OutputConfigParam{Effort: sdk.OutputConfigEffort(m.client.Effort)},
 	}
-	if req.System != "" {
-		params.System = []sdk.TextBlockParam{{Text: req.System}}
+	if strings.TrimSpace(try.System) != "" {
+		params.System = []sdk.TextBlockParam{{Text: try.System}}
 	}
-	for _, message := range req.Messages {
-		var blocks []sdk.ContentBlockParamUnion
-		if message.Stable > 0 {
-			blocks = append(blocks, sdk.ContentBlockParamUnion{OfText: &sdk.TextBlockParam{
-				Text: message.Content[:message.Stable], CacheControl: sdk.NewCacheControlEphemeralParam(),
-			}})
-		}
-		if rest := message.Content[message.Stable:]; rest != "" {
-			blocks = append(blocks, sdk.NewTextBlock(rest))
+	for _, message := range try.Messages {
+		blocks := []sdk.ContentBlockParamUnion{sdk.NewTextBlock(message.Content)}
+		if stable, rest := wire.SplitStable(message); stable != "" && try.Takes(cacheMark, nil) {
+			blocks[0].OfText = &sdk.TextBlockParam{Text: stable, CacheControl: sdk.NewCacheControlEphemeralParam()}
+			if rest != "" {
+				blocks = append(blocks, sdk.NewTextBlock(rest))
+			}
 		}
 		if message.Role == llm.Assistant {
 			params.Messages = append(params.Messages, sdk.NewAssistantMessage(blocks...))
@@ -97,44 +111,27 @@ func (m *model) params(req llm.Request) sdk.MessageNewParams {
 	return params
 }
 
-// A reply collects the events of one stream.
-type reply struct {
-	onText                               func(string)
-	text, thinking                       strings.Builder
-	stop                                 sdk.StopReason
-	input, output, cacheRead, cacheWrite int64
-}
-
-func (r *reply) add(event sdk.MessageStreamEventUnion) {
-	switch event.Type {
-	case "message_start":
-		u := event.Message.Usage
-		r.count(u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens)
-	case "content_block_delta":
-		r.thinking.WriteString(event.Delta.Thinking)
-		r.text.WriteString(event.Delta.Text)
-		if r.onText != nil && event.Delta.Text != "" {
-			r.onText(event.Delta.Text)
-		}
-	case "message_delta":
-		u := event.Usage
-		r.count(u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens)
-		r.stop = cmp.Or(event.Delta.StopReason, r.stop)
-	}
-}
-
 // count takes running totals, any of which an event may leave out.
-func (r *reply) count(input, output, cacheRead, cacheWrite int64) {
-	r.input, r.output = max(r.input, input), max(r.output, output)
-	r.cacheRead, r.cacheWrite = max(r.cacheRead, cacheRead), max(r.cacheWrite, cacheWrite)
+func count(t *wire.Tokens, uncached, output, cacheRead, cacheWrite int64) {
+	fresh := max(t.Input-t.CacheRead-t.CacheWrite, int(uncached))
+	t.CacheRead, t.CacheWrite = max(t.CacheRead, int(cacheRead)), max(t.CacheWrite, int(cacheWrite))
+	t.Input, t.Output = fresh+t.CacheRead+t.CacheWrite, max(t.Output, int(output))
 }
 
-func finishOf(stop sdk.StopReason) llm.Finish {
+func (m *model) finish(try *wire.Try, stop sdk.StopReason) error {
 	switch stop {
+	case "":
 	case "end_turn", "stop_sequence":
-		return llm.Complete
+		try.Finish = llm.Complete
 	case "refusal":
-		return llm.Refused
+		try.Finish = llm.Refused
+	case "max_tokens", "model_context_window_exceeded":
+		try.Finish, try.ContextFull = llm.CutOff, stop != "max_tokens"
+	case "schema_enforcement_failed":
+		try.Doubt(wire.Schema, try.Steering.Schema, string(stop))
+		return m.client.Fail(llm.Transient, "the reply did not keep to the schema (%s); check that the prompt and the schema ask for the same", stop)
+	default:
+		return m.client.Fail(llm.Transient, "the reply stopped unfinished (%.50s); try again", stop)
 	}
-	return llm.CutOff
+	return nil
 }

@@ -37,12 +37,12 @@ func (m model) Generate(ctx context.Context, req llm.Request) (llm.Response, err
 		return failed, &llm.Error{Kind: llm.Transient, Message: fmt.Sprintf(
 			"the model's command exited with status %d (%s); run it by hand to see why", out.Exit, proc.Excerpt(out.Stderr, 400))}
 	}
-	if req.OnText != nil {
-		req.OnText(out.Stdout)
-	}
 	resp := llm.Response{Text: out.Stdout, Finish: llm.Complete, Usage: m.Price.Guess(req, out.Stdout)}
 	if out.Truncated {
 		resp.Finish = llm.CutOff
+	}
+	if resp = llm.SplitThinking(resp); req.OnText != nil {
+		req.OnText(resp.Text)
 	}
 	return resp, nil
 }

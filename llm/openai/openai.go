@@ -5,11 +5,10 @@ package openai
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -19,44 +18,30 @@ import (
 	"github.com/hone/hone/llm/internal/wire"
 )
 
-// Reasoning counts against the cap of OpenAI's own models. Other servers
-// refuse a cap beyond their context, and small models ramble up to it.
-const (
-	hostedRoom = 16000
-	serverRoom = 4096
-	smallRoom  = 1024
+// Reasoning counts against the cap of OpenAI's own models.
+const hostedRoom = 16000
+
+var (
+	hostedModel = regexp.MustCompile(`^(gpt-\d|o\d|chatgpt)`)
+	// From gpt-5.6 on, a prompt is cached only up to a mark or as a whole.
+	cachesAtMark = regexp.MustCompile(`(^|/)gpt-(5\.([6-9]|\d\d)|[6-9]|[1-2]\d)\b`)
 )
 
-var hostedModel = regexp.MustCompile(`^(gpt-\d|o\d|chatgpt)`)
-
 type model struct {
-	info   llm.Info
-	client wire.Client
+	client *wire.Client
 	chat   sdk.ChatCompletionService
 	hosted bool
-	// newCapName says to send max_completion_tokens and not max_tokens.
-	newCapName atomic.Bool
 
-	probe    sync.Once
-	server   server
+	probe    wire.Probe[server]
 	tokenIDs sync.Map // word → []int, the single tokens that spell it
 }
 
-// New returns the model that opts describe. A Body of {"stream": false}
-// suits a gateway that cannot stream.
+// New returns the model that opts describe. It is an [llm.Describer]. A Body of
+// {"stream": false} suits a gateway that cannot stream.
 func New(opts llm.Options) llm.Model {
 	m := &model{hosted: opts.BaseURL == "" || hostedModel.MatchString(opts.Model)}
 	opts.BaseURL = strings.TrimRight(cmp.Or(opts.BaseURL, "https://api.openai.com/v1"), "/")
-	m.client = wire.Client{Options: opts}
-	m.newCapName.Store(m.hosted)
-	switch {
-	case m.hosted:
-		m.info = opts.Info(hostedRoom)
-	case llm.IsSmall(opts.Model):
-		m.info = opts.Info(smallRoom)
-	default:
-		m.info = opts.Info(serverRoom)
-	}
+	m.client = wire.NewClient(opts)
 	settings := []option.RequestOption{option.WithBaseURL(opts.BaseURL), option.WithHTTPClient(m.client), option.WithMaxRetries(0)}
 	if opts.APIKey != "" {
 		settings = append(settings, option.WithAPIKey(opts.APIKey))
@@ -69,72 +54,120 @@ func New(opts llm.Options) llm.Model {
 	return m
 }
 
-func (m *model) Info() llm.Info { return m.info }
+func (m *model) Info() llm.Info {
+	if m.hosted {
+		return m.client.Info(hostedRoom)
+	}
+	server := m.probe.Known()
+	info := wire.ServedInfo(m.client.Options, server.parameters)
+	info.Context, info.Probabilities = server.context, server.kind == llamaCpp || server.kind == vLLM
+	return info
+}
 
 func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
-	params := m.params(req)
-	plan := m.plan(ctx, req.Steering)
-	plan.apply(&params)
-
-	r := reply{onText: req.OnText}
-	var err error
-	if req.TopTokens > 0 || m.client.Body["stream"] == false {
-		err = r.fetch(ctx, m.chat, params)
-	} else {
-		err = r.stream(ctx, m.chat, params)
+	var steered plan
+	var fromOllama bool
+	call := wire.Call{Request: req, Info: m.Info(), Silence: wire.UsualSilence}
+	call.Whole = req.TopTokens > 0 || m.client.Body["stream"] == false
+	if kind := m.probe.Known().kind; m.hosted || kind == llamaCpp || kind == vLLM || kind == ollama {
+		call.Silence = wire.LongSilence
 	}
-	resp := r.response(req, m.info.Price)
-	if err != nil || r.finish == "" {
-		if err = m.client.Explain(ctx, err); !isGarbled(err) {
-			return resp, m.learn(err, params.MaxCompletionTokens.Valid())
+	call.Send = func(ctx context.Context, try *wire.Try) error {
+		steered = m.plan(ctx, try)
+		params := m.params(try, steered)
+		r, receive := &reader{Try: try}, m.stream
+		if call.Whole {
+			receive = m.fetch
 		}
-		resp.Finish, resp.Usage = llm.CutOff, m.info.Price.Guess(req, resp.Text)
+		err := receive(ctx, r, params)
+		size := m.Info().Context
+		try.ContextFull = size > 0 && try.Tokens.Input+try.Tokens.Output >= size-1
+		fromOllama = r.fingerprint == "fp_ollama" || m.probe.Known().kind == ollama
+		// That is how llama-server fails on a reply that is not UTF-8. The fault is the
+		// reply's, and at temperature 0 a retry repeats it.
+		if strings.Contains(wire.ServerSaid(err), "Failed to parse input") {
+			try.Finish, try.Garbled = llm.CutOff, true
+			return nil
+		}
+		return cmp.Or(err, m.finish(r))
 	}
-	resp.Text = plan.finish(resp)
+	resp, err := m.client.Generate(ctx, call)
+	if err != nil {
+		return resp, err
+	}
+	if fromOllama && wire.PromptWasCut(req, resp.Usage) {
+		return llm.Response{Usage: resp.Usage}, m.client.CutFailure(resp.Usage)
+	}
+	generated := resp.Text
+	if resp.Text = steered.finish(resp); resp.Text == "" && generated != "" {
+		resp.Finish, resp.Cap = llm.Complete, 0 // More room would not help a reply without a word.
+	}
 	return resp, nil
 }
 
-// isGarbled recognises how llama-server fails on a reply that is not
-// UTF-8. The fault is the reply's, and at temperature 0 a retry repeats it.
-func isGarbled(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "Failed to parse input")
-}
-
-// learn switches to the other name for the cap when a server rejects the one
-// that was sent, and makes that error worth a retry.
-func (m *model) learn(err error, sentNewName bool) error {
-	failure, ok := errors.AsType[*llm.Error](err)
-	if ok && failure.Kind == llm.Rejected && strings.Contains(failure.Message, "max_completion_tokens") {
-		m.newCapName.Store(!sentNewName)
-		failure.Kind = llm.Transient
+var (
+	// usualCapName is max_completion_tokens for OpenAI's own models, and else max_tokens.
+	usualCapName = &wire.Option{Blamed: regexp.MustCompile(`max_completion_tokens`)}
+	// vLLM refuses a cap that does not fit in the context beside the prompt. With
+	// no cap it uses what is left, and a reply that overruns is still hung up on.
+	capBeyondContext = &wire.Option{
+		Name: "a cap beyond its context", FreesContext: true,
+		Blamed: regexp.MustCompile(`(?i)max_(completion_)?tokens|in the (completion|output)|output tokens|for the completion`),
 	}
-	return err
-}
+	cacheMark  = &wire.Option{Name: "`prompt_cache_breakpoint`", Blamed: regexp.MustCompile(`prompt_cache`)}
+	noThinking = &wire.Option{Blamed: regexp.MustCompile(`chat_template_kwargs|enable_thinking`)}
+)
 
-func (m *model) params(req llm.Request) sdk.ChatCompletionNewParams {
+func (m *model) params(try *wire.Try, steered plan) sdk.ChatCompletionNewParams {
 	params := sdk.ChatCompletionNewParams{Model: m.client.Model, ReasoningEffort: shared.ReasoningEffort(m.client.Effort)}
-	if req.System != "" {
-		params.Messages = append(params.Messages, sdk.SystemMessage(req.System))
-	}
-	for _, message := range req.Messages {
-		if message.Role == llm.Assistant {
-			params.Messages = append(params.Messages, sdk.AssistantMessage(message.Content))
+	m.addMessages(try, &params)
+	// The same cap may fit beside a shorter prompt.
+	size := fmt.Append(nil, try.MaxTokens, try.EstimateTokens()/1024)
+	if m.hosted || try.TopTokens > 0 || try.Takes(capBeyondContext, size) {
+		if limit := sdk.Int(int64(try.MaxTokens)); m.hosted == try.Takes(usualCapName, nil) {
+			params.MaxCompletionTokens = limit
 		} else {
+			params.MaxTokens = limit
+		}
+	}
+	temperature := m.client.Temperature
+	if !m.hosted { // Reasoning models take only their default.
+		temperature = cmp.Or(temperature, try.Temperature)
+	}
+	if temperature != nil && try.Takes(wire.Temperature, nil) {
+		params.Temperature = sdk.Float(*temperature)
+	}
+	if try.TopTokens > 0 {
+		params.Logprobs, params.TopLogprobs = sdk.Bool(true), sdk.Int(int64(try.TopTokens))
+		// The first token must be the answer's.
+		if m.Info().Probabilities && try.Takes(noThinking, nil) {
+			steered.fields["chat_template_kwargs"] = map[string]bool{"enable_thinking": false}
+		}
+	}
+	steered.apply(&params)
+	return params
+}
+
+func (m *model) addMessages(try *wire.Try, params *sdk.ChatCompletionNewParams) {
+	if try.System != "" {
+		params.Messages = append(params.Messages, sdk.SystemMessage(try.System))
+	}
+	for _, message := range try.Messages {
+		stable, rest := wire.SplitStable(message)
+		switch {
+		case message.Role == llm.Assistant:
+			params.Messages = append(params.Messages, sdk.AssistantMessage(message.Content))
+		case stable != "" && cachesAtMark.MatchString(m.client.Model) && try.Takes(cacheMark, nil):
+			parts := []sdk.ChatCompletionContentPartUnionParam{sdk.TextContentPart(stable)}
+			parts[0].OfText.PromptCacheBreakpoint = sdk.NewChatCompletionContentPartTextPromptCacheBreakpointParam()
+			if rest != "" {
+				parts = append(parts, sdk.TextContentPart(rest))
+			}
+			params.Messages = append(params.Messages, sdk.UserMessage(parts))
+			// Otherwise the rest, which no later call repeats, is written to the cache at a surcharge.
+			params.PromptCacheOptions.Mode = "explicit"
+		default:
 			params.Messages = append(params.Messages, sdk.UserMessage(message.Content))
 		}
 	}
-	if limit := sdk.Int(int64(cmp.Or(req.MaxTokens, m.info.Room))); m.newCapName.Load() {
-		params.MaxCompletionTokens = limit
-	} else {
-		params.MaxTokens = limit
-	}
-	if m.client.Temperature != nil {
-		params.Temperature = sdk.Float(*m.client.Temperature)
-	} else if req.Temperature != nil && !m.hosted { // reasoning models take only their default
-		params.Temperature = sdk.Float(*req.Temperature)
-	}
-	if req.TopTokens > 0 {
-		params.Logprobs, params.TopLogprobs = sdk.Bool(true), sdk.Int(int64(req.TopTokens))
-	}
-	return params
 }

@@ -4,82 +4,116 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
-	"strings"
+	"regexp"
 
 	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/packages/ssestream"
 	"github.com/tidwall/gjson"
 
 	"github.com/hone/hone/llm"
+	"github.com/hone/hone/llm/internal/wire"
 )
 
-// A reply collects one answer, whole or in chunks.
-type reply struct {
-	onText          func(string)
-	text, reasoning strings.Builder
-	finish          string
-	refused         bool
-	topTokens       map[string]float64
-	usage           sdk.CompletionUsage
+// A reader fills in a try from one completion, whole or in chunks. It reads
+// raw JSON, because compatible servers stray from the SDK's types.
+type reader struct {
+	*wire.Try
+	stop        string
+	refused     bool
+	fingerprint string
 }
 
-func (r *reply) stream(ctx context.Context, chat sdk.ChatCompletionService, params sdk.ChatCompletionNewParams) error {
-	params.StreamOptions.IncludeUsage = sdk.Bool(true)
-	stream := chat.NewStreaming(ctx, params)
+var streamOptions = &wire.Option{
+	Name: "`stream_options`, so tokens may be estimated", Blamed: regexp.MustCompile(`stream_options|include_usage`),
+}
+
+func (m *model) stream(ctx context.Context, r *reader, params sdk.ChatCompletionNewParams) error {
+	if r.Takes(streamOptions, nil) {
+		params.StreamOptions.IncludeUsage = sdk.Bool(true)
+	}
+	stream := m.chat.NewStreaming(ctx, params)
 	defer stream.Close()
-	for stream.Next() {
-		chunk := stream.Current()
-		if chunk.JSON.Usage.Valid() {
-			r.usage = chunk.Usage
-		}
-		for _, choice := range chunk.Choices {
-			r.add(choice.Delta.Content, choice.Delta.Refusal, choice.Delta.RawJSON(), choice.FinishReason)
-		}
+	for (r.stop != "" || !r.Overran()) && stream.Next() {
+		r.read(gjson.Parse(stream.Current().RawJSON()), "delta")
+	}
+	if inStream, ok := errors.AsType[*ssestream.StreamError](stream.Err()); ok {
+		return m.client.StreamFailure(string(inStream.Event.Data))
 	}
 	return stream.Err()
 }
 
-func (r *reply) fetch(ctx context.Context, chat sdk.ChatCompletionService, params sdk.ChatCompletionNewParams) error {
-	completion, err := chat.New(ctx, params)
+func (m *model) fetch(ctx context.Context, r *reader, params sdk.ChatCompletionNewParams) error {
+	completion, err := m.chat.New(ctx, params)
 	if err != nil {
 		return err
 	}
-	r.usage = completion.Usage
-	if len(completion.Choices) == 0 {
+	whole := gjson.Parse(completion.RawJSON())
+	if r.read(whole, "message"); len(completion.Choices) == 0 {
 		return errors.New("it holds no choices")
 	}
-	choice := completion.Choices[0]
-	r.add(choice.Message.Content, choice.Message.Refusal, choice.Message.RawJSON(), cmp.Or(choice.FinishReason, "stop"))
-	if tokens := choice.Logprobs.Content; len(tokens) > 0 {
-		r.topTokens = map[string]float64{tokens[0].Token: math.Exp(tokens[0].Logprob)}
-		for _, top := range tokens[0].TopLogprobs {
-			r.topTokens[top.Token] = math.Exp(top.Logprob)
-		}
-	}
+	r.stop = cmp.Or(r.stop, "stop")
+	r.Probabilities = wire.TopTokens(whole.Get("choices.0.logprobs.content.0"))
 	return nil
 }
 
-func (r *reply) add(content, refusal, raw, finish string) {
-	r.text.WriteString(content)
-	r.reasoning.WriteString(cmp.Or(gjson.Get(raw, "reasoning_content").Str, gjson.Get(raw, "reasoning").Str))
-	r.refused = r.refused || refusal != ""
-	r.finish = cmp.Or(finish, r.finish)
-	if r.onText != nil && content != "" {
-		r.onText(content)
+// read takes a completion or a chunk, whose text is under the given key.
+func (r *reader) read(chunk gjson.Result, key string) {
+	r.fingerprint = cmp.Or(r.fingerprint, chunk.Get("system_fingerprint").Str)
+	if usage := chunk.Get("usage"); usage.IsObject() {
+		r.Tokens = tokensIn(usage)
+	}
+	choice := chunk.Get("choices.0")
+	message := choice.Get(key)
+	r.AddThinking(cmp.Or(message.Get("reasoning_content").Str, message.Get("reasoning").Str))
+	r.addContent(message.Get("content"))
+	r.refused = r.refused || message.Get("refusal").Str != ""
+	r.stop = cmp.Or(choice.Get("finish_reason").Str, r.stop)
+}
+
+// addContent takes text, or a list of parts as Mistral and Databricks send.
+func (r *reader) addContent(content gjson.Result) {
+	for _, part := range content.Array() {
+		switch kind := part.Get("type").Str; {
+		case part.Type == gjson.String:
+			r.AddText(part.Str)
+		case kind == "thinking", kind == "reasoning", part.Get("thought").Bool():
+			for _, inner := range part.Get("[thinking,summary,text]|@flatten").Array() {
+				r.AddThinking(cmp.Or(inner.Get("text").Str, inner.Str))
+			}
+		case kind == "refusal":
+			r.refused = true
+		default:
+			r.AddText(part.Get("text").Str)
+		}
 	}
 }
 
-func (r *reply) response(req llm.Request, price *llm.Price) llm.Response {
-	resp := llm.Response{Text: r.text.String(), Reasoning: r.reasoning.String(), TopTokens: r.topTokens, Finish: llm.Complete}
+func tokensIn(usage gjson.Result) wire.Tokens {
+	count := func(path string) int { return int(usage.Get(path).Int()) }
+	t := wire.Tokens{
+		Input: count("prompt_tokens"), Output: count("completion_tokens"),
+		CacheRead:  count("prompt_tokens_details.cached_tokens"),
+		CacheWrite: count("prompt_tokens_details.cache_write_tokens"),
+	}
+	// Gemini and xAI count thinking only in the total.
+	t.Output = max(t.Output, count("total_tokens")-t.Input)
+	return t
+}
+
+func (m *model) finish(r *reader) error {
 	switch {
-	case r.refused, r.finish == "content_filter":
-		resp.Finish = llm.Refused
-	case r.finish == "length", r.finish == "model_length", r.finish == "abort", r.finish == "error":
-		resp.Finish = llm.CutOff
+	case r.stop == "":
+	case r.refused, r.stop == "content_filter":
+		r.Finish = llm.Refused
+	case r.stop == "length", r.stop == "model_length", r.stop == "max_tokens":
+		r.Finish = llm.CutOff
+	case r.stop == "abort", r.stop == "error", r.stop == "insufficient_system_resource":
+		return m.client.Fail(llm.Transient, "the reply stopped unfinished (%s); try again", r.stop)
+	case r.stop == "schema_enforcement_failed":
+		r.Doubt(wire.Schema, r.Steering.Schema, r.stop)
+		return m.client.Fail(llm.Transient, "the reply did not keep to the schema (%s); try again", r.stop)
+	default:
+		r.Finish = llm.Complete
 	}
-	resp.Usage = price.Bill(int(r.usage.PromptTokens), int(r.usage.CompletionTokens), int(r.usage.PromptTokensDetails.CachedTokens), 0)
-	if generated := resp.Text + resp.Reasoning; resp.Usage.Tokens() == 0 && generated != "" {
-		resp.Usage = price.Guess(req, generated)
-	}
-	return resp
+	return nil
 }

@@ -1,43 +1,63 @@
 package openai
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
-	"net/http"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
-// A server is named as it names itself in its list of models.
-type server string
-
+// Servers are named as they name themselves in their lists of models.
 const (
-	llamaCpp server = "llamacpp"
-	vLLM     server = "vllm"
+	llamaCpp = "llamacpp"
+	vLLM     = "vllm"
+	ollama   = "library"
 )
 
-// identify asks the server once what it is. One that does not say gets only
-// the standard fields.
+// A server is what a list of models says about the server and about this model.
+type server struct {
+	kind       string
+	parameters int64
+	context    int
+}
+
+// Describe asks the server what it is, and how large the model is.
+func (m *model) Describe(ctx context.Context) { m.identify(ctx) }
+
+// identify asks the server once. One that does not say what it is gets only the
+// standard fields.
 func (m *model) identify(ctx context.Context) server {
-	m.probe.Do(func() {
-		if m.hosted {
-			return
+	if m.hosted {
+		return server{}
+	}
+	return m.probe.Ask(ctx, func() (server, error) {
+		list, err := m.client.Lookup(ctx, m.client.BaseURL+"/models", nil)
+		entries := list.Get("data").Array()
+		if err != nil || len(entries) == 0 {
+			return server{}, err
 		}
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
-		defer cancel()
-		var list struct {
-			Data []struct {
-				OwnedBy server `json:"owned_by"`
+		var names []string
+		var own gjson.Result
+		for _, entry := range entries {
+			id := entry.Get("id").Str
+			if id != "" {
+				names = append(names, id)
+			}
+			if id == m.client.Model {
+				own = entry
 			}
 		}
-		if m.call(ctx, http.MethodGet, m.client.BaseURL+"/models", nil, &list) == nil && len(list.Data) > 0 {
-			m.server = list.Data[0].OwnedBy
+		m.client.Offered.Store(&names)
+		kind := cmp.Or(own.Get("owned_by").Str, entries[0].Get("owned_by").Str)
+		if kind == llamaCpp && len(entries) == 1 { // It serves its one model under any name.
+			own = entries[0]
 		}
+		context := cmp.Or(own.Get("max_model_len").Int(), own.Get("meta.n_ctx").Int())
+		return server{kind, own.Get("meta.n_params").Int(), int(context)}, nil
 	})
-	return m.server
 }
 
 // spellings returns the ways in which a word usually appears in a text.
@@ -56,40 +76,16 @@ func (m *model) tokensOf(ctx context.Context, word string) []int {
 	var ids []int
 	for _, spelling := range spellings(word) {
 		for _, text := range []string{spelling, " " + spelling} {
-			var reply struct{ Tokens []int }
 			url := strings.TrimSuffix(m.client.BaseURL, "/v1") + "/tokenize"
-			if m.call(ctx, http.MethodPost, url, map[string]string{"content": text, "model": m.client.Model}, &reply) != nil {
-				return nil // the check still catches the word
+			reply, err := m.client.Lookup(ctx, url, map[string]string{"content": text, "model": m.client.Model})
+			if err != nil {
+				return nil // The check still catches the word.
 			}
-			if len(reply.Tokens) == 1 {
-				ids = append(ids, reply.Tokens[0])
+			if tokens := reply.Get("tokens").Array(); len(tokens) == 1 {
+				ids = append(ids, int(tokens[0].Int()))
 			}
 		}
 	}
 	m.tokenIDs.Store(word, ids)
 	return ids
-}
-
-// call reaches the routes that the SDK does not know.
-func (m *model) call(ctx context.Context, method, url string, body, into any) error {
-	var payload bytes.Buffer
-	if body != nil {
-		if err := json.NewEncoder(&payload).Encode(body); err != nil {
-			return err
-		}
-	}
-	req, err := http.NewRequestWithContext(ctx, method, url, &payload)
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	if m.client.APIKey != "" {
-		req.Header.Set("Authorization", "Bearer "+m.client.APIKey)
-	}
-	resp, err := m.client.Do(req)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	return json.NewDecoder(resp.Body).Decode(into)
 }

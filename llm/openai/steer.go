@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	sdk "github.com/openai/openai-go/v3"
+	"github.com/tidwall/gjson"
 
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/llm/internal/wire"
@@ -27,22 +29,41 @@ type plan struct {
 	textCase string
 }
 
-func (m *model) plan(ctx context.Context, s llm.Steering) plan {
-	p := plan{fields: map[string]any{}}
+var (
+	prefill = &wire.Option{
+		Name: "a prefilled opening", Suspect: true,
+		Blamed: regexp.MustCompile(`(?i)prefill|continue_final_message|add_generation_prompt|last message`),
+	}
+	strict         = &wire.Option{Name: "`strict`", Blamed: regexp.MustCompile(`(?i)\bstrict\b|invalid schema`)}
+	steeringFields = []string{"grammar", "structured_outputs", "logit_bias", "bad_words"}
+	steeringOption = func() map[string]*wire.Option {
+		options := map[string]*wire.Option{}
+		for _, name := range steeringFields {
+			options[name] = wire.SteeringField(name)
+		}
+		return options
+	}()
+)
+
+func (m *model) plan(ctx context.Context, try *wire.Try) plan {
+	s, p := try.Steering, plan{fields: map[string]any{}}
 	if s.Schema != nil {
-		p.fields["response_format"] = schemaFormat(s.Schema)
+		p.addSchema(try, s.Schema)
 		return p
 	}
 	if s.IsZero() {
 		return p
 	}
-	server := m.identify(ctx)
+	server := m.identify(ctx).kind
 	if server != llamaCpp && server != vLLM {
 		return p
 	}
 	if s.JSON {
-		p.fields["response_format"] = schemaFormat(json.RawMessage(`{"anyOf":[{"type":"object"},{"type":"array"}]}`))
+		p.addSchema(try, json.RawMessage(`{"anyOf":[{"type":"object"},{"type":"array"}]}`))
 		return p
+	}
+	if len(s.Choices) > 0 || s.Opening != "" && !try.Takes(prefill, nil) {
+		s.Opening = ""
 	}
 	if len(s.Choices) == 0 {
 		p.prefill, p.closing, p.textCase = s.Opening, s.Closing, s.Case
@@ -52,15 +73,25 @@ func (m *model) plan(ctx context.Context, s llm.Steering) plan {
 	} else {
 		planVLLM(s, p.fields)
 	}
+	for _, name := range steeringFields {
+		if value, ok := p.fields[name]; ok && !try.Takes(steeringOption[name], fmt.Append(nil, value)) {
+			delete(p.fields, name)
+		}
+	}
 	return p
 }
 
-func schemaFormat(schema json.RawMessage) map[string]any {
+func (p plan) addSchema(try *wire.Try, schema json.RawMessage) {
+	if !try.Takes(wire.Schema, schema) {
+		return
+	}
 	format := map[string]any{"name": "reply", "schema": schema}
-	if closed, ok := wire.CloseSchema(schema); ok && closed.AllRequired {
+	closed, ok := wire.CloseSchema(schema)
+	// Strict mode takes only an object at the root.
+	if ok && closed.AllRequired && gjson.GetBytes(schema, "type").Str == "object" && try.Takes(strict, schema) {
 		format["schema"], format["strict"] = closed.JSON, true
 	}
-	return map[string]any{"type": "json_schema", "json_schema": format}
+	p.fields["response_format"] = map[string]any{"type": "json_schema", "json_schema": format}
 }
 
 func (m *model) planLlamaCpp(ctx context.Context, s llm.Steering, fields map[string]any) {

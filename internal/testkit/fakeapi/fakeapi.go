@@ -3,7 +3,6 @@
 package fakeapi
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -30,6 +29,8 @@ type Call struct {
 // A Reply is what to answer.
 type Reply struct {
 	Text string
+	// Thinking comes before Text, in the protocol's own field for it.
+	Thinking string
 	// Status, if set, makes Text an error's message.
 	Status     int
 	RetryAfter string
@@ -40,8 +41,10 @@ type Reply struct {
 // A Server answers each call from a function.
 type Server struct {
 	// Owner is what the server calls itself in its list of models.
-	Owner  string
-	Answer func(Call) Reply
+	Owner string
+	// Parameters is the size that the list gives its one model, as llama.cpp's does.
+	Parameters int64
+	Answer     func(Call) Reply
 }
 
 func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -53,7 +56,10 @@ func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	switch {
 	case strings.HasSuffix(r.URL.Path, "/models"):
-		_, _ = fmt.Fprintf(w, `{"data":[{"owned_by":%q}]}`, s.Owner)
+		_, _ = fmt.Fprintf(w, `{"data":[{"owned_by":%q,"meta":{"n_params":%d}}]}`, s.Owner, s.Parameters)
+		return
+	case strings.HasPrefix(r.URL.Path, "/api/"): // It has none of Ollama's own routes.
+		http.NotFound(w, r)
 		return
 	case r.URL.Path == "/tokenize": // one token for each text: its length
 		_, _ = fmt.Fprintf(w, `{"tokens":[%d]}`, len(call.JSON.Get("content").Str))
@@ -72,14 +78,21 @@ func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (r Reply) asOpenAI(w http.ResponseWriter, stream bool) {
-	finish := cmp.Or(map[bool]string{true: "length"}[r.CutOff], "stop")
+	finish := "stop"
+	if r.CutOff {
+		finish = "length"
+	}
 	usage := fmt.Sprintf(`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}`,
 		InputTokens, OutputTokens, CachedTokens)
 	if !stream {
-		_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%s},"finish_reason":%q}],%s}`, textio.QuoteJSON(r.Text), finish, usage)
+		_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%s,"reasoning_content":%s},"finish_reason":%q}],%s}`,
+			textio.QuoteJSON(r.Text), textio.QuoteJSON(r.Thinking), finish, usage)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
+	if r.Thinking != "" {
+		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"reasoning_content\":%s}}]}\n\n", textio.QuoteJSON(r.Thinking))
+	}
 	for piece := range strings.SplitAfterSeq(r.Text, " ") {
 		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":%s}}]}\n\n", textio.QuoteJSON(piece))
 	}
@@ -94,10 +107,17 @@ func (r Reply) asAnthropic(w http.ResponseWriter) {
 		_, _ = fmt.Fprintf(w, "event: %s\ndata: {\"type\":%[1]q,%s}\n\n", name, fmt.Sprintf(format, args...))
 	}
 	event("message_start", `"message":{"usage":{"input_tokens":%d,"cache_read_input_tokens":%d}}`, InputTokens-CachedTokens, CachedTokens)
+	if r.Thinking != "" {
+		event("content_block_delta", `"delta":{"type":"thinking_delta","thinking":%s}`, textio.QuoteJSON(r.Thinking))
+	}
 	for piece := range strings.SplitAfterSeq(r.Text, " ") {
 		event("content_block_delta", `"delta":{"type":"text_delta","text":%s}`, textio.QuoteJSON(piece))
 	}
-	if stop := cmp.Or(map[bool]string{true: "max_tokens"}[r.CutOff], "end_turn"); !r.Broken {
+	stop := "end_turn"
+	if r.CutOff {
+		stop = "max_tokens"
+	}
+	if !r.Broken {
 		event("message_delta", `"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stop, OutputTokens)
 	}
 }

@@ -1,18 +1,19 @@
 // Package wire holds what the HTTP providers share: the client that turns
-// failures into llm errors, and the schema dialect of hosted models.
+// failures into llm errors, the reader of replies, what a server has refused,
+// and the schema dialect of hosted models.
 package wire
 
 import (
-	"cmp"
+	"bufio"
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
-	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -33,12 +34,29 @@ var shared = &http.Client{
 	},
 }
 
-// A Client is the HTTP client given to an SDK. It adds the user's headers
-// and query, and returns every failure as an *llm.Error.
-type Client struct{ llm.Options }
+// A Client reaches one model. It is also the HTTP client given to an SDK: it adds
+// the user's headers and query, and returns every failure as an *llm.Error.
+type Client struct {
+	llm.Options
+	// Offered holds the server's list of models, for when it does not know this one.
+	Offered atomic.Pointer[[]string]
+
+	refused refusals
+	// timedOut is set once a call has met the limit on silence.
+	timedOut atomic.Bool
+	// unopenedThinking is set while the model's thinking may come with no opening tag.
+	unopenedThinking atomic.Bool
+}
+
+// NewClient returns the client for opts, which must have a BaseURL.
+func NewClient(opts llm.Options) *Client {
+	c := &Client{Options: opts}
+	c.unopenedThinking.Store(thinkingModel.MatchString(opts.Model))
+	return c
+}
 
 // Do sends req.
-func (c Client) Do(req *http.Request) (*http.Response, error) {
+func (c *Client) Do(req *http.Request) (*http.Response, error) {
 	for name, value := range c.Headers {
 		req.Header.Set(name, value)
 	}
@@ -52,102 +70,71 @@ func (c Client) Do(req *http.Request) (*http.Response, error) {
 	resp, err := shared.Do(req)
 	if err != nil {
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
-			err = withURL.Err // the URL may hold a key
+			err = withURL.Err // The URL may hold a key.
 		}
-		return nil, c.fail(llm.Transient, "cannot reach %s (%v); check that the server is running and the address is right", req.URL.Host, err)
+		return nil, c.Fail(llm.Transient, "cannot reach %s (%v); check that the server is running and the address is right", req.URL.Host, err)
 	}
-	if resp.StatusCode < 300 {
+	kind := resp.Header.Get("Content-Type")
+	body := bufio.NewReader(watchBody(req.Context(), resp.Body))
+	if resp.StatusCode < 300 && !isFailure(kind, body) {
+		resp.Body = readCloser{body, resp.Body}
 		return resp, nil
 	}
 	defer resp.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, 16<<10)) // the status alone will do
-	return nil, c.classify(resp, string(body))
+	text, _ := io.ReadAll(io.LimitReader(body, 16<<10)) // The status alone will do.
+	return nil, c.classify(answer{resp.StatusCode, resp.Header, req.URL.Path, string(text)})
 }
 
-var (
-	spendLimit = regexp.MustCompile(`(?i)insufficient_quota|spend(ing)?[ _]limit|usage[ _]limits?|credit balance|billing_`)
-	tooLong    = regexp.MustCompile(`(?i)context[ _](size|length|window)|prompt is too long`)
-)
-
-func (c Client) classify(resp *http.Response, body string) *llm.Error {
-	status, said := resp.StatusCode, c.serverMessage(body)
-	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return c.fail(llm.Fatal, "the key was refused (%d: %s); check %s", status, said, cmp.Or(c.KeyHint, "the API key"))
-	case status == http.StatusNotFound:
-		return c.fail(llm.Fatal, "not found (404: %s); check the model's name and the server's address", said)
-	case status < 500 && spendLimit.MatchString(body):
-		return c.fail(llm.Fatal, "the account is out of credit (%d: %s); raise its limit or use another model", status, said)
-	case status == http.StatusTooManyRequests:
-		failure := c.fail(llm.RateLimited, "rate limited (429: %s); try later, or with fewer runs at once", said)
-		failure.RetryAfter = retryAfter(resp.Header)
-		return failure
-	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusConflict:
-		failure := c.fail(llm.Transient, "the server failed (%d: %s); try again later", status, said)
-		failure.RetryAfter = retryAfter(resp.Header)
-		return failure
-	case tooLong.MatchString(body):
-		return c.fail(llm.Fatal, "the request does not fit the model's context (%s); shorten the input, lower max_tokens or use a larger model", said)
-	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
-		return c.fail(llm.Rejected, "the request was rejected (%d: %s); check the model's settings", status, said)
-	}
-	return c.fail(llm.Fatal, "unexpected status %d (%s); check the server's address", status, said)
+type readCloser struct {
+	io.Reader
+	io.Closer
 }
 
-// Explain turns an SDK's error into the one to return. A nil err stands for
-// a stream that closed before it gave a reason to stop.
-func (c Client) Explain(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+// isFailure finds the web pages and errors that some servers send with status 200.
+func isFailure(contentType string, body *bufio.Reader) bool {
+	if !strings.Contains(contentType, "html") && !strings.Contains(contentType, "application/json") {
+		return false
 	}
-	if failure, ok := errors.AsType[*llm.Error](err); ok {
-		return failure
-	}
-	if err == nil {
-		return c.fail(llm.Transient, "the reply ended early; try again")
-	}
-	return c.fail(llm.Transient, "the reply broke off (%v); try again", err)
+	start, _ := body.Peek(16) // A read error comes again when the body is read.
+	squeezed := strings.Join(strings.Fields(string(start)), "")
+	return strings.HasPrefix(squeezed, "<") || strings.HasPrefix(squeezed, `{"error":`) && !strings.HasPrefix(squeezed, `{"error":n`)
 }
 
-func (c Client) fail(kind llm.ErrorKind, format string, args ...any) *llm.Error {
-	return &llm.Error{Kind: kind, Message: cmp.Or(c.Name, c.Model) + ": " + c.redact(fmt.Sprintf(format, args...))}
-}
-
-// redact removes credentials that a server has echoed.
-func (c Client) redact(text string) string {
-	const shortestKey = 8
-	hide := func(secret string) {
-		if secret = strings.TrimPrefix(secret, "Bearer "); len(secret) >= shortestKey {
-			text = strings.ReplaceAll(text, secret, "[hidden]")
+// Send reaches a route that no SDK knows. It posts body as JSON, or gets the
+// route if body is nil. The caller closes what it returns.
+func (c *Client) Send(ctx context.Context, url string, body any) (io.ReadCloser, error) {
+	method, payload := http.MethodGet, []byte(nil)
+	if body != nil {
+		var err error
+		if payload, err = json.Marshal(body); err != nil {
+			return nil, c.Fail(llm.Fatal, "cannot write the request (%v); check the model's `body`", err)
 		}
+		method = http.MethodPost
 	}
-	hide(c.APIKey)
-	for _, value := range c.Headers {
-		hide(value)
+	req, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(payload))
+	if err != nil {
+		return nil, c.Fail(llm.Fatal, "the server's address is not a URL; write it as http://HOST:PORT")
 	}
-	for _, value := range c.Query {
-		hide(value)
+	req.Header.Set("Content-Type", "application/json")
+	if c.APIKey != "" {
+		req.Header.Set("Authorization", "Bearer "+c.APIKey)
 	}
-	return text
+	resp, err := c.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	return resp.Body, nil
 }
 
-func (c Client) serverMessage(body string) string {
-	for _, path := range []string{"error.message", "error", "message", "detail"} {
-		if found := gjson.Get(body, path); found.Type == gjson.String {
-			body = found.Str
-			break
-		}
+// Lookup is Send for a question that a server answers at once, in JSON.
+func (c *Client) Lookup(ctx context.Context, url string, body any) (gjson.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	reply, err := c.Send(ctx, url, body)
+	if err != nil {
+		return gjson.Result{}, err
 	}
-	return cmp.Or(fmt.Sprintf("%.300s", strings.Join(strings.Fields(c.redact(body)), " ")), "no message")
-}
-
-func retryAfter(h http.Header) time.Duration {
-	value := h.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil {
-		return time.Duration(min(seconds, 86400) * float64(time.Second))
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return time.Until(date)
-	}
-	return 0
+	defer reply.Close()
+	data, err := io.ReadAll(io.LimitReader(reply, 8<<20))
+	return gjson.ParseBytes(data), err
 }

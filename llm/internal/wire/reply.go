@@ -1,0 +1,154 @@
+package wire
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hone/hone/llm"
+)
+
+// thinkingModel matches the families whose chat template may open the thinking
+// tag. It is only a first guess; the model's replies correct it.
+var thinkingModel = regexp.MustCompile(`(?i)think|reason|qwq|\br1\b|qwen3|glm|minimax|nemotron|deepseek`)
+
+// Tokens are a server's counts for one call. Input includes both kinds of cached token.
+type Tokens struct{ Input, Output, CacheRead, CacheWrite int }
+
+// A Reply collects one answer, whole or in pieces.
+type Reply struct {
+	// Finish is empty until the server says why the reply ended.
+	Finish        llm.Finish
+	Probabilities map[string]float64
+	Tokens        Tokens
+	// Garbled marks a reply that was cut off by its own bytes, and not by the cap.
+	Garbled bool
+	// ContextFull marks one that the model's context may have cut off before the cap did.
+	ContextFull bool
+
+	text, thinking strings.Builder
+	words, letters int
+	inWord         bool
+	maxTokens      int
+
+	onText func(string)
+	// flowing is set once the answer has begun, so that pieces pass straight to onText.
+	flowing bool
+	// wary holds pieces back in case a closing tag shows them to be thinking.
+	wary    bool
+	scanned int
+}
+
+// AddThinking takes a piece of thinking that the server set apart.
+func (r *Reply) AddThinking(piece string) {
+	r.thinking.WriteString(piece)
+	r.count(piece)
+}
+
+// AddText takes a piece of the reply's content, which may start with thinking.
+func (r *Reply) AddText(piece string) {
+	r.text.WriteString(piece)
+	r.count(piece)
+	switch {
+	case r.onText == nil || piece == "":
+	case r.flowing:
+		r.onText(piece)
+	default:
+		r.release()
+	}
+}
+
+// release starts the flow of pieces once the text so far is known to be the answer's.
+func (r *Reply) release() {
+	const longestTag, mostScanned = 40, 64 << 20
+	text := r.text.String()
+	// While long thinking goes on, only the end of a tag can change the outcome.
+	if len(text) > 4*longestTag && !strings.ContainsAny(text[len(text)-2*longestTag:], ">]▷") {
+		return
+	}
+	if r.scanned += len(text); r.scanned > mostScanned {
+		return // The answer is sent when the reply ends.
+	}
+	split := llm.SplitThinking(llm.Response{Text: text, Reasoning: r.thinking.String(), Finish: llm.CutOff})
+	start := strings.TrimSpace(split.Text)
+	mayBeTag := strings.IndexAny(start, "<[◁") == 0 && len(start) < longestTag
+	if start != "" && !mayBeTag && (!r.wary || split.Reasoning != "") {
+		r.flowing = true
+		r.onText(split.Text)
+	}
+}
+
+func (r *Reply) count(piece string) {
+	for _, letter := range piece {
+		inWord := !unicode.IsSpace(letter)
+		if inWord && !r.inWord {
+			r.words++
+		}
+		r.letters, r.inWord = r.letters+1, inWord
+	}
+}
+
+// fewestTokens is a low guess at the tokens received so far.
+func (r *Reply) fewestTokens() int { return max(r.words, r.letters/5) }
+
+// Overran reports whether the server has gone well past the cap. The caller then hangs up.
+func (r *Reply) Overran() bool { return r.fewestTokens() > r.maxTokens+r.maxTokens/10+32 }
+
+// response returns the reply with its thinking split off, and sends onText what was held back.
+func (r *Reply) response(req llm.Request, price *llm.Price) llm.Response {
+	resp := llm.Response{Text: r.text.String(), Reasoning: r.thinking.String(), Finish: r.Finish, TopTokens: r.Probabilities}
+	t := r.Tokens
+	resp.Usage = price.Bill(max(0, t.Input), max(0, t.Output), max(0, t.CacheRead), max(0, t.CacheWrite))
+	switch generated := resp.Reasoning + resp.Text; {
+	case r.Finish == "" && r.Overran():
+		resp.Finish = llm.CutOff
+		resp.Usage = price.Bill(cmp.Or(t.Input, req.EstimateTokens()), r.fewestTokens(), t.CacheRead, t.CacheWrite)
+		resp.Usage.Estimated = true
+	case r.Garbled, generated != "" && (resp.Usage.Tokens() == 0 || r.Finish == "" && t.Output <= 1):
+		resp.Usage = price.Guess(req, generated)
+	}
+	if resp.Finish == llm.CutOff && !r.Garbled {
+		resp.Cap = r.maxTokens
+		if r.ContextFull && t.Output > 0 {
+			resp.Cap = min(resp.Cap, t.Output)
+		}
+	}
+	if req.Steering.JSON || req.Steering.Schema != nil {
+		resp = answerFromThinking(resp)
+	}
+	if resp = llm.SplitThinking(resp); r.onText != nil && !r.flowing && resp.Text != "" && resp.Finish != "" {
+		r.onText(resp.Text)
+	}
+	return resp
+}
+
+// hadUnopenedThinking reports whether resp began with thinking that no tag opened.
+func (r *Reply) hadUnopenedThinking(resp llm.Response) bool {
+	return r.thinking.Len() == 0 && resp.Reasoning != "" && strings.IndexAny(strings.TrimSpace(resp.Reasoning), "<[◁") != 0
+}
+
+// answerFromThinking finds the JSON that LM Studio and vLLM file as thinking
+// when a schema keeps the model from ever closing its tag.
+func answerFromThinking(resp llm.Response) llm.Response {
+	if thinking := strings.TrimSpace(resp.Reasoning); strings.TrimSpace(resp.Text) == "" && resp.Finish == llm.Complete && json.Valid([]byte(thinking)) {
+		resp.Text, resp.Reasoning = thinking, ""
+	}
+	return resp
+}
+
+// TopTokens reads the probabilities of a token and its alternatives, as OpenAI and Ollama give them.
+func TopTokens(token gjson.Result) map[string]float64 {
+	if !token.Exists() {
+		return nil
+	}
+	top := map[string]float64{}
+	for _, t := range append([]gjson.Result{token}, token.Get("top_logprobs").Array()...) {
+		top[t.Get("token").Str] = math.Exp(t.Get("logprob").Num)
+	}
+	return top
+}
