@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -75,7 +76,7 @@ func (s *Spec) entryOf(id string) entry {
 
 // assignJudges gives each judged criterion of l its judge, and returns the models to start.
 // The spec's judge is opened only if some criterion has none of its own.
-func (m *Models) assignJudges(s *Spec, l *hone.Loop) ([]opened, error) {
+func (m *Models) assignJudges(ctx context.Context, s *Spec, l *hone.Loop) ([]opened, error) {
 	var needed []opened
 	for i, c := range l.Rubric {
 		if c.Check != nil {
@@ -86,6 +87,7 @@ func (m *Models) assignJudges(s *Spec, l *hone.Loop) ([]opened, error) {
 		if err != nil {
 			return nil, err
 		}
+		model.describe(ctx)
 		evaluator, err := config.asEvaluator(model.Model)
 		if err != nil {
 			return nil, err

@@ -36,7 +36,7 @@ var (
 	providers = []string{"anthropic", "openai", "ollama", "local"}
 	modelKeys = []string{
 		"model", "command", "base_url", "api_key_env", "max_tokens", "temperature", "effort", "price",
-		"headers", "headers_env", "query", "body", "adapter", "method", "threshold",
+		"headers", "headers_env", "query", "body", "adapter", "method", "threshold", "small", "timeout",
 	}
 	envName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 )
@@ -94,6 +94,12 @@ func (r *reader) model(n *yaml.Node) *modelConfig {
 			MaxTokens: r.whole(f["max_tokens"], 1, unbounded),
 			Headers:   r.stringMap(f["headers"]), Query: r.stringMap(f["query"]), Body: r.object(f["body"]),
 		},
+	}
+	if f["small"] != nil {
+		c.options.Small = new(r.flag(f["small"]))
+	}
+	if c.options.Timeout = r.duration(f["timeout"]); f["timeout"] != nil && f["command"] != nil {
+		r.fail(f["timeout"], "`timeout` limits a server's silence; for a command, set `limits: {time: …}`")
 	}
 	if f["temperature"] != nil {
 		c.options.Temperature = new(r.number(f["temperature"], 0, 2))

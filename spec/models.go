@@ -32,6 +32,8 @@ func (e modelError) Unwrap() []error { return []error{ErrModel, e.error} }
 type Models struct {
 	// Progress is told of downloads, in bytes; total is zero if unknown.
 	Progress func(label string, done, total int64)
+	// Note, if set, is told what a server has refused and calls go on without.
+	Note func(note string)
 	// Wrap, if set, is applied to each model once, and may refuse it.
 	Wrap func(llm.Model) (llm.Model, error)
 
@@ -42,10 +44,23 @@ type Models struct {
 	servers map[[2]string]*local.Server
 }
 
-// An opened model can be described at once, and called after start.
+// An opened model has its Info at once, and can be called after start.
 type opened struct {
 	llm.Model
 	start func(context.Context) error
+	// describe adds what a running server says to Info. It downloads and starts nothing.
+	describe func(context.Context)
+}
+
+// noting passes a model's notes on, whichever run's call gave rise to them.
+type noting struct {
+	llm.Model
+	note func(string)
+}
+
+func (n noting) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	req.OnNote = n.note
+	return n.Model.Generate(ctx, req)
 }
 
 // Close stops the local servers.
@@ -97,7 +112,7 @@ func (m *Models) assign(ctx context.Context, s *Spec, l *hone.Loop, writes bool)
 	if writes && s.escalate != nil {
 		assignWriter(&l.Escalate, s.escalate, "")
 	}
-	judges, err := m.assignJudges(s, l)
+	judges, err := m.assignJudges(ctx, s, l)
 	if err := cmp.Or(failure, err); err != nil {
 		return err
 	}
@@ -116,7 +131,7 @@ func (m *Models) assign(ctx context.Context, s *Spec, l *hone.Loop, writes bool)
 }
 
 func (c *modelConfig) asJudge(model llm.Model) (hone.Evaluator, error) {
-	yesNo := c.method == "yes-no" || c.method == "" && c.options.Name == "local/"+local.DefaultModel
+	yesNo := c.method == "yes-no" || c.method == "" && c.suitsYesNo(model.Info())
 	switch {
 	case yesNo && (c.provider == "anthropic" || c.provider == "command"):
 		return nil, fmt.Errorf("%s: the method yes-no needs token probabilities, which this model does not give; use `method: reasoned`", c.where)
@@ -126,6 +141,17 @@ func (c *modelConfig) asJudge(model llm.Model) (hone.Evaluator, error) {
 		return nil, fmt.Errorf("%s: `threshold` goes with `method: yes-no`; add that or remove it", c.where)
 	}
 	return judge.Reasoned{Model: model}, nil
+}
+
+// suitsYesNo reports whether a model is too small to judge by reasoning, with which
+// it passes nearly everything, and its server gives the probabilities to do without.
+func (c *modelConfig) suitsYesNo(info llm.Info) bool {
+	const largest = 4.5e9 // Models that are sold as 4B have up to 4.3 billion.
+	if c.options.Small != nil && !*c.options.Small {
+		return false
+	}
+	small := info.Small || info.Parameters > 0 && info.Parameters <= largest
+	return small && (info.Probabilities || c.provider == "local") || c.options.Name == "local/"+local.DefaultModel
 }
 
 // open returns the model of config, or the default that variable governs.
@@ -139,12 +165,22 @@ func (m *Models) open(config *modelConfig, variable string) (opened, *modelConfi
 	if model, ok := m.opened[config.identity]; ok {
 		return model, config, nil
 	}
-	model := opened{start: func(context.Context) error { return nil }}
+	model := opened{describe: func(context.Context) {}}
+	model.start = func(ctx context.Context) error {
+		model.describe(ctx)
+		return nil
+	}
 	if config.provider == "local" {
 		managed := &managedModel{models: m, config: config}
-		model = opened{managed, managed.start}
+		model.Model, model.start = managed, managed.start
 	} else if model.Model, err = config.connect(); err != nil {
 		return opened{}, nil, err
+	}
+	if server, ok := model.Model.(llm.Describer); ok {
+		model.describe = server.Describe
+	}
+	if m.Note != nil {
+		model.Model = noting{model.Model, m.Note}
 	}
 	if model.Model = llm.Paced(model.Model); m.Wrap != nil {
 		if model.Model, err = m.Wrap(model.Model); err != nil {
@@ -213,6 +249,7 @@ func (m *managedModel) connect(ctx context.Context) (llm.Model, error) {
 		opts := m.config.options
 		opts.BaseURL, opts.APIKey = server.URL+"/v1", server.Key
 		m.server, m.client = server, openai.New(opts)
+		m.client.(llm.Describer).Describe(ctx)
 	}
 	return m.client, nil
 }

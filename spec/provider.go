@@ -2,7 +2,6 @@ package spec
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net"
 	"net/url"
@@ -13,13 +12,17 @@ import (
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/llm/anthropic"
 	"github.com/hone/hone/llm/command"
+	"github.com/hone/hone/llm/ollama"
 	"github.com/hone/hone/llm/openai"
 )
 
 // connect returns any model but a local one.
 func (c *modelConfig) connect() (llm.Model, error) {
 	if c.provider == "command" {
-		return command.New(command.Options{Line: c.command, Dir: c.dir, Env: proc.Pass(c.keyEnv), Price: c.options.Price}), nil
+		return command.New(command.Options{
+			Line: c.command, Dir: c.dir, Env: proc.Pass(c.keyEnv), Price: c.options.Price,
+			Small: c.options.Small != nil && *c.options.Small,
+		}), nil
 	}
 	opts, keyEnv := c.options, c.keyEnv
 	switch prefix := strings.ToUpper(c.provider); {
@@ -41,8 +44,7 @@ func (c *modelConfig) connect() (llm.Model, error) {
 	case "anthropic":
 		return anthropic.New(opts), nil
 	case "ollama":
-		opts.BaseURL = strings.TrimSuffix(strings.TrimRight(opts.BaseURL, "/"), "/v1") + "/v1"
-		return ollama{openai.New(opts)}, nil
+		return ollama.New(opts), nil
 	}
 	return openai.New(opts), nil
 }
@@ -58,18 +60,4 @@ func ollamaURL(host string) string {
 	}
 	u.Host = net.JoinHostPort(cmp.Or(u.Hostname(), "127.0.0.1"), cmp.Or(u.Port(), "11434"))
 	return u.String()
-}
-
-// ollama notices a prompt that Ollama has silently cut to fit its context.
-type ollama struct{ llm.Model }
-
-func (o ollama) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
-	resp, err := o.Model.Generate(ctx, req)
-	read := resp.Usage.InputTokens
-	for size := 2048; err == nil && size <= read+16; size *= 2 {
-		if read <= size && req.EstimateTokens() > size*3/2 {
-			err = &llm.Error{Message: fmt.Sprintf("%s read only %d tokens of a longer prompt; start Ollama with a larger OLLAMA_CONTEXT_LENGTH", o.Info().Name, read)}
-		}
-	}
-	return resp, err
 }

@@ -51,6 +51,7 @@ func Main() int {
 
 	a := &app{out: term.New(os.Stdout), notes: term.New(os.Stderr)}
 	a.models.Progress, a.service.Models = a.downloads(), &a.models
+	a.models.Note = func(note string) { a.notef("%s", note) }
 	defer a.close()
 	err := a.root().ExecuteContext(ctx)
 	if a.out.Err() != nil {

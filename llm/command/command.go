@@ -18,6 +18,8 @@ type Options struct {
 	// Env holds extra NAME=value pairs. Providers' keys are not inherited.
 	Env   []string
 	Price *llm.Price
+	// Small sets [llm.Info.Small].
+	Small bool
 }
 
 type model struct{ Options }
@@ -25,7 +27,9 @@ type model struct{ Options }
 // New returns the model. Its token counts are estimates.
 func New(opts Options) llm.Model { return model{opts} }
 
-func (m model) Info() llm.Info { return llm.Info{Name: "command", Price: m.Price, Room: 4096} }
+func (m model) Info() llm.Info {
+	return llm.Info{Name: "command", Price: m.Price, Room: 4096, Small: m.Small}
+}
 
 func (m model) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	failed := llm.Response{Usage: m.Price.Bill(0, 0, 0, 0)}
