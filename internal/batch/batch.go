@@ -85,7 +85,7 @@ func (b Batch) runCase(ctx context.Context, c cases.Case) (*Row, error) {
 	job := runner.Job{Kind: b.Kind, Lessons: b.Lessons, Recipe: b.Recipe, Input: runner.Input{Vars: c.Vars, Rubric: c.Rubric, Draft: c.Draft}.Under(b.Vars)}
 	if c.Err != nil {
 		row.Error = fmt.Sprintf("%s: %v", c.Where, strings.TrimPrefix(c.Err.Error(), c.Where+" "))
-		return row, nil //nolint:nilerr // the row carries it
+		return row, nil //nolint:nilerr // the row carries the error
 	}
 	if b.Kind == store.Check && c.IsFile {
 		job.Draft = c.Vars["input"]

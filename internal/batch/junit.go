@@ -71,7 +71,7 @@ func (o *junit) Close() error {
 	defer os.Remove(o.spool.Name())
 	defer o.spool.Close()
 	var name strings.Builder
-	_ = xml.EscapeText(&name, []byte(o.suite)) // to memory
+	_ = xml.EscapeText(&name, []byte(o.suite)) // Writing to memory cannot fail.
 	flushed := o.body.Flush()
 	_, rewound := o.spool.Seek(0, io.SeekStart)
 	_, copied := io.Copy(o.w, io.MultiReader(

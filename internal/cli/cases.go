@@ -82,7 +82,7 @@ func (a *app) openCases(cmd *cobra.Command, f *caseFlags, args []string, kind st
 	if err := a.openStore(cmd.Context()); err != nil {
 		return b, nil, err
 	}
-	path, _ := filepath.Abs(args[1]) // load has found the working folder
+	path, _ := filepath.Abs(args[1]) // This needs only the working folder, which load has already read.
 	b.Series, err = a.service.Begin(cmd.Context(), b.Recipe, func(recipe runner.Recipe) any {
 		recipe.Overrides.Dir = ""
 		return []any{cmd.Name(), kind, recipe, path, environmentModels()}

@@ -25,7 +25,7 @@ import (
 // templates returns the templates' texts by name, and a line about each.
 func templates() (texts map[string]string, about string) {
 	texts = map[string]string{}
-	_ = fs.WalkDir(examples.Templates, ".", func(path string, entry fs.DirEntry, _ error) error { // embedded
+	_ = fs.WalkDir(examples.Templates, ".", func(path string, entry fs.DirEntry, _ error) error { // The files are embedded, so this cannot fail.
 		if name, ok := strings.CutSuffix(entry.Name(), ".yaml"); ok {
 			text, _ := examples.Templates.ReadFile(path)
 			title, _, _ := strings.Cut(string(text), "\n")
@@ -41,7 +41,7 @@ var datasetName = regexp.MustCompile(`\w+\.csv`)
 // writeDatasets puts those that a template names beside it, unless they are there.
 func (a *app) writeDatasets(template, dir string) error {
 	for _, name := range datasetName.FindAllString(template, -1) {
-		rows, _ := examples.Templates.ReadFile("training/" + name) // embedded
+		rows, _ := examples.Templates.ReadFile("training/" + name) // The files are embedded, so this cannot fail.
 		path := filepath.Join(dir, name)
 		if _, err := os.Lstat(path); err == nil {
 			a.notef("%s already exists, and stays as it is.", path)

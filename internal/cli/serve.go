@@ -39,7 +39,10 @@ type daemon struct {
 }
 
 func (a *app) startDaemon(ctx context.Context, args []string) (d daemon, err error) {
-	level := map[bool]slog.Level{true: slog.LevelWarn}[a.quiet]
+	level := slog.LevelInfo
+	if a.quiet {
+		level = slog.LevelWarn
+	}
 	d.log = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 	if d.catalog, err = catalog.Open(cmp.Or(argument(args, 0), "."), d.log); err != nil {
 		return d, err

@@ -33,7 +33,7 @@ func (a *app) workerCommand() *cobra.Command {
 			}
 			server := d.server(token, http.NewServeMux())
 			defer server.Close()
-			go func() { _ = server.Serve(listener) }() // it ends with Close
+			go func() { _ = server.Serve(listener) }() // Serve returns only when the server is closed.
 		}
 		return queue.Run(cmd.Context(), queue.Options{Catalog: d.catalog, Service: &a.service, Jobs: jobs, Grace: *grace, Log: d.log})
 	}

@@ -139,7 +139,7 @@ type request struct {
 // RequestOf returns the spec file and the input that a saved run was given.
 func RequestOf(run store.Run) (path string, in Input) {
 	var saved request
-	_ = json.Unmarshal(run.Request, &saved) // hone wrote it
+	_ = json.Unmarshal(run.Request, &saved) // hone encoded it, so it decodes.
 	return saved.Path, saved.Input
 }
 

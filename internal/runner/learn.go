@@ -131,7 +131,7 @@ func (s *Service) recallMore(ctx context.Context, recalled []store.Lesson, scope
 			return recalled, err
 		}
 		if !l.Retired && wanted(l) && !slices.ContainsFunc(recalled, func(had store.Lesson) bool { return had.ID == l.ID }) {
-			recalled = append(recalled, store.Lesson{ID: l.ID, Text: l.Text, Rounds: l.Rounds}) // the rest is another run's data
+			recalled = append(recalled, store.Lesson{ID: l.ID, Text: l.Text, Rounds: l.Rounds}) // The other fields hold another run's text.
 		}
 	}
 	return recalled, nil

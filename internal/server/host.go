@@ -85,7 +85,7 @@ func (h *Host) Run(ctx context.Context, job runner.Job, key string) (hone.Result
 	if job.OnEvent != nil && h.Service.IsRemote(job) {
 		var follower sync.WaitGroup
 		defer follower.Wait()
-		follower.Go(func() { _, _ = h.Follow(ctx, job.ID, job.OnEvent) }) // work reports the end
+		follower.Go(func() { _, _ = h.Follow(ctx, job.ID, job.OnEvent) }) // The result comes from work, below.
 	}
 	result, err := work(ctx)
 	if cause := context.Cause(ctx); errors.Is(cause, runner.ErrShutdown) && !runner.Settled(result) {
@@ -191,7 +191,7 @@ func (h *Host) Cancel(ctx context.Context, id string) (store.Run, error) {
 	}
 	brief, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	_, _ = h.Follow(brief, id, func(hone.Event) {}) // the run itself says whether it has
+	_, _ = h.Follow(brief, id, func(hone.Event) {}) // The saved run says whether it has ended.
 	return h.Service.Store.Get(ctx, id)
 }
 

@@ -88,7 +88,7 @@ func (s *Store) opened(err error) (*Store, error) {
 var errNewer = errors.New("it was written by a newer hone; upgrade")
 
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string) error {
-	files, _ := fs.Sub(migrations, "migrations/"+folder) // the name is valid
+	files, _ := fs.Sub(migrations, "migrations/"+folder) // Sub fails only for an invalid path.
 	provider, err := goose.NewProvider(dialect, db, files, goose.WithDisableGlobalRegistry(true), goose.WithTableName("hone_migrations"))
 	if err != nil {
 		return err

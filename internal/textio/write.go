@@ -61,7 +61,7 @@ func OpenLines(path string) (*Lines, error) {
 
 func (l *Lines) Write(line []byte) (int, error) {
 	if l.size == 0 {
-		_ = l.file.Truncate(0) // a device has nothing to cut
+		_ = l.file.Truncate(0) // A device cannot be truncated, and need not be.
 	}
 	n, err := l.file.Write(line)
 	if err != nil {

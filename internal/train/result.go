@@ -120,14 +120,14 @@ func (t *training) conclude() {
 
 // FolderFor returns where the training in the file at path is kept, under home.
 func FolderFor(home, path string) string {
-	path, _ = filepath.Abs(path) // the file has been read
+	path, _ = filepath.Abs(path) // The file has been read, so its path is valid.
 	return filepath.Join(home, "trainings", digest(path))
 }
 
 // Saved returns the latest result of each training under home, by its folder's name.
 func Saved(home string) map[string]Result {
 	results := map[string]Result{}
-	entries, _ := os.ReadDir(filepath.Join(home, "trainings")) // there may be none
+	entries, _ := os.ReadDir(filepath.Join(home, "trainings")) // The file may not exist.
 	for _, entry := range entries {
 		var r Result
 		if readJSON(filepath.Join(home, "trainings", entry.Name(), reportFile), &r) == nil {

@@ -123,7 +123,7 @@ func (t *training) trainerCommand(ctx context.Context, s settings) (proc.Command
 			return c, failure{stopTrainerError, err}
 		}
 	}
-	encoded, _ := json.Marshal(s) // plain numbers
+	encoded, _ := json.Marshal(s) // Finite numbers always encode.
 	c.Args, c.Env = []string{python, t.folder.path("lora.py")}, append(c.Env, "HONE_TRAINER_SETTINGS="+string(encoded))
 	return c, textio.WriteString(c.Args[1], loraScript)
 }

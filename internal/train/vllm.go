@@ -78,7 +78,7 @@ func (s *student) callVLLM(ctx context.Context, route string, body map[string]st
 	method, data := http.MethodGet, []byte(nil)
 	if body != nil {
 		method = http.MethodPost
-		data, _ = json.Marshal(body) // only texts
+		data, _ = json.Marshal(body) // Strings always encode.
 	}
 	req, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(s.Student.BaseURL, "/")+"/"+route, bytes.NewReader(data))
 	if err != nil {

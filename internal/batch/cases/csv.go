@@ -158,7 +158,7 @@ func readRow(first string, lines *lineReader, separator rune) (cells []string, p
 	}
 	reader := newCSVReader(strings.NewReader(strings.Join(taken, "")), separator)
 	reader.LazyQuotes = true // for 5" in a cell that is not quoted
-	cells, _ = reader.Read() // lazily, only an empty line fails
+	cells, _ = reader.Read() // With lazy quotes, only an empty line is an error.
 	return cells, problem, nil
 }
 

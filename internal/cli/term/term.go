@@ -120,7 +120,7 @@ func (p *Printer) Table(rows [][]string) {
 		for i, cell := range row {
 			cells[i] = report.Clip(cell, 100)
 		}
-		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // to memory
+		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // Writing to memory cannot fail.
 	}
 	_ = columns.Flush()
 	style := Bold

@@ -80,7 +80,7 @@ var (
 
 func (r *Report) readGo() {
 	statuses := map[string]Status{"PASS": Passed, "FAIL": Failed, "SKIP": Skipped}
-	var pending [][]string // a package is named after its tests
+	var pending [][]string // go test prints a package's name only after its tests.
 	for line := range strings.Lines(r.Output) {
 		if m := goTest.FindStringSubmatch(line); m != nil {
 			pending = append(pending, m)
@@ -169,6 +169,6 @@ func (r *Report) readSummaries() {
 }
 
 func number(digits string) int {
-	n, _ := strconv.ParseInt(digits, 10, 32) // too large a one is clamped
+	n, _ := strconv.ParseInt(digits, 10, 32) // On overflow, the largest int is returned.
 	return int(n)
 }

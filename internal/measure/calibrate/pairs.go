@@ -51,7 +51,9 @@ func (r *Report) comparePairs(ctx context.Context, b batch.Batch, source *cases.
 			p.Tied++
 		} else {
 			decided = append(decided, sample{label: better == 0, verdict: ratings[0] > ratings[1]})
-			preferred = map[bool]string{true: "1", false: "2"}[ratings[0] > ratings[1]]
+			if preferred = "2"; ratings[0] > ratings[1] {
+				preferred = "1"
+			}
 		}
 		if ratings[better] > ratings[1-better] {
 			p.Right++

@@ -50,7 +50,7 @@ func Lessons(ctx context.Context, s *runner.Service, b batch.Batch, source *case
 	}
 	var results [2][]hone.Result
 	for pass, use := range []runner.Lessons{runner.NoLessons, runner.RecallOnly} {
-		b.Pass, b.Lessons = -1-pass, use // apart from the passes of Run
+		b.Pass, b.Lessons = -1-pass, use // Negative numbers keep these passes apart from Run's.
 		observe := progress(r.Methods()[pass].Name+": ", len(unseen))
 		err := b.Run(ctx, pool.Slice(unseen), func(row batch.Row) error {
 			observe(row)

@@ -36,7 +36,7 @@ func landlockLauncher(v view) ([]string, error) {
 		return nil, fmt.Errorf("needs Linux 6.7 or later with Landlock on")
 	}
 	self, err := os.Executable()
-	orders, _ := json.Marshal(helperOrders{v.access, v.online}) // plain data
+	orders, _ := json.Marshal(helperOrders{v.access, v.online}) // Plain data always encodes.
 	return []string{self, helperFlag, string(orders)}, err
 }
 

@@ -81,7 +81,7 @@ func (s Sandbox) Run(ctx context.Context, p Policy, c proc.Command) (proc.Output
 	if err != nil {
 		return proc.Output{}, err
 	}
-	defer func() { _ = RemoveAll(tmp) }() // at worst it takes up room
+	defer func() { _ = RemoveAll(tmp) }() // A folder that cannot be removed only takes up disk space.
 	c.Env, c.NoSecrets = append([]string{"TMPDIR=" + tmp}, c.Env...), !p.Online
 	if s.launcher != nil {
 		if c.Launcher, err = s.launcher(p.view(c.Line, tmp)); err != nil {

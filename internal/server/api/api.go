@@ -22,7 +22,7 @@ type api struct {
 // Register adds the routes to mux.
 func Register(mux *http.ServeMux, h *server.Host, version string) {
 	config := huma.DefaultConfig("hone", version)
-	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // its docs come from a CDN
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // Huma's docs page would load scripts from a CDN.
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}, {}}
 	a := api{h, humago.New(mux, config)}

@@ -9,10 +9,14 @@ import (
 type anthropic struct{}
 
 func (anthropic) whole(a answer) object {
+	stopReason := "end_turn"
+	if a.cutOff() {
+		stopReason = "max_tokens"
+	}
 	return object{
 		"id": "msg_" + a.ID, "type": "message", "role": "assistant", "model": a.Spec, "hone": a.summary(),
 		"content":     []object{{"type": "text", "text": a.Output}},
-		"stop_reason": map[bool]string{true: "max_tokens", false: "end_turn"}[a.cutOff()], "stop_sequence": nil,
+		"stop_reason": stopReason, "stop_sequence": nil,
 		"usage": object{
 			"input_tokens": a.Usage.InputTokens - a.Usage.CachedTokens, "cache_read_input_tokens": a.Usage.CachedTokens, "output_tokens": a.Usage.OutputTokens,
 		},

@@ -21,7 +21,10 @@ func (openAI) usage(a answer) object {
 }
 
 func (openAI) finish(a answer) string {
-	return map[bool]string{true: "length", false: "stop"}[a.cutOff()]
+	if a.cutOff() {
+		return "length"
+	}
+	return "stop"
 }
 
 func (p openAI) whole(a answer) object {

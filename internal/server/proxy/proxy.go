@@ -111,7 +111,11 @@ func (h handler) chat(w http.ResponseWriter, r *http.Request) {
 	result, err := h.Run(r.Context(), job, key)
 	stop()
 
-	if prefix := map[bool]string{true: http.TrailerPrefix}[events.Begun()]; err == nil {
+	if err == nil {
+		prefix := ""
+		if events.Begun() {
+			prefix = http.TrailerPrefix
+		}
 		w.Header().Set(prefix+"Hone-Passed", strconv.FormatBool(result.Passed))
 		w.Header().Set(prefix+"Hone-Stop", string(result.Stop))
 		w.Header().Set("X-Should-Retry", "false") // hone has retried, and the SDKs would pay for the loop again

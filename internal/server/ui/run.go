@@ -94,8 +94,14 @@ func gridOf(r hone.Result) []gridRow {
 
 // labelFor returns what a verdict should have been, or "" for no mark.
 func labelFor(v hone.Verdict, mark string) hone.Outcome {
-	opposite := map[hone.Outcome]hone.Outcome{hone.Pass: hone.Fail, hone.Fail: hone.Pass}[v.Outcome]
-	return map[string]hone.Outcome{"right": map[bool]hone.Outcome{true: v.Outcome}[opposite != ""], "wrong": opposite}[mark]
+	opposite, decided := map[hone.Outcome]hone.Outcome{hone.Pass: hone.Fail, hone.Fail: hone.Pass}[v.Outcome]
+	switch {
+	case decided && mark == "right":
+		return v.Outcome
+	case decided && mark == "wrong":
+		return opposite
+	}
+	return ""
 }
 
 func (s site) mark(r *http.Request) (string, error) {
