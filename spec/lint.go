@@ -52,7 +52,9 @@ func (s *Spec) Lint(ctx context.Context, models *Models, vars map[string]string)
 	if err := l.bind(ctx); err != nil {
 		return nil, err
 	}
-	l.proveConflicts()
+	if l.proveConflicts(ctx); ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	l.readSentences()
 	l.tryOneWord(ctx)
 	if models != nil && len(l.loop.Rubric.Judged()) > 0 {
@@ -97,8 +99,8 @@ func (l *linter) add(level string, ids []string, message string) {
 	l.findings = append(l.findings, Finding{level, ids, strings.Join(places, " and ") + ": " + message})
 }
 
-func (l *linter) proveConflicts() {
-	conflict, proofs := check.Resolve(l.loop.Rubric)
+func (l *linter) proveConflicts(ctx context.Context) {
+	conflict, proofs := check.ResolveContext(ctx, l.loop.Rubric)
 	for _, proof := range proofs {
 		if l.canPassWithout(conflict.Waived) {
 			l.add("warning", proof.Criteria, "no text can meet this, though a draft can still reach the pass mark: "+proof.Reason)
