@@ -137,6 +137,7 @@ func (res reservation) exhaust() error {
 
 // settle replaces what was set aside by what was spent. A reply that a shared
 // limit cut off is an error, so that a run which is resumed asks for it again.
+// So is one that any limit cut off before its answer began.
 func (res reservation) settle(resp llm.Response) error {
 	tree := res.ledger.tree
 	tree.mu.Lock()
@@ -152,7 +153,7 @@ func (res reservation) settle(resp llm.Response) error {
 		close(tree.settled)
 		tree.settled = nil
 	}
-	if resp.Finish == llm.CutOff && res.cappedBy != nil && res.cappedBy.shared() {
+	if resp.Finish == llm.CutOff && res.cappedBy != nil && (res.cappedBy.shared() || onlyThought(resp)) {
 		return res.exhaust()
 	}
 	return nil

@@ -79,8 +79,9 @@ type monitor struct {
 	sizer sizer
 	// abort stops the run.
 	abort context.CancelCauseFunc
-	// plain holds the names of the models whose servers rejected steering.
-	plain sync.Map
+	// omitted maps a model's name to the omission that its server needs, and room
+	// to the cap that its replies have needed.
+	omitted, room sync.Map
 
 	emitting sync.Mutex
 	onEvent  func(Event)

@@ -20,10 +20,10 @@ import (
 // wrong with the first one that it does not.
 func readVerdicts(resp llm.Response, s hone.Submission) (verdicts []hone.Verdict, problem string) {
 	text := resp.Text
-	if strings.TrimSpace(text) == "" {
-		text = resp.Reasoning // where some servers put schema output
+	if strings.TrimSpace(text) == "" && json.Valid([]byte(resp.Reasoning)) {
+		text = resp.Reasoning // Some servers put schema output there.
 	}
-	answer, problem := finalAnswer(text, s)
+	answer, problem := finalAnswer(withoutEscapedApostrophes(text), s)
 	if problem != "" {
 		return nil, problem
 	}
@@ -41,30 +41,35 @@ func readVerdicts(resp llm.Response, s hone.Submission) (verdicts []hone.Verdict
 	return verdicts, problem
 }
 
+// withoutEscapedApostrophes mends the \' that models write and JSON does not allow.
+// An escaped backslash is matched first, so that it escapes nothing after it.
+var withoutEscapedApostrophes = strings.NewReplacer(`\\`, `\\`, `\'`, `'`).Replace
+
 // finalAnswer returns the last JSON object that speaks of a criterion and is
-// the judge's own: not inside its thinking, and not copied from the draft.
+// the judge's own, not copied from the draft. Markup after an answer may set the
+// rest apart as an aside, so another answer after it leaves both in doubt.
 func finalAnswer(text string, s hone.Submission) (answer gjson.Result, problem string) {
 	problem = "it held no JSON object with the criteria's ids"
-	planted := plantedObjects(s.Draft)
+	planted := plantedObjects(withoutEscapedApostrophes(s.Draft))
+	afterMarkup := false
 	for text != "" {
 		at := strings.IndexAny(text, "{<")
 		if at < 0 {
 			break
 		}
 		text = text[at:]
-		if strings.HasPrefix(text, "<think>") {
-			_, text, _ = strings.Cut(text, "</think>")
-			continue
-		}
+		afterMarkup = afterMarkup || text[0] == '<' && answer.Exists()
 		object, size := leadingObject(text)
 		named := slices.ContainsFunc(s.Criteria, func(c hone.Criterion) bool { return len(members(object, c.ID)) > 0 })
 		switch {
 		case named && slices.Contains(planted, canonical(object.Raw)):
 			problem = "it repeated a verdict from the draft"
+		case named && afterMarkup && answer.Exists() && canonical(object.Raw) != canonical(answer.Raw):
+			return gjson.Result{}, "it held two different answers"
 		case named:
 			answer = object
-		case strings.HasPrefix(text, "</think>"), !object.Exists() && opensAnswer(text, s.Criteria):
-			answer = gjson.Result{} // what came before was not the last word
+		case !object.Exists() && opensAnswer(text, s.Criteria):
+			answer = gjson.Result{} // What came before was not the last word.
 		}
 		text = text[size:]
 	}

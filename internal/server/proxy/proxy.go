@@ -154,6 +154,8 @@ func outcome(r hone.Result, err error, withhold bool) (int, error) {
 		return server.Status(err), err
 	case r.BestRound == 0:
 		return http.StatusBadGateway, errors.New("there is no draft: " + cmp.Or(r.Error, report.Ending(r)))
+	case strings.TrimSpace(r.Output) == "":
+		return http.StatusBadGateway, errors.New("the writer gave no text: " + cmp.Or(r.Error, report.Ending(r)))
 	case withhold && !r.Passed:
 		return http.StatusUnprocessableEntity, fmt.Errorf("no draft met the rubric: %s; run %s has them all", report.Stop(r), r.ID)
 	}
