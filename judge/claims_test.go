@@ -94,15 +94,35 @@ func TestYesNoAsksAboutEachClaimAfterTheSamePrefix(t *testing.T) {
 	}
 }
 
-func TestNewWordsTipAJudgeThatIsUnsure(t *testing.T) {
+func TestNewWordsCountAgainstASmallJudgesYes(t *testing.T) {
 	const embellished = "Your refund goes to the original payment method by the end of next week."
 	for _, c := range []struct {
-		yes   float64
-		draft string
-		want  hone.Outcome
-	}{{0.7, refund, hone.Pass}, {0.7, embellished, hone.Fail}, {0.99, embellished, hone.Pass}} {
-		if v := claimsVerdict(t, judge.YesNo{Model: replies(probable(c.yes))}, policy, c.draft); v.Outcome != c.want {
-			t.Errorf("%q at %g: %s", c.draft, c.yes, v.Outcome)
+		parameters int64
+		draft      string
+		want       hone.Outcome
+	}{{3e9, refund, hone.Pass}, {3e9, embellished, hone.Fail}, {70e9, embellished, hone.Pass}} {
+		model := replies(probable(0.97))
+		model.About.Parameters = c.parameters
+		if v := claimsVerdict(t, judge.YesNo{Model: model}, policy, c.draft); v.Outcome != c.want {
+			t.Errorf("%q with %d parameters: %s", c.draft, c.parameters, v.Outcome)
+		}
+	}
+}
+
+func TestEachClauseOfAnUnsupportedCourtesyMustBeOne(t *testing.T) {
+	model := &llmtest.Model{Reply: func(_ int, req llm.Request) (llm.Response, error) {
+		if asked := lastMessage(req); strings.Contains(asked, "courtesy?") && strings.Contains(asked, "lovely") {
+			return probable(0.99), nil
+		}
+		return probable(0.01), nil
+	}}
+	for draft, want := range map[string]hone.Outcome{
+		"Sorry, and have a lovely weekend!":            hone.Pass,
+		"Have a lovely weekend, the next one is free!": hone.Fail,
+		"We will send you a lovely present.":           hone.Fail,
+	} {
+		if v := claimsVerdict(t, judge.YesNo{Model: model}, policy, draft); v.Outcome != want {
+			t.Errorf("%q: %s", draft, v.Outcome)
 		}
 	}
 }

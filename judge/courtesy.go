@@ -43,26 +43,51 @@ var (
 	// A question that tells, as in "Did you know that…", is a statement.
 	telling = regexp.MustCompile(`\b(?:know|aware|mention|realise|realize|heard|remember|told|tell you|that)\b|'ll\b|. will\b`)
 	// promising matches the plain ways to make a promise.
-	promising = regexp.MustCompile(`\b(?:will|shall|guarantee|promise|going to)\b|'ll\b`)
+	promising        = regexp.MustCompile(`\b(?:will|shall|guarantee|promise|going to)\b|'ll\b`)
+	firstPersonWords = setOf(`i i'm we we're our us`)
+	wish             = regexp.MustCompile(`^(?:Have|Enjoy|That|This must)\b`)
 	// willingness is the courteous future, which promises nothing.
 	willingness = regexp.MustCompile(`(?:will|'ll) (?:be (?:more than )?(?:happy|glad|pleased) to|gladly|do (?:our|my) best to) (?:help|assist|answer)\b`)
 )
 
+func isStockWord(word string) bool { return courtesyOpeners[word] || courtesyWords[word] }
+
 // isCourtesy reports whether every clause of a sentence greets, thanks, apologises, offers
 // help or asks, and so needs no support.
-func isCourtesy(sentence string, src *source) bool {
+func isCourtesy(sentence string, src *source) bool { return len(unsettledClauses(sentence, src)) == 0 }
+
+// unsettledClauses returns the clauses of a sentence that are not plain courtesies.
+func unsettledClauses(sentence string, src *source) []string {
 	clauses := slices.DeleteFunc(clauseBreak.Split(sentence, -1), func(c string) bool { return len(wordsOf(c)) == 0 })
 	isQuestion := strings.HasSuffix(strings.TrimRight(sentence, `"'”’)*_`), "?")
+	var unsettled []string
 	for i, clause := range clauses {
 		clause = strings.Trim(clause, " \t\r\n*_.")
 		words := wordsOf(clause)
 		asks := isQuestion && i == len(clauses)-1 && questionOpeners[words[0]] && !telling.MatchString(strings.Join(words, " "))
 		addresses := i > 0 && len(words) == 1 && isName(clause) && (src.has(stem(words[0])) || greeting.MatchString(sentence))
 		if !asks && !addresses && !isGreeting(clause) && !isCourteousClause(words, src) {
-			return false
+			unsettled = append(unsettled, clause)
 		}
 	}
-	return true
+	return unsettled
+}
+
+// promisesOrCounts reports whether a statement plainly is a claim, whatever a judge says.
+func promisesOrCounts(sentence string, src *source) bool {
+	words := wordsOf(sentence)
+	isNewFigure := func(word string) bool { return hasDigit(word) && !src.has(word) }
+	text := willingness.ReplaceAllString(strings.Join(words, " "), "")
+	return !strings.HasSuffix(sentence, "?") && (promising.MatchString(text) || slices.ContainsFunc(words, isNewFigure))
+}
+
+// mayBeCourtesy reports whether a sentence is worth asking a judge about as one: it speaks
+// as or to a person, exclaims or leads in, and is not plainly a claim.
+func mayBeCourtesy(sentence string, src *source) bool {
+	personal := func(word string) bool { return courtesyOpeners[word] || firstPersonWords[word] }
+	looksIt := strings.ContainsAny(sentence[len(sentence)-1:], "!?:,") || wish.MatchString(sentence) ||
+		slices.ContainsFunc(wordsOf(sentence), personal)
+	return looksIt && !promisesOrCounts(sentence, src)
 }
 
 func isGreeting(clause string) bool {
@@ -80,15 +105,14 @@ func isCourteousClause(words []string, src *source) bool {
 	if commitments.MatchString(text) {
 		return false
 	}
-	stock := func(word string) bool { return courtesyOpeners[word] || courtesyWords[word] }
 	if opening := aboutSomething.FindString(text); opening != "" {
 		return !slices.ContainsFunc(strings.Fields(text[len(opening):]), func(word string) bool {
-			return !stock(word) && (functionWords[word] || !src.has(stem(word)))
+			return !isStockWord(word) && (functionWords[word] || !src.has(stem(word)))
 		})
 	}
 	// "If you have any questions" is half of a courtesy, and says nothing alone.
 	opens := words[0] == "if" || slices.ContainsFunc(words, func(word string) bool { return courtesyOpeners[word] })
-	return opens && !slices.ContainsFunc(words, func(word string) bool { return !stock(word) })
+	return opens && !slices.ContainsFunc(words, func(word string) bool { return !isStockWord(word) })
 }
 
 // isName reports whether text could be who a letter is to or from: a few capitalised words.

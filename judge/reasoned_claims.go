@@ -117,14 +117,6 @@ func readFinding(answer gjson.Result, id, claim string, src *source, quotable st
 	return finding{}, errNoFinding
 }
 
-// promisesOrCounts reports whether a statement plainly is a claim, whatever a judge says.
-func promisesOrCounts(sentence string, src *source) bool {
-	words := wordsOf(sentence)
-	isNewFigure := func(word string) bool { return hasDigit(word) && !src.has(word) }
-	text := willingness.ReplaceAllString(strings.Join(words, " "), "")
-	return !strings.HasSuffix(sentence, "?") && (promising.MatchString(text) || slices.ContainsFunc(words, isNewFigure))
-}
-
 // checkQuotes accepts passages that are all in the source, word for word, and say something.
 // quotable is the source's words, each between spaces.
 func checkQuotes(quotes []string, src *source, quotable string) (finding, error) {

@@ -53,13 +53,27 @@ func passageSize(text string) int {
 // has reports whether the source has a word with this stem.
 func (s *source) has(stem string) bool { return len(s.passagesWith[stem]) > 0 }
 
-// novelty is the share of a sentence's stems that the source lacks. A few are added to the
-// count, so that one new word in a short sentence is not alarming.
-func (s *source) novelty(sentence string) float64 {
+// novelty says how much of a sentence's wording the source lacks, stock courtesies aside.
+// share is that of its stems; a few are added to the count, so that one new word in a short
+// sentence is not alarming. pairs counts new words side by side, as in "business class",
+// which are more often an added detail than a rewording.
+func (s *source) novelty(sentence string) (share float64, pairs int) {
 	const padding = 4
-	stems := stemsOf(sentence)
-	total := len(stems) + padding
-	return float64(len(slices.DeleteFunc(stems, s.has))) / float64(total)
+	added := map[string]bool{}
+	for _, clause := range clauseBreak.Split(sentence, -1) {
+		afterNew := false
+		for _, word := range wordsOf(clause) {
+			isNew := !functionWords[word] && !isStockWord(word) && !s.has(stem(word))
+			if isNew {
+				added[stem(word)] = true
+			}
+			if isNew && afterNew {
+				pairs++
+			}
+			afterNew = isNew
+		}
+	}
+	return float64(len(added)) / float64(len(stemsOf(sentence))+padding), pairs
 }
 
 // excerpt returns the whole source if it has at most limit bytes. Otherwise it returns, in

@@ -20,49 +20,103 @@ const (
 	wholeSourceBytes = 9000
 	excerptBytes     = 3000
 
-	// claimThreshold is the probability of support that passes.
-	claimThreshold = 0.5
-	// noveltyWeight is how far a sentence of only new words lowers the log odds of support.
-	noveltyWeight = 4
+	// courtesyThreshold is high, because a claim that is taken for a courtesy is never checked.
+	courtesyThreshold = 0.9
 )
 
 // findSupport asks about each claim after the source, which the server then reads only once.
+// Models tend to say No to a courtesy, so those that fail get a second question.
 func (j YesNo) findSupport(ctx context.Context, g grounding) ([]finding, error) {
-	threshold := cmp.Or(judgingOf(g.criterion).Threshold, claimThreshold)
-	var findings []finding
-	for _, claim := range g.claims {
+	threshold := cmp.Or(judgingOf(g.criterion).Threshold, j.claimThreshold())
+	findings := make([]finding, len(g.claims))
+	for i, claim := range g.claims {
 		yes, err := j.ask(ctx, claimRequest(g, claim))
 		if err != nil {
 			return nil, err
 		}
-		findings = append(findings, weigh(discount(yes, g.source.novelty(claim)), threshold))
+		if j.overlooksDetails() {
+			yes = discount(yes, g.source, claim)
+		}
+		findings[i] = weigh(yes, threshold)
+	}
+	for i, claim := range g.claims {
+		if findings[i].supported || !mayBeCourtesy(claim, g.source) {
+			continue
+		}
+		courteous, err := j.isOnlyCourtesy(ctx, unsettledClauses(claim, g.source))
+		if err != nil {
+			return nil, err
+		}
+		if courteous {
+			findings[i] = finding{supported: true}
+		}
 	}
 	return findings, nil
 }
 
-// discount lowers the probability of support for a sentence with words that the source lacks.
-// A small model overlooks what a sentence adds; one that is sure is hardly moved.
-func discount(yes, novelty float64) float64 {
-	kept := yes * math.Exp(-noveltyWeight*novelty)
+// isOnlyCourtesy asks about each clause alone, so that a promise cannot hide behind thanks.
+func (j YesNo) isOnlyCourtesy(ctx context.Context, clauses []string) (bool, error) {
+	for _, clause := range clauses {
+		req := workedCourtesies()
+		req.Messages = append(slices.Clip(req.Messages), llm.Message{Role: llm.User, Content: courtesyQuestion(clause)})
+		if yes, err := j.ask(ctx, req); err != nil || yes < courtesyThreshold {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// overlooksDetails reports whether the model is of a size that says Yes to a sentence which
+// is mostly supported.
+func (j YesNo) overlooksDetails() bool {
+	const mostParameters = 5e9
+	info := j.Info()
+	return info.Small || info.Parameters > 0 && info.Parameters <= mostParameters
+}
+
+func (j YesNo) claimThreshold() float64 {
+	if j.overlooksDetails() {
+		return cmp.Or(j.Threshold, 0.8)
+	}
+	return cmp.Or(j.Threshold, 0.5)
+}
+
+// discount lowers the odds of support for wording that the source lacks. The weights were
+// chosen on the tuning half of bench/grounding/support.jsonl.
+func discount(yes float64, src *source, claim string) float64 {
+	const shareWeight, pairWeight, mostPairs = 5, 1.5, 2
+	share, pairs := src.novelty(claim)
+	kept := yes * math.Exp(-shareWeight*share-pairWeight*float64(min(pairs, mostPairs)))
 	return kept / (kept + 1 - yes)
 }
 
-// workedClaims is the start of every request about a claim, which servers cache.
-var workedClaims = sync.OnceValue(func() llm.Request {
+// workedClaims and workedCourtesies are the starts of the requests, which servers cache.
+var (
+	workedClaims     = sync.OnceValue(func() llm.Request { return workedSentences("claims.json", claimQuestion) })
+	workedCourtesies = sync.OnceValue(func() llm.Request { return workedSentences("courtesies.json", courtesyQuestion) })
+)
+
+func workedSentences(name string, question func(sentence string) string) llm.Request {
 	var file struct {
 		System, Source string
 		Examples       []struct{ Sentence, Answer string }
 	}
-	if err := json.Unmarshal([]byte(prompt("claims.json")), &file); err != nil {
+	if err := json.Unmarshal([]byte(prompt(name)), &file); err != nil {
 		panic(err) // embedded at build time
 	}
 	req := llm.Request{System: file.System, MaxTokens: 1, TopTokens: 20, Temperature: new(0.0)}
-	req.Messages = sourceTurn(file.Source)
+	if file.Source != "" {
+		req.Messages = sourceTurn(file.Source)
+	}
 	for _, e := range file.Examples {
-		req.Messages = append(req.Messages, exchange(claimQuestion(e.Sentence), e.Answer)...)
+		req.Messages = append(req.Messages, exchange(question(e.Sentence), e.Answer)...)
 	}
 	return req
-})
+}
+
+func courtesyQuestion(clause string) string {
+	return fmt.Sprintf("Words: %s\nOnly a courtesy?", textio.QuoteJSON(oneLine(clause)))
+}
 
 func claimRequest(g grounding, claim string) llm.Request {
 	req := workedClaims()
