@@ -12,7 +12,8 @@ import (
 
 // Figures passes a draft whose figures are all in the source, however they are written.
 // Figures are numbers with their units, amounts, dates, times, URLs, e-mail addresses and
-// identifiers. Of a JSON draft only the values are read.
+// identifiers: codes, and short labels in quotation marks. Of a JSON draft only the values
+// are read.
 //
 // The source is the texts from. With none it is [hone.Submission.Source]: the check is a
 // [hone.SubmissionCheck], and its Check method, which sees only a draft, returns an error.

@@ -33,7 +33,11 @@ type Source struct{ keys map[string]bool }
 // NewSource reads the figures of text.
 func NewSource(text string) Source {
 	s := Source{map[string]bool{}}
-	scan(text, s.add)
+	t := tokenize(text)
+	t.scan(s.add)
+	for _, key := range t.wordKeys() {
+		s.keys[key] = true
+	}
 	s.keys[unnamedCurrency] = !s.keys[namedCurrency]
 	return s
 }
@@ -57,7 +61,7 @@ func (s Source) supports(f figure) bool {
 // the draft, and how many figures there are in all. Of a JSON draft only the values are read.
 func (s Source) Unsupported(draft string) (unsupported []string, total int) {
 	for _, text := range values(draft) {
-		scan(text, func(f figure) {
+		tokenize(text).scan(func(f figure) {
 			if f.casual {
 				return
 			}
@@ -89,12 +93,13 @@ func values(text string) []string {
 	}
 }
 
-// scan calls found with each figure of text, in order.
-func scan(text string, found func(figure)) {
-	t := tokenize(text)
+// scan calls found with each figure, in order.
+func (t tokens) scan(found func(figure)) {
 	numbering := t.listNumbers()
 	// Each reader returns the figure at a token and the index after it, or that same index.
-	readers := []func(int) (figure, int){t.address, t.date, t.clock, t.phone, t.identifier, t.quantity, t.label}
+	readers := []func(int) (figure, int){
+		t.address, t.date, t.clock, t.phone, t.identifier, t.name, t.quantity, t.label, t.spacedIdentifier,
+	}
 	for i := 0; i < len(t); {
 		next := i
 		for _, read := range readers {

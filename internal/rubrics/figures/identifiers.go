@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	urlTail = `[^\s<>"\[\]{}|*` + "`" + `\x{2014}\x{201c}\x{2026}\x{2e80}-\x{ffff}]`
+	urlTail = `[^\s<>"\[\]{}|*` + "`" + `\x{2014}\x{2026}\x{2e80}-\x{ffff}]`
 	// A domain needs no scheme if it ends in one of these, which are not also words or file types.
 	commonDomains = `com|org|net|edu|gov|io|ai|dev|app|info|biz|co|eu|uk|de|fr|nl|jp|cn|ca|au|ch|example|test`
 )
@@ -192,7 +192,7 @@ func (t tokens) identifier(i int) (figure, int) {
 		}
 	}
 	if numbers == 0 || letters == 0 && dots < 2 {
-		return t.spacedIdentifier(i)
+		return figure{}, i
 	}
 	if _, next := t.quantity(i); next >= end || t[i].kind == digits && t.isGluedToWord(next) {
 		return figure{}, i // It is "10mg" or "USD5".
@@ -230,9 +230,6 @@ func (t tokens) isGluedToWord(i int) bool {
 func (t tokens) spacedIdentifier(i int) (figure, int) {
 	number := t.skip(i+1, "#", "-")
 	if t[i].kind != word || t.at(number).kind != digits || t[number].gap == newLine {
-		return figure{}, i
-	}
-	if _, next := t.quantity(i); next > i {
 		return figure{}, i
 	}
 	return figure{casual: true, implies: []string{identifierKey(t[i].text + t[number].text)}}, i + 1

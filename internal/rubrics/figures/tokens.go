@@ -37,6 +37,8 @@ type token struct {
 	gap        gap
 	// capital says that the first letter is a capital, and capitals that all are.
 	capital, capitals bool
+	// innerCapital says that a capital follows a small letter, as in "PayPal".
+	innerCapital bool
 }
 
 type tokens []token
@@ -114,6 +116,7 @@ func tokenize(original string) tokens {
 		if next.kind == word {
 			next.capital = unicode.IsUpper(r)
 			next.capitals = next.capital && !strings.ContainsFunc(next.text, unicode.IsLower)
+			next.innerCapital = hasInnerCapital(next.text)
 			next.text = norm.NFC.String(strings.ToLower(next.text))
 		}
 		t, before, i = append(t, next), joined, i+size
@@ -183,7 +186,7 @@ func plainRune(r rune) string {
 		return ""
 	case r == '’', r == '′':
 		return "'"
-	case r == '”', r == '″':
+	case r == '“', r == '”', r == '„', r == '″':
 		return `"`
 	case r == 'º', r == '˚':
 		return "°"
