@@ -110,6 +110,8 @@ func TestWhatADraftMaySay(t *testing.T) {
 			[]string{"Order History", "SAVEBIG", "PayPal"}},
 		{"", `You said "Thank you" to Ann of Customer Support, ASAP.`, nil},
 		{"", `{"status": "InProgress", "title": "Late Parcel"}`, nil},
+		{"See page 3. It takes 5 days.", "Page 3 says that 5 boxes and three large bags came.", []string{"5", "three"}},
+		{`Quantity: 5, and both bags; {"n": 300}`, "5 boxes, two bags and 300 pens", nil},
 		{"takes a week", "It takes 7 days.", nil},
 		{"5 business days", "5 days", nil},
 		{"2026-05-03", "On May 3rd, the 3rd, in May 2026, in 2026.", nil},

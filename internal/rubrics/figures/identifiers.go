@@ -27,10 +27,7 @@ func isAddressRune(r rune) bool {
 func linkLength(text string, i int) int {
 	rest, found := text[i:], ""
 	if start := strings.ToLower(rest[:min(4, len(rest))]); start == "http" || start == "www." || start == "ftp:" {
-		found = urlPattern.FindString(rest[:runLength(rest[:min(len(rest), 16)], isNotSpace)])
-		if found != "" {
-			found = urlPattern.FindString(rest)
-		}
+		found = urlPattern.FindString(rest)
 	}
 	// Trying only at the start of a run keeps the search linear.
 	before, _ := utf8.DecodeLastRuneInString(text[:i])
@@ -51,8 +48,6 @@ func linkLength(text string, i int) int {
 		found = found[:len(found)-1]
 	}
 }
-
-func isNotSpace(r rune) bool { return !unicode.IsSpace(r) }
 
 // address reads a URL or an e-mail address. The scheme, "www." and a last slash do not matter.
 func (t tokens) address(i int) (figure, int) {
@@ -204,7 +199,7 @@ func (t tokens) identifier(i int) (figure, int) {
 	}
 	for at := i; at < end; at++ {
 		if t[at].kind == digits && dots == 0 && (len(t[at].text) >= 3 || numbers == 1) {
-			f.implies = append(f.implies, numberKey(t[at].text), identifierKey(t[at].text))
+			f.implies = append(f.implies, numberKey(t[at].text), countKey(t[at].text), identifierKey(t[at].text))
 		}
 	}
 	return f, end

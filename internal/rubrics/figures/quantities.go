@@ -125,7 +125,7 @@ func (t tokens) formsRange(a, b amount) bool {
 func (t tokens) amountFigure(a amount) figure {
 	f := figure{casual: t.isCasual(a)}
 	for _, value := range a.values {
-		plain := numberKey(value.RatString())
+		plain := numberKey(valueText(value))
 		f.implies = append(f.implies, plain)
 		switch {
 		case a.units != nil:
@@ -134,7 +134,9 @@ func (t tokens) amountFigure(a amount) figure {
 				f.pairs = append(f.pairs, [2]string{unlabelledKey(value), plain})
 			}
 		case a.ordinal:
-			f.readings = append(f.readings, plain, ordinalKey(value.RatString()))
+			f.readings = append(f.readings, plain, ordinalKey(valueText(value)))
+		case t.isCount(a):
+			f.readings = append(f.readings, countKey(valueText(value)))
 		default:
 			f.readings = append(f.readings, plain)
 			f.implies = append(f.implies, t.impliedByContext(a, value)...)
@@ -143,7 +145,7 @@ func (t tokens) amountFigure(a amount) figure {
 	if a.casual && f.casual { // "A" and "second" support no bare 1 or 2.
 		f.implies = nil
 		if a.ordinal {
-			f.readings = []string{ordinalKey(a.values[0].RatString())}
+			f.readings = []string{ordinalKey(valueText(a.values[0]))}
 		} else if a.units == nil && t.is(a.first, "a", "an") {
 			f.readings = nil
 		}
@@ -154,6 +156,29 @@ func (t tokens) amountFigure(a amount) figure {
 	return t.withOtherReadings(f, a)
 }
 
+// isReference reports whether a number only names something, as in "page 3".
+func (t tokens) isReference(a amount) bool {
+	return t[a.first].gap != newLine && t.is(a.first-1, "#", "page", "passage", "section", "chapter", "figure",
+		"table", "line", "order", "ticket", "invoice", "room", "version", "document", "source")
+}
+
+// isCount reports whether a plural follows a number with no unit, as in "5 boxes" and "5 large boxes".
+// Neither "5 days" nor "page 5" supports that.
+func (t tokens) isCount(a amount) bool {
+	if t.isReference(a) || t.isYear(a.first) {
+		return false
+	}
+	for _, next := range t[a.end:min(a.end+2, len(t))] {
+		if next.kind != word || next.gap != space || next.capital || len(next.text) < 4 {
+			return false
+		}
+		if strings.HasSuffix(next.text, "s") {
+			return !strings.ContainsAny(next.text[len(next.text)-2:len(next.text)-1], "sui")
+		}
+	}
+	return false
+}
+
 // measure returns the keys of a value with a unit.
 func measure(value *big.Rat, units []unit) figure {
 	var f figure
@@ -162,12 +187,12 @@ func measure(value *big.Rat, units []unit) figure {
 		f.pairs = append(f.pairs, [2]string{unlabelledKey(value), labelKey(u)})
 		switch {
 		case u.isMoney():
-			f.pairs = append(f.pairs, [2]string{value.RatString() + " " + anyCurrency, unnamedCurrency})
+			f.pairs = append(f.pairs, [2]string{valueText(value) + " " + anyCurrency, unnamedCurrency})
 			f.implies = append(f.implies, namedCurrency)
 		case u.base == "workday": // Five working days are five days, but not the other way round.
 			f.implies = append(f.implies, unit{"second", big.NewRat(86400, 1)}.key(value))
 		case u.base == "percent":
-			f.implies = append(f.implies, numberKey(new(big.Rat).Quo(value, big.NewRat(100, 1)).RatString()))
+			f.implies = append(f.implies, numberKey(valueText(new(big.Rat).Quo(value, big.NewRat(100, 1)))))
 		}
 		if value.Sign() < 0 && (u.isMoney() || u.base == "percent") { // -5% is a fall of 5%.
 			f.implies = append(f.implies, u.key(new(big.Rat).Neg(value)))
@@ -178,14 +203,17 @@ func measure(value *big.Rat, units []unit) figure {
 
 // impliedByContext returns the keys that the surroundings of a number with no unit give it.
 func (t tokens) impliedByContext(a amount, value *big.Rat) []string {
+	if t.isReference(a) {
+		return nil
+	}
 	labelled, isMoney := t.labelBefore(a.first)
 	if labelled != nil {
 		f := measure(value, labelled)
 		return append(f.readings, f.implies...)
 	}
-	var keys []string
+	keys := []string{countKey(valueText(value))}
 	if isMoney {
-		keys = append(keys, value.RatString()+" "+anyCurrency)
+		keys = append(keys, valueText(value)+" "+anyCurrency)
 	}
 	if after := t.at(a.end); after.kind != word || after.gap == newLine {
 		keys = append(keys, unlabelledKey(value))
@@ -205,10 +233,13 @@ func (t tokens) withOtherReadings(f figure, a amount) figure {
 	first := t[a.first]
 	piece := func(i int) figure {
 		value := decimal(t[i].text, "")
-		return figure{readings: []string{numberKey(value.RatString())}, implies: []string{unlabelledKey(value)}}
+		return figure{
+			readings: []string{numberKey(valueText(value))},
+			implies:  []string{unlabelledKey(value), countKey(valueText(value))},
+		}
 	}
 	switch isPair := a.next == a.first+3 && first.kind == digits && a.scale == 0 && t[a.next-1].kind == digits; {
-	case a.next == a.first+1 && a.units == nil && len(first.text) > 2 && !t.isMinus(a.first-1):
+	case a.next == a.first+1 && a.units == nil && len(first.text) > 2 && !t.isCount(a) && !t.isMinus(a.first-1):
 		if first.text[0] == '0' { // "007" is a code, which 7 does not support.
 			f.readings = nil
 		}
@@ -226,7 +257,7 @@ func (t tokens) withOtherReadings(f figure, a amount) figure {
 	case t.is(a.first+1, ",") && a.units == nil && t.isInRow(a):
 		for i := a.first; i < a.next; i++ {
 			if cell := t.cellValue(i); cell != nil {
-				f.implies = append(f.implies, numberKey(cell.RatString()), unlabelledKey(cell))
+				f.implies = append(f.implies, numberKey(valueText(cell)), countKey(valueText(cell)), unlabelledKey(cell))
 			}
 		}
 	}

@@ -50,7 +50,9 @@ func (t tokens) at(i int) token {
 	return t[i]
 }
 
-func (t tokens) is(i int, texts ...string) bool { return slices.Contains(texts, t.at(i).text) }
+func (t tokens) is(i int, texts ...string) bool {
+	return i >= 0 && i < len(t) && slices.Contains(texts, t[i].text)
+}
 
 // follows reports whether token i is one of the texts, on the line of the token before it.
 func (t tokens) follows(i int, texts ...string) bool {
@@ -86,7 +88,7 @@ func (t tokens) skip(i int, texts ...string) int {
 
 func tokenize(original string) tokens {
 	text, offsets := plain(original)
-	var t tokens
+	t := make(tokens, 0, len(text)/4)
 	before := newLine
 	for i := 0; i < len(text); {
 		r, size := utf8.DecodeRuneInString(text[i:])

@@ -13,11 +13,11 @@ type unit struct {
 }
 
 func (u unit) key(value *big.Rat) string {
-	return new(big.Rat).Mul(value, u.size).RatString() + " " + u.base
+	if !u.size.IsInt() || u.size.Num().BitLen() > 1 { // Most units are their own base.
+		value = new(big.Rat).Mul(value, u.size)
+	}
+	return valueText(value) + " " + u.base
 }
-
-// name tells the unit from all others.
-func (u unit) name() string { return u.key(big.NewRat(1, 1)) }
 
 func (u unit) isMoney() bool { return strings.HasPrefix(u.base, "money:") }
 
@@ -127,12 +127,23 @@ var units = func() map[string][]unit {
 	return named
 }()
 
+// unitPrefixes has each start of a name, so that most words are ruled out by one lookup.
+var unitPrefixes = func() map[string]bool {
+	prefixes := map[string]bool{}
+	for name := range units {
+		for end := range len(name) {
+			prefixes[name[:end+1]] = true
+		}
+	}
+	return prefixes
+}()
+
 // unitAt reads the longest name of a unit that starts at i.
 func (t tokens) unitAt(i int) (found []unit, next int) {
-	const mostTokens, longestName = 4, 24
+	const mostTokens = 4
 	name, next := "", i
 	for at := i; at < i+mostTokens && (t.at(at).kind == word || t.at(at).kind == symbol); at++ {
-		if at > i && t[at].gap == newLine || len(name)+len(t[at].text) > longestName {
+		if at > i && (t[at].gap == newLine || !unitPrefixes[name]) {
 			break
 		}
 		if at > i && t.joined(at, "-") || t.is(at-1, "sq", "fl") && t.joined(at, ".") {
@@ -199,9 +210,9 @@ const (
 	unnamedCurrency = "no currency is named"
 )
 
-func unlabelledKey(value *big.Rat) string { return "unlabelled " + value.RatString() }
+func unlabelledKey(value *big.Rat) string { return "unlabelled " + valueText(value) }
 
-func labelKey(u unit) string { return "label " + u.name() }
+func labelKey(u unit) string { return "label " + valueText(u.size) + " " + u.base }
 
 // label reads a unit that has no number, as in the heading "Weight (kg)" or in
 // {"currency": "EUR"}. In a source it supports that unit on the numbers that have none.
