@@ -11,7 +11,7 @@ import (
 
 // Expr passes a draft for which an expression in the expr language is true.
 // It can read draft, vars and json (the draft, parsed), and call
-// near(a, b, tolerance). A failed comparison reports both of its values.
+// near(a, b, tolerance). A failure names the values, and the item of a list, that caused it.
 func Expr(source string, vars map[string]string) (Check, error) {
 	e, err := expression.Compile(source)
 	if err != nil {

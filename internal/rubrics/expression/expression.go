@@ -1,5 +1,5 @@
 // Package expression evaluates the conditions of `expr` and `when`, and says
-// which comparisons made one false.
+// which values made one false.
 package expression
 
 import (
@@ -19,6 +19,7 @@ import (
 
 // An Expression is a compiled condition. It is safe for concurrent use.
 type Expression struct {
+	source  string
 	program *vm.Program
 	// Vars are the variables that it reads without a fallback.
 	Vars []string
@@ -34,10 +35,7 @@ type Input struct {
 }
 
 // A scope is one evaluation. Comparisons become calls of its methods.
-type scope struct {
-	Input
-	falsehoods []string
-}
+type scope struct{ Input }
 
 // Compile parses source, which must give true or false.
 func Compile(source string) (*Expression, error) {
@@ -45,26 +43,33 @@ func Compile(source string) (*Expression, error) {
 	if err != nil {
 		return nil, oneLine(err)
 	}
-	e := &Expression{}
+	e := &Expression{source: source}
 	survey := surveyor{e: e, optional: map[string]bool{}}
 	ast.Walk(&tree.Node, &survey)
 	e.Vars = slices.DeleteFunc(e.Vars, func(name string) bool { return survey.optional[name] })
-	e.program, err = expr.Compile(source, expr.Env(&scope{}), expr.AsBool(), expr.Patch(&rewriter{survey.operands}))
+	e.program, err = compile(source, expr.AsBool())
 	if err != nil {
 		return nil, fmt.Errorf("%w; an expression can use draft, vars.NAME, json and near(a, b, tolerance)", oneLine(err))
 	}
 	return e, nil
 }
 
-// Eval returns the result and, if false, the comparisons that failed.
+func compile(source string, options ...expr.Option) (*vm.Program, error) {
+	return expr.Compile(source, append(options, expr.Env(&scope{}), expr.Patch(visitor(rewriteComparison)))...)
+}
+
+func run(program *vm.Program, in Input) (any, error) { return expr.Run(program, &scope{in}) }
+
+// Eval returns the result and, if it is false, the first few values that made it so.
 func (e *Expression) Eval(in Input) (ok bool, why []string, err error) {
-	s := &scope{Input: in}
-	out, err := expr.Run(e.program, s)
+	out, err := run(e.program, in)
 	if err != nil {
 		return false, nil, oneLine(err)
 	}
-	ok, _ = out.(bool)
-	return ok, s.falsehoods, nil
+	if ok, _ = out.(bool); ok {
+		return true, nil, nil
+	}
+	return false, explain(e.source, in), nil
 }
 
 // Vars converts variables for an Input.
@@ -83,7 +88,7 @@ func oneLine(err error) error {
 
 // Compare is a comparison operator. Variables are text, so a text that meets
 // a number or a truth value is read as one.
-func (s *scope) Compare(op string, a, b any, left, right string) bool {
+func (s *scope) Compare(op string, a, b any) bool {
 	x, y := like(a, b), like(b, a)
 	if op != "==" && op != "!=" { // "9" < "10"
 		if p, q := like(a, 0), like(b, 0); isNumber(p) && isNumber(q) {
@@ -94,38 +99,14 @@ func (s *scope) Compare(op string, a, b any, left, right string) bool {
 		"==": runtime.Equal, "!=": func(x, y any) bool { return !runtime.Equal(x, y) },
 		"<": runtime.Less, "<=": runtime.LessOrEqual, ">": runtime.More, ">=": runtime.MoreOrEqual,
 	}[op]
-	return s.note(test(x, y), a, b, left, right)
+	return test(x, y)
 }
 
 // Near is near(a, b, tolerance).
-func (s *scope) Near(a, b, tolerance any, left, right string) bool {
+func (s *scope) Near(a, b, tolerance any) bool {
 	const rounding = 1e-9
 	number := func(v any) float64 { return runtime.ToFloat64(like(v, 0)) }
-	return s.note(math.Abs(number(a)-number(b)) <= number(tolerance)+rounding, a, b, left, right)
-}
-
-func (s *scope) note(holds bool, a, b any, left, right string) bool {
-	const most = 3
-	if !holds && len(s.falsehoods) < most {
-		s.falsehoods = append(s.falsehoods, describe(left, a)+", against "+describe(right, b))
-	}
-	return holds
-}
-
-func describe(source string, value any) string {
-	shown := fmt.Sprintf("%.80s", fmt.Sprint(value))
-	switch v := value.(type) {
-	case nil:
-		shown = "nil"
-	case string:
-		shown = fmt.Sprintf("%.80q", v)
-	case float64:
-		shown = strconv.FormatFloat(math.Round(v*1e9)/1e9, 'f', -1, 64)
-	}
-	if shown == source {
-		return shown
-	}
-	return source + " is " + shown
+	return math.Abs(number(a)-number(b)) <= number(tolerance)+rounding
 }
 
 func isNumber(v any) bool {

@@ -25,7 +25,6 @@ func operandsOf(node ast.Node) []ast.Node {
 type surveyor struct {
 	e        *Expression
 	optional map[string]bool
-	operands [][2]string
 }
 
 func varName(node ast.Node) string {
@@ -38,9 +37,6 @@ func varName(node ast.Node) string {
 }
 
 func (s *surveyor) Visit(node *ast.Node) {
-	if sides := operandsOf(*node); sides != nil {
-		s.operands = append(s.operands, [2]string{sides[0].String(), sides[1].String()})
-	}
 	if name := varName(*node); name != "" {
 		s.e.Vars = append(s.e.Vars, name)
 	}
@@ -58,21 +54,23 @@ func (s *surveyor) Visit(node *ast.Node) {
 	}
 }
 
-// A rewriter meets the comparisons in the order that the surveyor did.
-type rewriter struct{ operands [][2]string }
+// A visitor is a function that walks a tree.
+type visitor func(*ast.Node)
 
-func (r *rewriter) Visit(node *ast.Node) {
-	if operandsOf(*node) == nil || len(r.operands) == 0 {
+func (v visitor) Visit(node *ast.Node) { v(node) }
+
+// rewriteComparison makes a comparison a call of the scope's method, which converts its operands.
+func rewriteComparison(node *ast.Node) {
+	if operandsOf(*node) == nil {
 		return
 	}
-	call := &ast.CallNode{}
 	switch n := (*node).(type) {
 	case *ast.BinaryNode:
-		call.Callee, call.Arguments = &ast.IdentifierNode{Value: "Compare"}, []ast.Node{&ast.StringNode{Value: n.Operator}, n.Left, n.Right}
+		ast.Patch(node, &ast.CallNode{
+			Callee:    &ast.IdentifierNode{Value: "Compare"},
+			Arguments: []ast.Node{&ast.StringNode{Value: n.Operator}, n.Left, n.Right},
+		})
 	case *ast.CallNode:
-		call.Callee, call.Arguments = &ast.IdentifierNode{Value: "Near"}, n.Arguments
+		ast.Patch(node, &ast.CallNode{Callee: &ast.IdentifierNode{Value: "Near"}, Arguments: n.Arguments})
 	}
-	call.Arguments = append(call.Arguments, &ast.StringNode{Value: r.operands[0][0]}, &ast.StringNode{Value: r.operands[0][1]})
-	r.operands = r.operands[1:]
-	ast.Patch(node, call)
 }
