@@ -7,6 +7,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -36,12 +37,19 @@ type rule struct {
 	facts facts
 	// caseBlind says that changing the case of letters changes no verdict.
 	caseBlind bool
+	// markBlind says the same of writing quotation marks, spaces and hyphens typographically.
+	markBlind bool
 }
 
 func (r *rule) Requirement() string { return r.requirement }
 
 func (r *rule) Check(_ context.Context, draft string) (hone.Verdict, error) {
-	return r.test(strings.TrimSpace(normalize(draft))), nil
+	v := r.test(strings.TrimSpace(normalize(draft)))
+	if v.Outcome == hone.Error {
+		return hone.Verdict{}, errors.New(v.Reason)
+	}
+	v.Spans = asWritten(draft, v.Spans)
+	return v, nil
 }
 
 func (r *rule) Steer(s *llm.Steering) { r.facts.steer(s) }
@@ -57,6 +65,9 @@ func pass(format string, args ...any) hone.Verdict {
 func fail(reason, fix string, nearness float64) hone.Verdict {
 	return hone.Verdict{Outcome: hone.Fail, Reason: reason, Fix: fix, Nearness: nearness}
 }
+
+// undecided is what a rule's test returns when it cannot tell. Check makes it an error.
+func undecided(reason string) hone.Verdict { return hone.Verdict{Outcome: hone.Error, Reason: reason} }
 
 // A Range is inclusive. A negative Max means no upper limit.
 type Range struct{ Min, Max int }

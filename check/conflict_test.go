@@ -67,7 +67,10 @@ func TestTheMostValuableSetIsKept(t *testing.T) {
 var scraps = []string{
 	"a", "ab", "A", "cat", "Cat", "É", "é", "ß", "İ", "ſ", "日本", "語", "。", " ", " ", " ", "\n", "\n\n", ".", ". ", "Dr. ", "!", ",",
 	"- ", "1. ", "3", "-", "_", "\u0301", "👩‍👧", "\u200d", "{", "}", `"`, ":", "```", "\t", "\r\n",
+	"'", "’", "“", "\u00a0", "‑", "5", "000", "/", "•", "ภาษาไทยง่ายมาก", "The",
 }
+
+var otherMarks = strings.NewReplacer("'", "’", "’", "'", `"`, "“", "“", `"`, " ", "\u00a0", "\u00a0", " ", "-", "‑", "‑", "-")
 
 // checksOn returns random checks, made from pieces of text. Many pass on it.
 func checksOn(random *rand.Rand, text string) []check.Check {
@@ -96,7 +99,7 @@ func checksOn(random *rand.Rand, text string) []check.Check {
 
 func TestARubricThatATextPassesIsNeverCalledImpossible(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 3000 {
+	for range 1500 {
 		var b strings.Builder
 		for range 1 + random.IntN(12) {
 			b.WriteString(scraps[random.IntN(len(scraps))])
@@ -106,8 +109,10 @@ func TestARubricThatATextPassesIsNeverCalledImpossible(t *testing.T) {
 			continue
 		}
 		var passed []check.Check
-		for _, c := range checksOn(random, text) {
-			if verdict(c, text).Outcome == hone.Pass && random.IntN(3) > 0 {
+		checks := checksOn(random, text)
+		checks = append(checks, checksOn(random, otherMarks.Replace(text))...)
+		for _, c := range checks {
+			if v, _ := c.Check(t.Context(), text); v.Outcome == hone.Pass && random.IntN(3) > 0 {
 				passed = append(passed, c)
 			}
 		}

@@ -1,7 +1,10 @@
 package check
 
 import (
+	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/hone/hone"
 )
@@ -31,6 +34,28 @@ func distinct(texts []string) []string {
 		}
 	}
 	return kept
+}
+
+// blaming returns v, with the passages as its spans if it is a failure.
+func blaming(v hone.Verdict, passages []string) hone.Verdict {
+	if v.Outcome == hone.Fail {
+		v.Spans = spans(passages)
+	}
+	return v
+}
+
+// asWritten undoes the normalisation of spans, so that they can be found in the draft.
+func asWritten(draft string, normalized *hone.Spans) *hone.Spans {
+	var texts []string
+	for _, text := range normalized.Texts() {
+		windows := strings.ReplaceAll(text, "\n", "\r\n")
+		forms := []string{text, windows, norm.NFD.String(text), norm.NFD.String(windows)}
+		at := slices.IndexFunc(forms, func(form string) bool { return strings.Contains(draft, form) })
+		if at >= 0 && text != "" {
+			texts = append(texts, forms[at])
+		}
+	}
+	return hone.NewSpans(texts...)
 }
 
 // spans returns the first of the passages at fault, each once.

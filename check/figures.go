@@ -58,8 +58,7 @@ func (c *figuresCheck) CheckSubmission(_ context.Context, s hone.Submission) (ho
 	// The feedback quotes nothing of the source, which may be meant only for the judge.
 	v := fail("not in the source: "+someOf(distinct(unsupported), brief),
 		"use the figure that you were given, or leave it out", 1/float64(1+len(unsupported)))
-	v.Spans = spans(unsupported)
-	return v, nil
+	return blaming(v, unsupported), nil
 }
 
 func (c *figuresCheck) source(text string) *figures.Source {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
@@ -16,17 +17,19 @@ import (
 )
 
 // JSON passes a draft that is one JSON value and, if schema is not nil, fits
-// that JSON Schema. The schema cannot refer to other files.
+// that JSON Schema. The schema cannot refer to other files. Its patterns are
+// ECMA-262's; one that backtracks for too long makes the check return an error.
 func JSON(schema json.RawMessage) (Check, error) {
 	r := &rule{requirement: "Reply with valid JSON and nothing else.", facts: facts{json: true}}
 	var compiled *jsonschema.Schema
+	patterns := new(patternEngine)
 	if schema != nil {
 		var compact bytes.Buffer
 		if err := json.Compact(&compact, schema); err != nil {
 			return nil, fmt.Errorf("the schema is not JSON: %w", err)
 		}
 		var err error
-		if compiled, err = compileSchema(compact.Bytes()); err != nil {
+		if compiled, err = compileSchema(compact.Bytes(), patterns); err != nil {
 			return nil, err
 		}
 		r.requirement = "Reply with only JSON that fits this schema: " + compact.String()
@@ -40,11 +43,15 @@ func JSON(schema json.RawMessage) (Check, error) {
 		if compiled == nil {
 			return pass("is valid JSON")
 		}
-		if invalid, ok := errors.AsType[*jsonschema.ValidationError](compiled.Validate(value)); ok {
+		found, err := patterns.validate(compiled, value)
+		if err != nil {
+			return undecided(err.Error())
+		}
+		if invalid, ok := errors.AsType[*jsonschema.ValidationError](found); ok {
 			problems := schemaProblems(invalid)
 			v := fail(summarise(problems), "change the JSON to fit the schema", 0.5+0.5/float64(1+len(problems)))
 			v.Malformed = true
-			return v
+			return blaming(v, invalidValues(text, invalid))
 		}
 		return pass("fits the schema")
 	}
@@ -60,7 +67,7 @@ func notJSON(text string, err error) hone.Verdict {
 	return v
 }
 
-func compileSchema(schema []byte) (*jsonschema.Schema, error) {
+func compileSchema(schema []byte, patterns *patternEngine) (*jsonschema.Schema, error) {
 	const name = "mem:///schema.json"
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
 	if err != nil {
@@ -68,6 +75,7 @@ func compileSchema(schema []byte) (*jsonschema.Schema, error) {
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
+	compiler.UseRegexpEngine(patterns.compile)
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a schema that arrives as data must not read files
 	if err := compiler.AddResource(name, document); err != nil {
 		return nil, err
@@ -99,11 +107,37 @@ func schemaProblems(err *jsonschema.ValidationError) []string {
 	return problems
 }
 
+// invalidValues returns the first few strings, numbers and truth values that break the schema.
+func invalidValues(text string, err *jsonschema.ValidationError) []string {
+	var paths []string
+	for pending := []*jsonschema.ValidationError{err}; len(pending) > 0; pending = pending[1:] {
+		if pending = append(pending, pending[0].Causes...); len(pending[0].Causes) == 0 {
+			steps := []string{"@this"}
+			for _, step := range pending[0].InstanceLocation {
+				steps = append(steps, gjson.Escape(step))
+			}
+			paths = append(paths, strings.Join(steps, "."))
+		}
+	}
+	slices.Sort(paths)
+	var values []string
+	for _, path := range paths[:min(mostProblems, len(paths))] {
+		if value := gjson.Get(text, path); value.Type == gjson.String {
+			values = append(values, value.Raw[1:len(value.Raw)-1])
+		} else if value.Type != gjson.JSON {
+			values = append(values, value.Raw)
+		}
+	}
+	return inOrder(text, values)
+}
+
+// mostProblems is how many of a schema's complaints the writer is shown.
+const mostProblems = 5
+
 // summarise sorts, since the validator's order varies and feedback must not.
 func summarise(problems []string) string {
-	const most = 5
 	slices.Sort(problems)
-	return strings.Join(problems[:min(most, len(problems))], "; ") + andMore(len(problems)-most)
+	return strings.Join(problems[:min(mostProblems, len(problems))], "; ") + andMore(len(problems)-mostProblems)
 }
 
 func schemaFacts(schema []byte, compiled *jsonschema.Schema) facts {

@@ -24,7 +24,11 @@ func Language(code string) (Check, error) {
 		case !sure:
 			return pass("too short to tell its language")
 		case got != want:
-			return fail("looks like "+languageName(got), "write all of it in "+name, 0)
+			reason := "is not in " + name
+			if isCertainly(got, text) {
+				reason = "looks like " + languageName(got)
+			}
+			return fail(reason, "write all of it in "+name, 0)
 		}
 		return pass("is in %s", name)
 	}}, nil
@@ -47,6 +51,14 @@ func languageName(lang whatlanggo.Lang) string {
 		return "Chinese"
 	}
 	return cmp.Or(lang.String(), "another language")
+}
+
+// isCertainly reports whether lang can be named. It takes more to tell what language a text
+// is in than to tell that it is not in another.
+func isCertainly(lang whatlanggo.Lang, text string) bool {
+	const fewestWords = 12
+	found := whatlanggo.Detect(text)
+	return found.Lang == lang && found.Confidence == 1 && countWords(text) >= fewestWords
 }
 
 // detect returns the language of text, and whether there is enough to tell.

@@ -29,11 +29,13 @@ const (
 	Paragraphs Unit = "paragraph"
 	// Lines are the ones that are not blank.
 	Lines Unit = "line"
-	// Bullets are Markdown list items, numbered ones too.
+	// Bullets are Markdown list items, numbered ones too, and lines that open with a mark like •.
 	Bullets Unit = "bullet point"
 )
 
-// Length passes a draft whose count of the unit is in range.
+// Length passes a draft whose count of the unit is in range. In a script without spaces between
+// words, such as Thai, words and sentences can only be estimated: the check returns an error if
+// the estimate does not settle it.
 func Length(unit Unit, in Range) Check {
 	how := map[Unit]string{
 		Paragraphs: ", with a blank line between paragraphs",
@@ -42,9 +44,14 @@ func Length(unit Unit, in Range) Check {
 	return &rule{
 		requirement: "Write " + in.of(string(unit)) + how + ".",
 		caseBlind:   unit != Sentences,
+		markBlind:   unit != Sentences && unit != Bullets,
 		facts:       facts{lengths: []length{{unit, in}}},
 		test: func(text string) hone.Verdict {
-			n := unit.Count(text)
+			count, script := unit.bounds(text)
+			if count.Min != count.Max {
+				return in.roughVerdict(unit, count, script)
+			}
+			n := count.Min
 			return in.verdict(n, plural(n, string(unit)), "cut at least %d", "add at least %d")
 		},
 	}
@@ -91,9 +98,23 @@ func countWords(text string) int {
 	return n
 }
 
+// withMarkdownBullets writes a hyphen for each typographic bullet that opens a line.
+func withMarkdownBullets(text string) []byte {
+	var source []byte
+	for line := range strings.Lines(text) {
+		item := strings.TrimLeft(line, " \t")
+		indent, bullet := line[:len(line)-len(item)], firstRune(item)
+		if strings.ContainsRune("•◦▪▫‣⁃●○■□・･·", bullet) && strings.ContainsFunc(item, isAlphanumeric) {
+			line = indent + "- " + strings.TrimLeftFunc(item[len(string(bullet)):], unicode.IsSpace)
+		}
+		source = append(source, line...)
+	}
+	return source
+}
+
 func countBullets(text string) int {
 	n := 0
-	document := goldmark.DefaultParser().Parse(markdown.NewReader([]byte(text)))
+	document := goldmark.DefaultParser().Parse(markdown.NewReader(withMarkdownBullets(text)))
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		// "- - a" is one bullet: an item counts if it has words of its own.
 		if first := node.FirstChild(); entering && node.Kind() == ast.KindListItem && first != nil && first.Lines().Len() > 0 {

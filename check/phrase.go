@@ -7,9 +7,13 @@ import (
 )
 
 // Match says how a text check compares.
+//
+// In a text that has a letter or a digit, typographic quotation marks, spaces and hyphens match
+// their plain forms, and the other way round. A text of marks alone is about those marks, and
+// matches only them.
 type Match struct {
 	IgnoreCase bool
-	// WholeWord refuses a match that starts or ends inside a word.
+	// WholeWord refuses a match that starts or ends inside a word or a number.
 	WholeWord bool
 }
 
@@ -32,70 +36,112 @@ func fold(text string) string {
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
 }
 
+// plainMark returns the keyboard's form of a typographic character, and any other unchanged.
+func plainMark(r rune) rune {
+	switch r {
+	case '‘', '’', '‚', '‛':
+		return '\''
+	case '“', '”', '„', '‟':
+		return '"'
+	case '‐', '‑', '−':
+		return '-'
+	}
+	if r > unicode.MaxASCII && unicode.Is(unicode.Zs, r) {
+		return ' '
+	}
+	return r
+}
+
+// plainMarks keeps the number of runes.
+func plainMarks(text string) string { return strings.Map(plainMark, text) }
+
+// hasMarkVariants reports whether text has a character with both plain and typographic forms.
+func hasMarkVariants(text string) bool { return strings.ContainsAny(plainMarks(text), `'"- `) }
+
+// loose reports whether the phrase takes typographic and plain characters for the same.
+func (p phrase) loose() bool { return strings.ContainsFunc(p.text, isAlphanumeric) }
+
+// marksVary reports whether the phrase can occur with other marks than its own.
+func (p phrase) marksVary() bool { return p.loose() && hasMarkVariants(p.text) }
+
+// seesMarks reports whether the phrase tells a typographic character from its plain form.
+func (p phrase) seesMarks() bool { return !p.loose() && hasMarkVariants(p.text) }
+
 // comparable returns text as this kind of match compares it.
-func (m Match) comparable(text string) string {
+func (m Match) comparable(text string, loose bool) string {
+	if loose {
+		text = plainMarks(text)
+	}
 	if m.IgnoreCase {
 		return fold(text)
 	}
 	return text
 }
 
-// count returns the number of occurrences that do not overlap.
-func (p phrase) count(text string) int {
-	text, needle := p.comparable(text), p.comparable(p.text)
-	n := 0
+// operands returns text and the phrase as they are compared.
+func (p phrase) operands(text string) (haystack, needle string) {
+	return p.comparable(text, p.loose()), p.comparable(p.text, p.loose())
+}
+
+// find returns the occurrences that do not overlap, as text has them.
+func (p phrase) find(text string) []string {
+	haystack, needle := p.operands(text)
+	var found [][]int
 	for at := 0; needle != ""; {
-		found := strings.Index(text[at:], needle)
-		if found < 0 {
+		next := strings.Index(haystack[at:], needle)
+		if next < 0 {
 			break
 		}
-		if start := at + found; p.fits(text, start, start+len(needle)) {
-			n, at = n+1, start+len(needle)
+		if start := at + next; p.fits(haystack, start, start+len(needle)) {
+			at = start + len(needle)
+			found = append(found, []int{start, at})
 		} else {
 			at = start + 1
 		}
 	}
-	return n
+	return originals(text, haystack, found)
 }
 
+// originals returns the passages of text at ranges of mapped, which is text with some runes
+// replaced by others. The ranges are in order.
+func originals(text, mapped string, ranges [][]int) []string {
+	inText, inMapped := 0, 0
+	advance := func(to int) int {
+		for inMapped < to {
+			_, a := utf8.DecodeRuneInString(text[inText:])
+			_, b := utf8.DecodeRuneInString(mapped[inMapped:])
+			inText, inMapped = inText+a, inMapped+b
+		}
+		return inText
+	}
+	passages := make([]string, len(ranges))
+	for i, r := range ranges {
+		start := advance(r[0])
+		passages[i] = text[start:advance(r[1])]
+	}
+	return passages
+}
+
+func (p phrase) count(text string) int { return len(p.find(text)) }
+
 func (p phrase) opens(text string) bool {
-	text, needle := p.comparable(text), p.comparable(p.text)
+	text, needle := p.operands(text)
 	return strings.HasPrefix(text, needle) && p.fits(text, 0, len(needle))
 }
 
 func (p phrase) closes(text string) bool {
-	text, needle := p.comparable(text), p.comparable(p.text)
+	text, needle := p.operands(text)
 	return strings.HasSuffix(text, needle) && p.fits(text, len(text)-len(needle), len(text))
 }
 
-func (p phrase) equals(text string) bool { return p.comparable(text) == p.comparable(p.text) }
-
-func (m Match) fits(text string, start, end int) bool {
-	return !m.WholeWord || !insideWord(text, start) && !insideWord(text, end)
+func (p phrase) equals(text string) bool {
+	text, needle := p.operands(text)
+	return text == needle
 }
-
-func insideWord(text string, at int) bool {
-	before, _ := utf8.DecodeLastRuneInString(text[:at])
-	after, _ := utf8.DecodeRuneInString(text[at:])
-	return joins(before) && joins(after)
-}
-
-// joins reports whether r forms one word with its like on either side.
-func joins(r rune) bool {
-	return (isAlphanumeric(r) || unicode.IsMark(r) || r == '_') && !isIdeographic(r)
-}
-
-func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
-
-// isIdeographic reports whether r is a Chinese or Japanese character.
-func isIdeographic(r rune) bool {
-	return r >= 0x2E80 && (unicode.Is(unicode.Han, r) || isKana(r))
-}
-
-func isKana(r rune) bool { return r == 'ー' || unicode.In(r, unicode.Hiragana, unicode.Katakana) }
 
 var markNames = map[string]string{
-	",": "commas", "!": "exclamation marks", "?": "question marks", ";": "semicolons", ":": "colons", `"`: "quotation marks", "\n": "line breaks",
+	",": "commas", "!": "exclamation marks", "?": "question marks", ";": "semicolons", ":": "colons",
+	`"`: "quotation marks", "\n": "line breaks", "\u00a0": "no-break spaces",
 }
 
 // name shows a phrase to a writer. Small models overlook a quoted comma.

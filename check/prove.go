@@ -55,7 +55,8 @@ func (f facts) noChoiceLeft(rules []*rule) string {
 	for _, options := range f.choices {
 		why := everyOne(options, func(p phrase) string {
 			for _, r := range rules {
-				if v := r.test(p.text); v.Outcome == hone.Fail && (r.caseBlind || p.fixed()) {
+				sameForAll := (r.caseBlind || p.fixed()) && (r.markBlind || !p.marksVary())
+				if v := r.test(p.text); v.Outcome == hone.Fail && sameForAll {
 					return fmt.Sprintf("%s fails (%s)", p.brief(), v.Reason)
 				}
 			}
@@ -68,30 +69,39 @@ func (f facts) noChoiceLeft(rules []*rule) string {
 	return ""
 }
 
-// fixed reports whether the phrase can occur in only one spelling.
+// fixed reports whether the phrase can occur in only one case.
 func (p phrase) fixed() bool { return !p.IgnoreCase || !strings.ContainsFunc(p.text, isCased) }
 
-// surrounded returns the needed text between the worst neighbours it can
-// have, which hide whole words at its edges.
-func (n need) surrounded() string {
+// fewest returns how often p occurs in the needed text between its worst
+// neighbours, which make a longer word or number of what is at its edges.
+func (n need) fewest(p phrase) int {
 	const letter = "ǂ"
-	text := n.text
+	fewest := p.count(n.text)
+	if fewest == 0 || !p.WholeWord {
+		return fewest
+	}
+	befores, afters := []string{""}, []string{""}
 	if !n.WholeWord && !n.atStart {
-		text = letter + text
+		befores = []string{"", letter, "0"}
 	}
 	if !n.WholeWord && !n.atEnd {
-		text += letter
+		afters = []string{letter, "0", "00", "000"}
 	}
-	return text
+	for _, before := range befores {
+		for _, after := range afters {
+			fewest = min(fewest, p.count(before+n.text+after))
+		}
+	}
+	return fewest
 }
 
 func (f facts) overCeiling() string {
 	for _, c := range f.caps {
 		for _, n := range f.needs {
-			if !c.IgnoreCase && !n.fixed() && strings.ContainsFunc(c.text, isCased) {
+			if !c.IgnoreCase && !n.fixed() && strings.ContainsFunc(c.text, isCased) || c.seesMarks() && n.marksVary() {
 				continue
 			}
-			switch forced := c.count(n.surrounded()) * n.times; {
+			switch forced := n.fewest(c.phrase) * n.times; {
 			case forced <= c.most:
 			case c.most == 0:
 				return fmt.Sprintf("%s is required, but %s is banned", n.brief(), c.brief())
@@ -129,7 +139,8 @@ func (f facts) endsClash() string {
 	for i, a := range ends {
 		for _, b := range ends[:i] {
 			m := Match{IgnoreCase: a.IgnoreCase || b.IgnoreCase}
-			x, y := m.comparable(a.text), m.comparable(b.text)
+			loose := a.loose() || b.loose()
+			x, y := m.comparable(a.text, loose), m.comparable(b.text, loose)
 			if a.atStart && b.atStart && !strings.HasPrefix(x, y) && !strings.HasPrefix(y, x) {
 				return fmt.Sprintf("a text cannot start with both %s and %s", b.brief(), a.brief())
 			}
@@ -152,7 +163,7 @@ func (f facts) patternsClash() string {
 			continue
 		}
 		for _, n := range f.needs {
-			if n.fixed() && p.re.MatchString(n.text) {
+			if n.fixed() && (p.loose || !n.marksVary()) && p.re.MatchString(p.searched(n.text)) {
 				return fmt.Sprintf("%s is required, but it matches the banned /%s/", n.brief(), p.source)
 			}
 		}
@@ -168,7 +179,7 @@ func (f facts) cannotBeJSON() string {
 		if n.atStart && !startsJSON(n) {
 			return "JSON cannot start with " + n.brief()
 		}
-		if last, _ := utf8.DecodeLastRuneInString(fold(n.text)); n.atEnd && !strings.ContainsRune(`}]"el0123456789`, last) {
+		if last, _ := utf8.DecodeLastRuneInString(fold(plainMarks(n.text))); n.atEnd && !strings.ContainsRune(`}]"el0123456789`, last) {
 			return "JSON cannot end with " + n.brief()
 		}
 	}
@@ -176,6 +187,10 @@ func (f facts) cannotBeJSON() string {
 }
 
 func startsJSON(n need) bool {
-	err := json.NewDecoder(strings.NewReader(n.comparable(n.text))).Decode(new(json.RawMessage))
+	text := n.comparable(n.text, n.loose())
+	if n.loose() && strings.ContainsAny(text[:1], `"[{`) && strings.Contains(text, `"`) {
+		return true // Each quotation mark may be JSON's own, or a typographic one in a string.
+	}
+	err := json.NewDecoder(strings.NewReader(text)).Decode(new(json.RawMessage))
 	return err == nil || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
 }

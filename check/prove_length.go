@@ -128,7 +128,7 @@ func disjointPieces(needs []need) []string {
 	const most = 200 // the search is quadratic
 	var texts []string
 	for _, n := range needs[:min(most, len(needs))] {
-		texts = append(texts, fold(n.text))
+		texts = append(texts, fold(plainMarks(n.text)))
 	}
 	slices.Sort(texts)
 	texts = slices.Compact(texts)

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -17,6 +16,10 @@ type pattern struct {
 	source string
 	re     *regexp.Regexp
 	Match
+	// loose says that it is matched against the text with its marks made plain.
+	loose bool
+	// anyDigits says that it matches every run of digits, and so also those of 5.75.
+	anyDigits bool
 }
 
 func compile(m Match, source string) (pattern, error) {
@@ -32,17 +35,43 @@ func compile(m Match, source string) (pattern, error) {
 	if m.WholeWord {
 		re.Longest() // so that "cat|cats" can match the whole of "cats"
 	}
-	return pattern{source, re, m}, nil
+	const digits = "9876543210"
+	anyDigits := re.FindString(digits) == digits && re.FindString("0") == "0"
+	return pattern{source, re, m, isAboutWords(source), anyDigits}, nil
+}
+
+// namesCharacters matches what a pattern needs to tell typographic marks from plain ones.
+var namesCharacters = regexp.MustCompile(`\\[xpP]|\[:|-~`)
+
+// isAboutWords reports whether a pattern spells out a letter or a digit, and singles out no
+// typographic character.
+func isAboutWords(source string) bool {
+	var spells func(*syntax.Regexp) bool
+	spells = func(re *syntax.Regexp) bool {
+		return re.Op == syntax.OpLiteral && slices.ContainsFunc(re.Rune, isAlphanumeric) ||
+			slices.ContainsFunc(re.Sub, spells)
+	}
+	tree, err := syntax.Parse(source, syntax.Perl)
+	return err == nil && spells(tree) && plainMarks(source) == source && !namesCharacters.MatchString(source)
+}
+
+// searched returns text as the pattern sees it.
+func (p pattern) searched(text string) string {
+	if p.loose {
+		return plainMarks(text)
+	}
+	return text
 }
 
 func (p pattern) matches(text string) []string {
-	var found []string
-	for _, at := range p.re.FindAllStringIndex(text, -1) {
-		if p.fits(text, at[0], at[1]) {
-			found = append(found, text[at[0]:at[1]])
+	searched := p.searched(text)
+	found := slices.DeleteFunc(p.re.FindAllStringIndex(searched, -1), func(at []int) bool {
+		if p.anyDigits {
+			return p.WholeWord && splitsWord(searched, at[0], at[1])
 		}
-	}
-	return found
+		return !p.fits(searched, at[0], at[1])
+	})
+	return originals(text, searched, found)
 }
 
 // Regex passes a draft in which the number of matches of an RE2 expression
@@ -53,7 +82,7 @@ func Regex(m Match, expression string, in Range) (Check, error) {
 		return nil, err
 	}
 	shown := "the pattern /" + p.source + "/"
-	r := &rule{requirement: "Match " + shown + " " + in.of("time") + ".", facts: p.facts(in)}
+	r := &rule{requirement: "Match " + shown + " " + in.of("time") + ".", facts: p.facts(in), markBlind: p.loose}
 	switch in {
 	case AtLeast(1):
 		r.requirement = "Include text that matches " + shown + "."
@@ -66,60 +95,9 @@ func Regex(m Match, expression string, in Range) (Check, error) {
 			return in.verdict(0, "nothing matches "+shown, "", "add at least %d that does")
 		}
 		reason := fmt.Sprintf("matches %s %s, first at %s", shown, plural(len(found), "time"), brief(found[0]))
-		return in.verdict(len(found), reason, "remove or reword at least %d", "add at least %d more")
+		return in.matchesVerdict(found, reason, "remove or reword at least %d")
 	}
 	return r, nil
-}
-
-// Keeps passes a draft that has the same matches of an RE2 expression as the
-// text from, each as often.
-func Keeps(m Match, from, expression string) (Check, error) {
-	p, err := compile(m, expression)
-	if err != nil {
-		return nil, err
-	}
-	wanted := p.matches(normalize(from))
-	r := &rule{requirement: "Include nothing that matches the pattern /" + p.source + "/."}
-	if len(wanted) > 0 {
-		r.requirement = "Keep each of these unchanged, and add no others like them: " + list(m.phrases(wanted), phrase.quoted) + "."
-	}
-	times := map[string]int{}
-	for _, text := range wanted {
-		times[m.comparable(text)]++
-	}
-	for _, kept := range m.phrases(wanted) {
-		if kept.text != "" {
-			r.facts.needs = append(r.facts.needs, need{phrase: kept, times: times[m.comparable(kept.text)]})
-		}
-	}
-	r.test = func(text string) hone.Verdict {
-		found := p.matches(text)
-		missing, extra := m.without(wanted, found), m.without(found, wanted)
-		var reasons, fixes []string
-		if len(missing) > 0 {
-			reasons, fixes = append(reasons, "missing "+list(missing, phrase.brief)), append(fixes, "put back what is missing, unchanged")
-		}
-		if len(extra) > 0 {
-			reasons, fixes = append(reasons, "adds "+list(extra, phrase.brief)), append(fixes, "remove what was added")
-		}
-		if reasons == nil {
-			return pass("keeps all %d", len(wanted))
-		}
-		return fail(strings.Join(reasons, "; "), strings.Join(fixes, "; "), 1/float64(1+len(missing)+len(extra)))
-	}
-	return r, nil
-}
-
-// without returns what is left of texts once each of others has cancelled one.
-func (m Match) without(texts, others []string) []phrase {
-	credit := map[string]int{}
-	for _, other := range others {
-		credit[m.comparable(other)]++
-	}
-	return m.phrases(slices.DeleteFunc(slices.Clone(texts), func(text string) bool {
-		credit[m.comparable(text)]--
-		return credit[m.comparable(text)] >= 0
-	}))
 }
 
 // facts returns what follows from the expression matching a number of times.
@@ -129,7 +107,7 @@ func (p pattern) facts(in Range) facts {
 	if err != nil {
 		return f
 	}
-	if in.Max >= 0 && tree.Op == syntax.OpLiteral && !p.WholeWord {
+	if in.Max >= 0 && tree.Op == syntax.OpLiteral && !p.WholeWord && (p.loose || !literal(tree).marksVary()) {
 		f.caps = []ceiling{{literal(tree), in.Max}}
 	}
 	if in.Min == 0 {
@@ -137,7 +115,7 @@ func (p pattern) facts(in Range) facts {
 	}
 	parts := sequence(tree)
 	for i, part := range parts {
-		if part.Op == syntax.OpLiteral {
+		if part.Op == syntax.OpLiteral && p.guarantees(literal(part)) {
 			f.needs = append(f.needs, need{
 				phrase: literal(part), times: in.Min,
 				atStart: i > 0 && parts[i-1].Op == syntax.OpBeginText,
@@ -148,6 +126,9 @@ func (p pattern) facts(in Range) facts {
 	f.lengths = []length{{Chars, AtLeast(in.Min * fewestChars(tree))}}
 	return f
 }
+
+// guarantees reports whether a text has the phrase wherever the pattern has seen it.
+func (p pattern) guarantees(seen phrase) bool { return !p.loose || !seen.seesMarks() }
 
 func literal(re *syntax.Regexp) phrase {
 	if re.Flags&syntax.FoldCase != 0 {

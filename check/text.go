@@ -9,10 +9,19 @@ import (
 	"github.com/hone/hone"
 )
 
+// phraseRule returns a rule that looks for the phrases. The caller gives it its test.
+func phraseRule(requirement string, phrases ...phrase) *rule {
+	return &rule{
+		requirement: requirement,
+		caseBlind:   len(phrases) > 0 && phrases[0].IgnoreCase,
+		markBlind:   !slices.ContainsFunc(phrases, phrase.seesMarks),
+	}
+}
+
 // Contains passes a draft in which every text occurs.
 func Contains(m Match, texts ...string) Check {
 	phrases := m.phrases(texts)
-	r := &rule{requirement: "Include " + list(phrases, phrase.quoted) + ".", caseBlind: m.IgnoreCase}
+	r := phraseRule("Include "+list(phrases, phrase.quoted)+".", phrases...)
 	for _, p := range phrases {
 		r.facts.needs = append(r.facts.needs, need{phrase: p, times: 1})
 	}
@@ -25,7 +34,7 @@ func Contains(m Match, texts ...string) Check {
 		if len(missing) > 1 {
 			fix = "add each, exactly as written"
 		}
-		return fail("missing "+list(missing, phrase.brief), fix, 1-float64(len(missing))/float64(len(phrases)))
+		return fail("missing "+someOf(missing, phrase.brief), fix, 1-float64(len(missing))/float64(len(phrases)))
 	}
 	return r
 }
@@ -40,40 +49,51 @@ func andMore(n int) string {
 // NotContains passes a draft in which none of the texts occurs.
 func NotContains(m Match, texts ...string) Check {
 	phrases := m.phrases(texts)
-	r := &rule{requirement: "Do not use " + list(phrases, phrase.name) + ".", caseBlind: m.IgnoreCase}
+	r := phraseRule("Do not use "+list(phrases, phrase.name)+".", phrases...)
 	for _, p := range phrases {
 		r.facts.caps = append(r.facts.caps, ceiling{p, 0})
 	}
 	r.test = func(text string) hone.Verdict {
-		var found []string
-		total := 0
+		var counts, passages []string
 		for _, p := range phrases {
-			if n := p.count(text); n > 0 {
-				found, total = append(found, p.brief()+" "+plural(n, "time")), total+n
+			if found := p.find(text); len(found) > 0 {
+				counts = append(counts, p.brief()+" "+plural(len(found), "time"))
+				passages = append(passages, found...)
 			}
 		}
-		if total == 0 {
+		if len(passages) == 0 {
 			return pass("has no banned text")
 		}
-		return fail("has "+strings.Join(found, ", "), "remove or reword every one", 1/float64(total+1))
+		v := fail("has "+strings.Join(counts, ", "), "remove or reword every one", 1/float64(len(passages)+1))
+		return blaming(v, inOrder(text, passages))
 	}
 	return r
+}
+
+// inOrder sorts passages by where text first has them.
+func inOrder(text string, passages []string) []string {
+	passages = distinct(passages)
+	passages = passages[:min(mostSpans, len(passages))]
+	first := map[string]int{}
+	for _, passage := range passages {
+		first[passage] = strings.Index(text, passage)
+	}
+	slices.SortStableFunc(passages, func(a, b string) int { return first[a] - first[b] })
+	return passages
 }
 
 // ContainsAny passes a draft in which one of the texts occurs.
 func ContainsAny(m Match, texts ...string) Check {
 	phrases := m.phrases(texts)
-	return &rule{
-		requirement: "Include one of: " + list(phrases, phrase.quoted) + ".",
-		caseBlind:   m.IgnoreCase,
-		facts:       facts{anyOf: [][]phrase{phrases}},
-		test: func(text string) hone.Verdict {
-			if at := slices.IndexFunc(phrases, func(p phrase) bool { return p.count(text) > 0 }); at >= 0 {
-				return pass("has %s", phrases[at].brief())
-			}
-			return fail("has none of "+list(phrases, phrase.brief), "add one, exactly as written", 0)
-		},
+	r := phraseRule("Include one of: "+list(phrases, phrase.quoted)+".", phrases...)
+	r.facts = facts{anyOf: [][]phrase{phrases}}
+	r.test = func(text string) hone.Verdict {
+		if at := slices.IndexFunc(phrases, func(p phrase) bool { return p.count(text) > 0 }); at >= 0 {
+			return pass("has %s", phrases[at].brief())
+		}
+		return fail("has none of "+list(phrases, phrase.brief), "add one, exactly as written", 0)
 	}
+	return r
 }
 
 // OneOf passes a draft that is one of the texts and nothing else.
@@ -86,56 +106,50 @@ func OneOf(m Match, texts ...string) Check {
 	if len(phrases) > 1 {
 		wanted = "one of " + wanted
 	}
-	return &rule{
-		requirement: "Reply with only " + wanted + ", and nothing else.",
-		caseBlind:   m.IgnoreCase,
-		facts:       facts{choices: [][]phrase{phrases}},
-		test: func(text string) hone.Verdict {
-			if slices.ContainsFunc(phrases, func(p phrase) bool { return p.equals(text) }) {
-				return pass("is %s", brief(text))
-			}
-			return fail("is "+brief(text), "reply with only "+wanted, 0)
-		},
+	r := phraseRule("Reply with only "+wanted+", and nothing else.", phrases...)
+	r.facts = facts{choices: [][]phrase{phrases}}
+	r.test = func(text string) hone.Verdict {
+		if slices.ContainsFunc(phrases, func(p phrase) bool { return p.equals(text) }) {
+			return pass("is %s", brief(text))
+		}
+		return fail("is "+brief(text), "reply with only "+wanted, 0)
 	}
+	return r
 }
 
 // StartsWith passes a draft that opens with the text.
 func StartsWith(m Match, opening string) Check {
 	p := phrase{strings.TrimSpace(normalize(opening)), m}
-	return &rule{
-		requirement: "Start with " + p.quoted() + ".",
-		caseBlind:   m.IgnoreCase,
-		facts:       facts{needs: []need{{phrase: p, times: 1, atStart: true}}},
-		test: func(text string) hone.Verdict {
-			if p.opens(text) {
-				return pass("starts with %s", p.brief())
-			}
-			return fail("starts with "+brief(text), "start with "+p.brief()+", with nothing before it", 0)
-		},
+	r := phraseRule("Start with "+p.quoted()+".", p)
+	r.facts = facts{needs: []need{{phrase: p, times: 1, atStart: true}}}
+	r.test = func(text string) hone.Verdict {
+		if p.opens(text) {
+			return pass("starts with %s", p.brief())
+		}
+		return fail("starts with "+brief(text), "start with "+p.brief()+", with nothing before it", 0)
 	}
+	return r
 }
 
 // EndsWith passes a draft that closes with the text.
 func EndsWith(m Match, closing string) Check {
 	p := phrase{strings.TrimSpace(normalize(closing)), m}
-	return &rule{
-		requirement: "End with " + p.quoted() + ".",
-		caseBlind:   m.IgnoreCase,
-		facts:       facts{needs: []need{{phrase: p, times: 1, atEnd: true}}},
-		test: func(text string) hone.Verdict {
-			if p.closes(text) {
-				return pass("ends with %s", p.brief())
-			}
-			ending := []rune(text)
-			return fail("ends with "+brief(string(ending[max(0, len(ending)-40):])), "end with "+p.brief()+", with nothing after it", 0)
-		},
+	r := phraseRule("End with "+p.quoted()+".", p)
+	r.facts = facts{needs: []need{{phrase: p, times: 1, atEnd: true}}}
+	r.test = func(text string) hone.Verdict {
+		if p.closes(text) {
+			return pass("ends with %s", p.brief())
+		}
+		ending := []rune(text)
+		return fail("ends with "+brief(string(ending[max(0, len(ending)-40):])), "end with "+p.brief()+", with nothing after it", 0)
 	}
+	return r
 }
 
 // Count passes a draft in which the number of occurrences is in range.
 func Count(m Match, counted string, in Range) Check {
 	p := phrase{normalize(counted), m}
-	r := &rule{requirement: "Use " + p.quoted() + " " + in.of("time") + ".", caseBlind: m.IgnoreCase}
+	r := phraseRule("Use "+p.quoted()+" "+in.of("time")+".", p)
 	if in.Min > 0 {
 		r.facts.needs = []need{{phrase: p, times: in.Min}}
 	}
@@ -143,10 +157,20 @@ func Count(m Match, counted string, in Range) Check {
 		r.facts.caps = []ceiling{{p, in.Max}}
 	}
 	r.test = func(text string) hone.Verdict {
-		n := p.count(text)
-		return in.verdict(n, "has "+p.brief()+" "+plural(n, "time"), "remove at least %d", "add at least %d more")
+		found := p.find(text)
+		reason := "has " + p.brief() + " " + plural(len(found), "time")
+		return in.matchesVerdict(found, reason, "remove at least %d")
 	}
 	return r
+}
+
+// matchesVerdict holds the number of matches to the range. If there are too many, they are at fault.
+func (r Range) matchesVerdict(found []string, reason, less string) hone.Verdict {
+	v := r.verdict(len(found), reason, less, "add at least %d more")
+	if r.exceededBy(len(found)) {
+		return blaming(v, found)
+	}
+	return v
 }
 
 // Lowercase passes a draft that has cased letters and no capital.
@@ -169,13 +193,14 @@ func isCased(r rune) bool { return unicode.IsUpper(r) || unicode.IsLower(r) || u
 
 func caseRule(name, requirement string) Check {
 	breaks := breaksCase(name)
-	return &rule{requirement: requirement, facts: facts{cases: []string{name}}, test: func(text string) hone.Verdict {
+	return &rule{requirement: requirement, markBlind: true, facts: facts{cases: []string{name}}, test: func(text string) hone.Verdict {
 		words := strings.Fields(text)
 		wrong := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return !strings.ContainsFunc(w, breaks) })
 		switch {
 		case len(wrong) > 0:
 			reason := fmt.Sprintf("%s not in %scase, such as %s", plural(len(wrong), "word"), name, brief(wrong[0]))
-			return fail(reason, "write every letter in "+name+"case", 1-float64(len(wrong))/float64(len(words)))
+			nearness := 1 - float64(len(wrong))/float64(len(words))
+			return blaming(fail(reason, "write every letter in "+name+"case", nearness), wrong)
 		case !strings.ContainsFunc(text, isCased):
 			return fail("has no cased letters", "write it in "+name+"case letters", 0)
 		}

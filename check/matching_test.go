@@ -1,0 +1,175 @@
+package check_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/check"
+)
+
+type example struct {
+	check     check.Check
+	good, bad []string
+}
+
+func testExamples(t *testing.T, examples []example) {
+	t.Helper()
+	for _, e := range examples {
+		for _, draft := range slices.Concat(e.good, e.bad) {
+			if v := verdict(e.check, draft); (v.Outcome == hone.Pass) != slices.Contains(e.good, draft) {
+				t.Errorf("%s: %q: %+v", e.check.Requirement(), draft, v)
+			}
+		}
+	}
+}
+
+func notRegex(m check.Match, pattern string) check.Check {
+	return must(check.Regex(m, pattern, check.AtMost(0)))
+}
+
+type drafts = []string
+
+func TestTypographicMarksMatchPlainOnes(t *testing.T) {
+	testExamples(t, []example{
+		{check.NotContains(exact, "I can't"), drafts{"I cant"}, drafts{"I can’t", "I\u00a0can't"}},
+		{check.NotContains(exact, "I can’t"), nil, drafts{"I can't"}},
+		{check.Contains(whole, "5 days"), drafts{"5\u00a0days", "5\u202fdays"}, drafts{"5days", "15\u00a0days"}},
+		{check.ContainsAny(blind, "e-mail"), drafts{"E‑mail"}, drafts{"e—mail"}},
+		{check.OneOf(exact, "don't know"), drafts{"don’t\u00a0know"}, nil},
+		{check.StartsWith(exact, `"Hi`), drafts{"“Hi”", "„Hi“"}, drafts{"‘Hi"}},
+		{check.EndsWith(exact, `bye"`), drafts{"“bye”"}, nil},
+		{check.Count(exact, "it's", check.AtMost(1)), drafts{"it’s"}, drafts{"it's it’s"}},
+		{notRegex(blind, `can'?t|\d\sdays`), drafts{"can"}, drafts{"CAN’T", "5\u00a0days"}},
+		{must(check.Keeps(exact, "in 5 days", `\d+ days`)), drafts{"5\u00a0days"}, drafts{"6\u00a0days"}},
+	})
+}
+
+func TestACriterionAboutAMarkSeesIt(t *testing.T) {
+	testExamples(t, []example{
+		{check.NotContains(exact, "’", "\u00a0"), drafts{"I can't"}, drafts{"can’t", "5\u00a0days"}},
+		{check.NotContains(exact, "'", `"`), drafts{"“can’t”"}, drafts{"can't"}},
+		{check.Contains(exact, "“"), drafts{"“a”"}, drafts{`"a"`}},
+		{notRegex(exact, `[“”]|said`), drafts{`"a"`}, drafts{"“a”"}},
+		{notRegex(exact, `[^\x00-\x7F]|todo`), drafts{"can't"}, drafts{"can’t"}},
+		{notRegex(exact, `\w'\w`), drafts{"can’t"}, drafts{"can't"}},
+		{must(check.Regex(exact, `5\x{a0}kg`, check.AtLeast(1))), drafts{"5\u00a0kg"}, drafts{"5 kg"}},
+	})
+}
+
+func TestWholeWordKeepsNumbersWhole(t *testing.T) {
+	testExamples(t, []example{
+		{check.Contains(whole, "5"),
+			drafts{"It is 5.", "5, 6", "3-5", "- 5", "($5)", "T-5", "5%", "No.5", "5.75 or 5"},
+			drafts{"5.75", "-5", "is −5", "(-5)", "0.5", ".5", "5,000", "1,5", "5\u202f000", "5:30", "1/5", "5½"}},
+		{check.Contains(whole, "-5"), drafts{"is -5.", "−5"}, drafts{"3-5", "-5.5"}},
+		{check.Contains(whole, "2026"), drafts{"3/5/2026", "2026-05-03", "2026 100"}, drafts{"0.2026"}},
+		{check.StartsWith(whole, "5"), drafts{"5. Go"}, drafts{"5.75"}},
+		{check.EndsWith(whole, "5"), drafts{"is 5"}, drafts{"is -5"}},
+		{notRegex(whole, `[1-5]`), drafts{"5.75"}, drafts{"5"}},
+		{notRegex(whole, `\d+`), drafts{"a1"}, drafts{"5.75", "-5"}},
+	})
+}
+
+func TestProofsAllowForMarksAndNumbers(t *testing.T) {
+	for text, checks := range map[string][]check.Check{
+		"can’t":       {check.Contains(exact, "can't"), check.NotContains(exact, "'")},
+		"it’s":        {check.OneOf(exact, "it's"), notRegex(exact, `'`)},
+		"I’m in":      {check.StartsWith(exact, "I'm"), check.StartsWith(exact, "I’m in")},
+		"pay 5.75":    {check.Contains(exact, "pay 5."), check.NotContains(whole, "5")},
+		`{"a": "b“"}`: {check.StartsWith(exact, `{“a”: "b"`), must(check.JSON(nil))},
+	} {
+		_, proofs := check.Resolve(rubricOf(checks...))
+		if proofs != nil || verdict(checks[0], text).Outcome != hone.Pass || verdict(checks[1], text).Outcome != hone.Pass {
+			t.Errorf("%q: %+v", text, proofs)
+		}
+	}
+	if _, proofs := check.Resolve(rubricOf(check.Contains(exact, "I can’t"), check.NotContains(exact, "can't"))); proofs == nil {
+		t.Error("no proof that a required text is banned in its other form")
+	}
+}
+
+func TestCountsInOtherWritingSystems(t *testing.T) {
+	thai := strings.Repeat("วันนี้อากาศดีมาก", 6) // 24 words
+	testExamples(t, []example{
+		{check.Length(check.Words, check.AtMost(5)), drafts{"Say สวัสดี"}, drafts{thai}},
+		{check.Length(check.Words, check.Range{Min: 5, Max: 50}), drafts{thai}, drafts{"ดี"}},
+		{check.Length(check.Sentences, check.AtMost(1)), drafts{"Am 3. Mai bzw. ca. am 4. Juni."}, drafts{"Es sind 3. Gut."}},
+		{check.Length(check.Bullets, check.Range{Min: 3, Max: 3}),
+			drafts{"Do:\n• a\n•\tb\n  ◦ c", "・あ\n・い\n・う"}, drafts{"a • b • c • d", "```\n• a\n• b\n• c\n```"}},
+	})
+	for unit, draft := range map[check.Unit]string{check.Words: thai, check.Sentences: strings.Repeat("ดีมาก ", 30)} {
+		_, err := check.Length(unit, check.AtMost(20)).Check(t.Context(), draft)
+		if err == nil || !strings.Contains(err.Error(), "cannot count") {
+			t.Errorf("%s of Thai: error = %v", unit, err)
+		}
+	}
+}
+
+func TestFeedbackNamesTheOffender(t *testing.T) {
+	var numbers []string
+	for i := range 212 {
+		numbers = append(numbers, fmt.Sprint(1000+i))
+	}
+	keeps := must(check.Keeps(exact, strings.Join(numbers, " "), `\d+`))
+	if text := keeps.Requirement() + verdict(keeps, "none").Reason; len(text) > 300 {
+		t.Errorf("too long: %s", text)
+	}
+	expr := func(source string) check.Check { return must(check.Expr(source, nil)) }
+	const order = `{"ok": false, "state": "lost", "items": [{"n": 1, "tags": ["a"]}, {"n": -2, "tags": ["a", ""]}]}`
+	for _, c := range []struct {
+		check         check.Check
+		draft, reason string
+	}{
+		{keeps, strings.Join(numbers[1:], " ") + " 7", `missing "1000"; adds "7"`},
+		{must(check.Language("ja")), "Save your changes now", "is not in Japanese"},
+		{expr(`all(json.items, .n > 0)`), order, "json.items[1].n is -2, against 0"},
+		{expr(`all(json.items, none(.tags, # == ""))`), order, `json.items[1].tags[1] is "", against ""`},
+		{expr(`!any(json.items, .n < 0)`), order, "json.items[1].n is -2, against 0"},
+		{expr(`any(json.items, .n > 5)`), order, ".n > 5 holds for 0 of the items of json.items"},
+		{expr(`json.state in ["new", "sent"]`), order, `json.state is "lost", which is not in ["new","sent"]`},
+		{expr(`(json.state == "x" || len(json.items) == 2) && json.ok`), order, "json.ok is false"},
+		{expr(`let s = json.state; json.ok ? true : s startsWith "n"`), order, `s is "lost", which does not start with "n"`},
+		{expr(`draft not contains "sorry"`), "So sorry", `the draft contains "sorry"`},
+		{expr(`all(split(draft, " "), len(#) < 4)`), "a long one", `len(split(draft, " ")[1]) is 4, against 4`},
+	} {
+		if v := verdict(c.check, c.draft); v.Outcome != hone.Fail || v.Reason != c.reason {
+			t.Errorf("%s: got %q, want %q", c.check.Requirement(), v.Reason, c.reason)
+		}
+	}
+}
+
+func TestSpansAreTheDraftsOwnText(t *testing.T) {
+	for _, c := range []struct {
+		check check.Check
+		draft string
+		want  []string
+	}{
+		{check.NotContains(blind, "café", "can't"), "İ CAN’T, Cafe\u0301", []string{"CAN’T", "Cafe\u0301"}},
+		{notRegex(exact, `a\nb|it's`), "“it’s” a\r\nb", []string{"it’s", "a\r\nb"}},
+		{check.Count(blind, "so", check.AtMost(1)), "So, so", []string{"So", "so"}},
+		{check.Count(blind, "so", check.AtLeast(3)), "So, so", nil},
+		{check.Lowercase(), "we met Ann", []string{"Ann"}},
+		{must(check.Keeps(exact, "1 2", `\d`)), "1 3", []string{"3"}},
+		{must(check.JSON([]byte(`{"items": {"additionalProperties": {"maxLength": 2}}}`))), `[{"a.b": "long"}]`, []string{"long"}},
+		{check.Figures("5 days"), "In 5 weeks, for €5.", []string{"5 weeks", "€5"}},
+	} {
+		if v := verdict(c.check, c.draft); v.Outcome != hone.Fail || !slices.Equal(v.Spans.Texts(), c.want) {
+			t.Errorf("%s: %q: %+v with %q", c.check.Requirement(), c.draft, v, v.Spans.Texts())
+		}
+	}
+}
+
+func TestFiguresReadTheSourceOfEachSubmission(t *testing.T) {
+	c := check.Figures().(hone.SubmissionCheck)
+	for task, want := range map[string]hone.Outcome{"It takes five days.": hone.Pass, "It takes 6 days.": hone.Fail, "": hone.Fail} {
+		if v, err := c.CheckSubmission(t.Context(), hone.Submission{Task: task, Draft: "5 days"}); err != nil || v.Outcome != want {
+			t.Errorf("%q: %+v, %v", task, v, err)
+		}
+	}
+	if _, err := c.Check(t.Context(), "5 days"); err == nil {
+		t.Error("a verdict without a source")
+	}
+}
