@@ -42,6 +42,8 @@ type Models struct {
 
 	serving sync.Mutex
 	servers map[[2]string]*local.Server
+	// keepEngine forbids installing a better engine.
+	keepEngine bool
 }
 
 // An opened model has its Info at once, and can be called after start.
@@ -237,6 +239,7 @@ func (m *managedModel) connect(ctx context.Context) (llm.Model, error) {
 		if err != nil {
 			return nil, err
 		}
+		cache.KeepEngine = pool.keepEngine
 		if server, err = cache.Serve(ctx, key[0], key[1]); err != nil {
 			return nil, err
 		}

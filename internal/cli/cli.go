@@ -98,7 +98,7 @@ func (a *app) root() *cobra.Command {
 		a.batchCommand(), a.evalCommand(), a.calibrateCommand(), a.statsCommand(),
 		a.codeCommand(), a.hookCommand(), a.lessonsCommand(), a.exportCommand(), a.trainCommand(),
 		a.serveCommand(), a.mcpCommand(), a.workerCommand(),
-		a.runsCommand(), a.modelsCommand(), a.versionCommand(),
+		a.runsCommand(), a.modelsCommand(), a.doctorCommand(), a.versionCommand(),
 	)
 	return root
 }

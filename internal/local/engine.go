@@ -116,7 +116,7 @@ func (c Cache) engine(ctx context.Context, tryAgain bool) (Engine, error) {
 	m := thisMachine()
 	engine, err := c.FindEngine(ctx)
 	switch {
-	case err != nil && !errors.Is(err, ErrNoEngine):
+	case c.KeepEngine, err != nil && !errors.Is(err, ErrNoEngine):
 		return engine, err
 	case err == nil && (m.shortfall(engine) == "" || !tryAgain && exists(c.settledPath(m, engine))):
 		return engine, nil

@@ -46,6 +46,8 @@ const Notice = -1
 type Cache struct {
 	Dir      string
 	Progress Progress
+	// KeepEngine has Engine return what there is, and install nothing.
+	KeepEngine bool
 }
 
 // OpenCache returns $HONE_CACHE, or hone's part of the user's cache folder.
@@ -63,7 +65,7 @@ func OpenCache(progress Progress) (Cache, error) {
 		dir = filepath.Join(base, "hone")
 	}
 	dir, err := filepath.Abs(dir)
-	return Cache{dir, progress}, err
+	return Cache{Dir: dir, Progress: progress}, err
 }
 
 // once has build fill the folder dir, unless that is done or another process

@@ -1,0 +1,203 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/local"
+	"github.com/hone/hone/internal/proc/sandbox"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/llm"
+	"github.com/hone/hone/spec"
+)
+
+// The statuses of a finding.
+const (
+	healthOK      = "ok"
+	healthUntried = "untried"
+	healthWarning = "warning"
+	healthError   = "error"
+)
+
+// A finding is one thing that a run would use.
+type finding struct {
+	// Part is writer, escalate, judge, engine, sandbox or store.
+	Part      string   `json:"part"`
+	Criterion string   `json:"criterion,omitempty"`
+	Name      string   `json:"name"`
+	Status    string   `json:"status"`
+	Detail    string   `json:"detail,omitempty"`
+	Notes     []string `json:"notes,omitempty"`
+	Error     string   `json:"error,omitempty"`
+
+	Method     string        `json:"method,omitempty"`
+	Small      bool          `json:"small,omitempty"`
+	Parameters int64         `json:"parameters,omitempty"`
+	Context    int           `json:"context,omitempty"`
+	Usage      llm.Usage     `json:"usage,omitzero"`
+	Engine     *local.Engine `json:"engine,omitempty"`
+
+	// exit is the status with which a run would end because of it.
+	exit int
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	var f specFlags
+	cmd := &cobra.Command{
+		Use:   "doctor [SPEC]",
+		Short: "Say which models, engine, sandbox and store would be used, and try them",
+		Long: "Say which models, engine, sandbox and store would be used, and try each model with one small call.\n" +
+			"Nothing is downloaded. The exit status is the one that a run would end with: 2 for a fault in the\n" +
+			"settings or the store, 3 if the writer fails, and 4 if the judge does.",
+		Example: "  hone doctor support.yaml\n  hone doctor --writer ollama/qwen3",
+		Args:    takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			recipe, _, err := f.load(argument(args, 0))
+			if err != nil {
+				return err
+			}
+			findings := a.examine(cmd.Context(), recipe.Spec)
+			if err := cmd.Context().Err(); err != nil {
+				return err
+			}
+			for _, found := range findings {
+				if found.exit != 0 && (a.status == 0 || found.exit < a.status) {
+					a.status = found.exit
+				}
+			}
+			return a.print(map[string]any{"ok": a.status == 0, "checks": findings}, func() { a.printExamination(findings) })
+		},
+	}
+	cmd.Flags().StringVar(&f.Writer, "writer", "", "the `MODEL` that writes")
+	cmd.Flags().StringVar(&f.Judge, "judge", "", "the `MODEL` that judges")
+	cmd.Flags().StringVar(&f.Escalate, "escalate", "", "the `MODEL` that takes over when the writer stalls")
+	return cmd
+}
+
+func (a *app) examine(ctx context.Context, s *spec.Spec) []finding {
+	a.notes.Status("trying the models…")
+	a.models.Note = nil // Notes go under the model that they are about.
+	diagnoses := a.models.Diagnose(ctx, s)
+	var findings []finding
+	for _, d := range diagnoses {
+		findings = append(findings, modelFinding(d))
+	}
+	needsEngine := slices.ContainsFunc(diagnoses, func(d spec.Diagnosis) bool { return d.Local })
+	return append(findings, engineFinding(ctx, needsEngine), sandboxFinding(), a.storeFinding(ctx))
+}
+
+func modelFinding(d spec.Diagnosis) finding {
+	f := finding{
+		Part: d.Role, Criterion: d.Criterion, Name: d.Info.Name, Status: healthOK, Notes: d.Notes, Usage: d.Usage,
+		Method: d.Method, Small: d.Info.Small, Parameters: d.Info.Parameters, Context: d.Info.Context,
+	}
+	var facts []string
+	add := func(known bool, format string, args ...any) {
+		if known {
+			facts = append(facts, fmt.Sprintf(format, args...))
+		}
+	}
+	add(d.Criterion != "", "for %s", d.Criterion)
+	add(d.Method != "", "method %s", d.Method)
+	add(f.Parameters > 0, "%.4gB parameters", math.Round(float64(f.Parameters)/1e7)/100)
+	add(f.Small, "small")
+	add(f.Context > 0, "a context of %d tokens", f.Context)
+	add(d.Err == nil && d.Usage.Calls > 0, "answered in %.1fs", d.Usage.Seconds)
+	f.Detail = strings.Join(facts, ", ")
+	switch {
+	case errors.Is(d.Err, spec.ErrModel):
+		f.fail(d.Err, exitUsage)
+	case d.Err != nil && d.Role == "judge":
+		f.fail(d.Err, exitUnevaluated)
+	case d.Err != nil:
+		f.fail(d.Err, exitNoDraft)
+	case d.Usage.Calls == 0:
+		f.Status = healthUntried
+	case len(d.Notes) > 0:
+		f.Status = healthWarning
+	}
+	return f
+}
+
+func (f *finding) fail(err error, exit int) {
+	f.Status, f.Error, f.exit = healthError, err.Error(), exit
+}
+
+func (f *finding) warn(note string) { f.Status, f.Notes = healthWarning, append(f.Notes, note) }
+
+// engineFinding never fails the examination: a model that needs the engine does.
+func engineFinding(ctx context.Context, needed bool) finding {
+	f := finding{Part: "engine", Name: "none", Status: healthOK}
+	cache, err := local.OpenCache(nil)
+	var engine local.Engine
+	if err == nil {
+		engine, err = cache.FindEngine(ctx)
+	}
+	switch {
+	case errors.Is(err, local.ErrNoEngine) && needed:
+		f.Status, f.Detail = healthUntried, "the first run installs llama.cpp, or run `hone models pull`"
+	case errors.Is(err, local.ErrNoEngine):
+		f.Detail = "only local/ models need one"
+	case err != nil:
+		f.warn(err.Error())
+	default:
+		f.Name, f.Detail, f.Engine = engine.Path, engine.String(), &engine
+		if engine.Slow() {
+			f.warn("it is several times slower than it could be; `hone models pull` looks for a better one")
+		}
+	}
+	return f
+}
+
+// sandboxFinding only warns, since most commands need no sandbox.
+func sandboxFinding() finding {
+	box, err := sandbox.Find()
+	f := finding{Part: "sandbox", Name: cmp.Or(box.Name, "none"), Status: healthOK}
+	if err != nil {
+		f.warn("`hone code` needs one: " + err.Error())
+	} else if box.Weakness != "" {
+		f.warn(box.Weakness)
+	}
+	return f
+}
+
+func (a *app) storeFinding(ctx context.Context) finding {
+	f := finding{Part: "store", Name: "PostgreSQL", Status: healthOK}
+	if address := cmp.Or(a.db, os.Getenv("HONE_DB")); address == "" {
+		dir, _ := store.Home() // Opening the store reports the error.
+		f.Name, f.Detail = filepath.Join(dir, "hone.db"), "SQLite"
+	} else if u, err := url.Parse(address); err == nil && u.Host != "" {
+		f.Name, f.Detail = u.Host+u.Path, "PostgreSQL" // The rest may hold a password.
+	}
+	if err := a.openStore(ctx); err != nil {
+		f.fail(err, exitUsage)
+	}
+	return f
+}
+
+func (a *app) printExamination(findings []finding) {
+	styles := map[string]term.Style{healthOK: term.Green, healthUntried: term.Dim, healthWarning: term.Yellow, healthError: term.Red}
+	for _, f := range findings {
+		line := []term.Span{styles[f.Status].Sprintf("%-8s", f.Status), term.Plain.Sprintf("%-9s%s", f.Part, f.Name)}
+		if f.Detail != "" {
+			line = append(line, term.Dim.Sprintf(" (%s)", f.Detail))
+		}
+		a.out.Line(line...)
+		for _, text := range append(slices.Clip(f.Notes), f.Error) {
+			if text != "" {
+				a.out.Linef("%17s%s", "", strings.TrimPrefix(text, f.Name+": "))
+			}
+		}
+	}
+}
