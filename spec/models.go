@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/local"
@@ -129,7 +130,8 @@ func (m *Models) assign(ctx context.Context, s *Spec, l *hone.Loop, writes bool)
 			return err
 		}
 	}
-	return nil
+	_, err = m.assignJudges(ctx, s, l) // A local model's real size is known only now.
+	return err
 }
 
 func (c *modelConfig) asJudge(model llm.Model) (hone.Evaluator, error) {
@@ -153,7 +155,7 @@ func (c *modelConfig) suitsYesNo(info llm.Info) bool {
 		return false
 	}
 	small := info.Small || info.Parameters > 0 && info.Parameters <= largest
-	return small && (info.Probabilities || c.provider == "local") || c.options.Name == "local/"+local.DefaultModel
+	return small && (info.Probabilities || c.provider == "local")
 }
 
 // open returns the model of config, or the default that variable governs.
@@ -205,31 +207,41 @@ type managedModel struct {
 	// These are guarded by models.serving.
 	server *local.Server
 	client llm.Model
+	// served is the Info of a server that has started, which counts the parameters.
+	served atomic.Pointer[llm.Info]
 }
 
 func (m *managedModel) Info() llm.Info {
+	if info := m.served.Load(); info != nil {
+		return *info
+	}
 	opts := m.config.options
 	opts.BaseURL = "http://127.0.0.1"
 	return openai.New(opts).Info()
 }
 
 func (m *managedModel) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
-	client, err := m.connect(ctx)
+	server, client, err := m.connect(ctx)
 	if err != nil {
 		return llm.Response{}, err
 	}
+	done, err := server.Admit(ctx, req)
+	if err != nil {
+		return llm.Response{}, err
+	}
+	defer done()
 	return client.Generate(ctx, req)
 }
 
 func (m *managedModel) start(ctx context.Context) error {
-	_, err := m.connect(ctx)
+	_, _, err := m.connect(ctx)
 	if err != nil && !errors.Is(err, local.ErrUnknown) && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return err
 }
 
-func (m *managedModel) connect(ctx context.Context) (llm.Model, error) {
+func (m *managedModel) connect(ctx context.Context) (*local.Server, llm.Model, error) {
 	pool, key := m.models, [2]string{m.config.options.Model, m.config.adapter}
 	pool.serving.Lock()
 	defer pool.serving.Unlock()
@@ -237,11 +249,11 @@ func (m *managedModel) connect(ctx context.Context) (llm.Model, error) {
 	if server == nil || server.Exited() {
 		cache, err := local.OpenCache(pool.Progress)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		cache.KeepEngine = pool.keepEngine
 		if server, err = cache.Serve(ctx, key[0], key[1]); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if pool.servers == nil {
 			pool.servers = map[[2]string]*local.Server{}
@@ -249,10 +261,9 @@ func (m *managedModel) connect(ctx context.Context) (llm.Model, error) {
 		pool.servers[key] = server
 	}
 	if server != m.server {
-		opts := m.config.options
-		opts.BaseURL, opts.APIKey = server.URL+"/v1", server.Key
-		m.server, m.client = server, openai.New(opts)
+		m.server, m.client = server, openai.New(server.Options(m.config.options))
 		m.client.(llm.Describer).Describe(ctx)
+		m.served.Store(new(m.client.Info()))
 	}
-	return m.client, nil
+	return server, m.client, nil
 }

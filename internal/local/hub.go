@@ -69,7 +69,7 @@ var nextPage = regexp.MustCompile(`<[^>?]*\?([^>]*)>\s*;\s*rel="?next`)
 // list returns the files of a repository, all at one commit.
 func (h hub) list(ctx context.Context, repo string) ([]remoteFile, error) {
 	const mostPages = 100
-	model := struct{ SHA string }{pinned[repo].commit}
+	model := struct{ SHA string }{pinned[repo]}
 	if model.SHA == "" {
 		if _, err := h.getJSON(ctx, "/api/models/"+repo, &model); err != nil {
 			return nil, err

@@ -15,24 +15,21 @@ import (
 	"github.com/hone/hone/internal/textio"
 )
 
-// DefaultModel writes and judges when no other is named. It is the smallest
-// model that can judge.
-const DefaultModel = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+// DefaultModel writes and judges when no other is named. It was the best judge
+// of those tried that a CPU runs at a usable speed.
+const DefaultModel = "HuggingFaceTB/SmolLM3-3B"
 
-// pinned holds the models that hone's figures were measured on.
-var pinned = map[string]struct {
-	commit     string
-	parameters int64
-}{
-	"HuggingFaceTB/SmolLM3-3B":            {"fcdab600285a1a9288ed2b08a38e2499bb9cca79", 3_075_098_624},
-	"HuggingFaceTB/SmolLM2-1.7B-Instruct": {"31b70e2e869a7173562077fd711b654946d38674", 1_711_376_384},
-	"HuggingFaceTB/SmolLM2-360M-Instruct": {"a10cc1512eabd3dde888204e902eca88bddb4951", 361_821_120},
-	"ibm-granite/granite-3.3-2b-instruct": {"707f574c62054322f6b5b04b6d075f0a8f05e0f0", 2_533_539_840},
-	"ibm-granite/granite-4.0-350m":        {"bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2", 352_379_904},
+// pinned holds the commits that hone's figures were measured on.
+var pinned = map[string]string{
+	DefaultModel:                          "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+	"HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+	"HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+	"ibm-granite/granite-3.3-2b-instruct": "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
+	"ibm-granite/granite-4.0-350m":        "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2",
 }
 
 // Revision returns the commit of a hub's model that hone fetches.
-func Revision(model string) string { return cmp.Or(pinned[model].commit, "main") }
+func Revision(model string) string { return cmp.Or(pinned[model], "main") }
 
 // Progress is told of slow work, in bytes. total is zero when it is unknown,
 // and [Notice] for a message.

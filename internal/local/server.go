@@ -22,6 +22,7 @@ type Server struct {
 	// Stop ends the server. So does the end of this process.
 	Stop func()
 
+	admission
 	exited chan struct{}
 }
 
@@ -67,7 +68,7 @@ func start(ctx context.Context, engine Engine, args []string) (*Server, error) {
 	if err := listener.Close(); err != nil {
 		return nil, err
 	}
-	s := &Server{URL: "http://" + address.String(), Key: rand.Text(), exited: make(chan struct{})}
+	s := &Server{URL: "http://" + address.String(), Key: rand.Text(), admission: newAdmission(engine), exited: make(chan struct{})}
 	log := &proc.Buffer{Limit: 8192}
 	args = append(args, "--host", "127.0.0.1", "--port", strconv.Itoa(address.Port), "--offline", "--no-webui")
 	cmd := engine.command(context.WithoutCancel(ctx), engine.settings(), args...)

@@ -1,0 +1,157 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/hone/hone/llm"
+)
+
+// An admission decides when calls go to the server. The server itself takes
+// any eight, and fails them all if together they overflow its context.
+type admission struct {
+	// room has a unit for each token of the context.
+	room    *semaphore.Weighted
+	context int64
+	slots   int64
+	// readers is nil on a GPU.
+	readers *readerQueue
+}
+
+func newAdmission(e Engine) admission {
+	setting := func(name string, usual int) int64 {
+		if n, err := strconv.Atoi(os.Getenv(name)); err == nil && n > 0 {
+			return int64(n)
+		}
+		return int64(usual)
+	}
+	a := admission{context: setting("LLAMA_ARG_CTX_SIZE", e.contextTokens()), slots: setting("LLAMA_ARG_N_PARALLEL", slots)}
+	if a.room = semaphore.NewWeighted(a.context); len(e.GPUs) == 0 {
+		a.readers = &readerQueue{}
+	}
+	return a
+}
+
+// Admit waits until req should be sent. done must be called when it has been answered.
+func (a admission) Admit(ctx context.Context, req llm.Request) (done func(), err error) {
+	const longReply = 1024
+	endTurn := func() {}
+	if a.readers != nil && req.MaxTokens == 1 {
+		if endTurn, err = a.readers.wait(ctx, promptText(req)); err != nil {
+			return nil, err
+		}
+	}
+	tokens := int64(req.EstimateTokens() + min(cmp.Or(req.MaxTokens, longReply), longReply))
+	tokens = min(max(tokens, a.context/a.slots), a.context)
+	if a.room.Acquire(ctx, tokens) != nil {
+		endTurn()
+		return nil, context.Cause(ctx)
+	}
+	return func() {
+		a.room.Release(tokens)
+		endTurn()
+	}, nil
+}
+
+func promptText(req llm.Request) string {
+	var text strings.Builder
+	text.WriteString(req.System)
+	for _, message := range req.Messages {
+		text.WriteString(message.Content)
+	}
+	return text.String()
+}
+
+// A readerQueue sends the calls that only read, such as a yes-no judge's, one
+// at a time. A CPU reads no faster in parallel, and the server's slots do not
+// share a prefix: eight at once would read the judge's examples eight times.
+// The next call is the one that has most in common with the last.
+type readerQueue struct {
+	mu      sync.Mutex
+	busy    bool
+	waiting []*reader
+}
+
+type reader struct {
+	prompt string
+	// turn is closed when the reader may go.
+	turn      chan struct{}
+	overtaken int
+}
+
+// mostOvertaken is how often a call may be passed over for a more similar one.
+const mostOvertaken = 64
+
+func (q *readerQueue) wait(ctx context.Context, prompt string) (endTurn func(), err error) {
+	r := &reader{prompt: prompt, turn: make(chan struct{})}
+	q.mu.Lock()
+	if q.busy {
+		q.waiting = append(q.waiting, r)
+	} else {
+		q.busy = true
+		close(r.turn)
+	}
+	q.mu.Unlock()
+	select {
+	case <-r.turn:
+		started := time.Now()
+		return func() { q.endTurn(prompt, time.Since(started)) }, nil
+	case <-ctx.Done():
+		if !q.leave(r) { // its turn has just come
+			q.handOver(prompt)
+		}
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (q *readerQueue) leave(r *reader) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	before := len(q.waiting)
+	q.waiting = slices.DeleteFunc(q.waiting, func(other *reader) bool { return other == r })
+	return len(q.waiting) < before
+}
+
+// endTurn gives the caller a moment to ask its next question about the same
+// draft, if others are waiting who would make the server forget that draft.
+func (q *readerQueue) endTurn(prompt string, took time.Duration) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.busy = len(q.waiting) > 0; q.busy {
+		time.AfterFunc(min(took/10, 50*time.Millisecond), func() { q.handOver(prompt) })
+	}
+}
+
+func (q *readerQueue) handOver(lastPrompt string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.busy = len(q.waiting) > 0; !q.busy {
+		return
+	}
+	next, longest := 0, -1
+	for i, r := range q.waiting {
+		if shared := commonPrefix(r.prompt, lastPrompt); shared > longest && q.waiting[0].overtaken < mostOvertaken {
+			next, longest = i, shared
+		}
+	}
+	for _, r := range q.waiting[:next] {
+		r.overtaken++
+	}
+	close(q.waiting[next].turn)
+	q.waiting = slices.Delete(q.waiting, next, next+1)
+}
+
+func commonPrefix(a, b string) (n int) {
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
