@@ -10,8 +10,8 @@ const (
 	functionList = `a an the this that these those it its s ve d ll m t i my me we our is are was were be been has have had
 		do does did not no and or but so as to of in on at by for from with without within under over into than
 		now also all any each every both more less fewer only just still while which what there here above below since because`
-	draftList = `draft version revision rewrite attempt reply response translation`
-	textList  = `text answer message email letter essay summary code function page document readme markdown
+	draftList = `draft version revision rewrite attempt reply response answer translation`
+	textList  = `text message email letter essay summary code function page document readme markdown
 		paragraph sentence post article description`
 	jsonList     = `json`
 	revisionList = `revised rewritten reworded corrected improved shortened shorter edited fixed condensed polished proofread`
@@ -26,7 +26,7 @@ const (
 		another second third concise brief valid formatted format object array output data result extracted possible
 		word words count limit length long sentences characters exactly maximum minimum sure out keep keeping make ensure
 		unsupported claim claims statement promise promises policy source context issue issues problem problems
-		wording tone rules asked needed based provided one two three`
+		wording tone rules request asked needed based provided one two three`
 )
 
 var (
@@ -69,6 +69,7 @@ var (
 	standardNouns   = newVocabulary(standardList)
 	partNouns       = newVocabulary(`sentence sentences paragraph phrase wording mention commas exclamation unsupported greeting apology`)
 	editors         = newVocabulary(`i been`)
+	ordinals        = newVocabulary(`new updated original earlier previous`)
 	auxiliaries     = newVocabulary(`have ve also now just`)
 )
 
@@ -78,7 +79,7 @@ func readRemark(words []word) remark {
 		// before is the last word that is no auxiliary or adjective.
 		before := ""
 		for k := i - 1; k >= 0 && k >= i-4; k-- {
-			if before = words[k].text; !auxiliaries[before] && !revisionWords[before] && before != "new" && before != "updated" {
+			if before = words[k].text; !auxiliaries[before] && !revisionWords[before] && !ordinals[before] {
 				break
 			}
 		}
@@ -88,7 +89,7 @@ func readRemark(words []word) remark {
 		}
 		r.reportsEdit = r.reportsEdit || editVerbs[w.text] && editors[before]
 		isOwn := selfDeterminers[before] && after != "from" && after != "of" && after != "you" && after != "time"
-		r.namesItself = r.namesItself || isOwn && (draftNouns[w.text] || replyNouns[w.text] || w.text == "text")
+		r.namesItself = r.namesItself || isOwn && (draftNouns[w.text] || w.text == "text")
 		r.namesReply = r.namesReply || isOwn && replyNouns[w.text]
 		r.namesLimit = r.namesLimit || w.text == "rubric" || w.text == "word" && (after == "limit" || after == "count") ||
 			w.text == "words" && i > 0 && words[i-1].isNumber()

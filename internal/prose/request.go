@@ -19,6 +19,8 @@ type Request struct {
 
 	// Scaffolding holds the fixed sentences of the prompts.
 	Scaffolding []string
+	// Problems holds each failed requirement with its feedback, as a prompt lists them.
+	Problems []string
 	// Feedback holds what the writer was told of its drafts, one reason or fix to an item.
 	Feedback []string
 }

@@ -27,7 +27,7 @@ func FindFlaw(draft string, r Request) (Flaw, string) {
 		return 0, ""
 	}
 	words := splitWords(draft)
-	if r.isEcho(words) {
+	if r.isEcho(draft, words) {
 		return Echo, ""
 	}
 	if copied := r.copied(words); copied != nil {
@@ -44,21 +44,11 @@ func FindFlaw(draft string, r Request) (Flaw, string) {
 
 func passageOf(text string, words []word) string { return text[words[0].start:words[len(words)-1].end] }
 
-const (
-	orderList = `write compose create generate draft make give provide list explain describe tell summarise summarize reply
-		respond answer rewrite translate suggest name can could would please what which who why how when where`
-	adviceList = `write use add include mention say state give explain describe make keep cut remove avoid start begin end
-		finish reply respond apologise apologize meet fix do put ask name address shorten rewrite reword replace
-		provide ensure be have has contain greet thank acknowledge offer work`
-)
-
 var (
-	// orderWords open a request.
-	orderWords = newVocabulary(orderList)
-	// adviceWords open a requirement or a fix, with or without a final s.
-	adviceWords = newVocabulary(adviceList)
-	// ruleWords show that a sentence is about a text.
-	ruleWords = newVocabulary(`draft reply response requirement tone words sentences paragraphs characters bullet`)
+	// orderWords and questionWords open a request.
+	orderWords = newVocabulary(`write compose create generate draft make give provide list explain describe tell
+		summarise summarize reply respond answer rewrite translate suggest name`)
+	questionWords = newVocabulary(`what which who why how when where can could would`)
 	// fillers add nothing to a repeated request.
 	fillers = newVocabulary(functionList, `sure okay ok certainly course will you your want please request task question
 		prompt answer response requirements`)
@@ -70,12 +60,13 @@ var copyingStems = []string{
 	" improv", " polish", " clean", " format", " normali", " redact", " anonymi", " remov", " replac", " convert", " simplif",
 	" extract", " quot", " copy", " verbatim", " repeat", " echo", " transcri", " translat", " return", " output", " print",
 	" say ", " exactly", " unchanged", " choose", " pick", " select", " which ", " find ", " identify", " sort", " fill",
+	" above ",
 	" korrig", " corrig", " correg", " tradu", " übersetz", " 校 正 ", " 翻 訳 ", " 翻 译 ",
 }
 
 // isEcho reports whether a draft has an instruction of the task, and nothing of its own.
 // A document that comes back unchanged and a quotation have no instruction in them.
-func (r Request) isEcho(draft []word) bool {
+func (r Request) isEcho(text string, draft []word) bool {
 	const fewestWords = 3
 	if len(draft) < fewestWords || r.Task == "" {
 		return false
@@ -106,11 +97,14 @@ func (r Request) isEcho(draft []word) bool {
 		return false
 	}
 	first := slices.Index(copied, true)
-	ordered := task[first].opens && orderWords[task[first].text]
+	isQuestion := strings.Contains(text, "?") && questionWords.opensAny(draft)
+	ordered := isQuestion || task[first].opens && orderWords[task[first].text]
 	switch {
 	case len(rest) == 0: // with a system prompt or earlier turns, the task may be a bare document
 		bare := r.System == "" && len(r.Background) == 0
 		return ordered || bare || containsAny(instructions, " assistant ", " agent ", " reply ", " answer ", " respond ")
+	case questionWords.opensAny(rest): // a passage of the task may answer its question
+		return false
 	case first == 0 && ordered:
 		return true
 	default: // the message that it was to reply to
@@ -162,54 +156,4 @@ func covered(words, source []word) []bool {
 		}
 	}
 	return marks
-}
-
-// copied returns the words of a draft that are the prompt's scaffolding, wherever they stand,
-// or a requirement or feedback that the draft ends with.
-func (r Request) copied(draft []word) []word {
-	const fewestWords = 3
-	whole := phrase(draft)
-	for _, sentence := range r.Scaffolding {
-		own := splitWords(sentence)
-		if at := strings.Index(whole, phrase(own)); at >= 0 && len(own) >= fewestWords {
-			first := strings.Count(whole[:at], " ")
-			if found := draft[first : first+len(own)]; draft[first].opens && !r.holds(found) {
-				return found
-			}
-		}
-	}
-	// A closing that a check demands may have been put after the copy.
-	endings := [][]word{draft}
-	for _, text := range r.demanded() {
-		if closing := splitWords(text); len(closing) > 0 && endsWith(draft, closing) {
-			endings = append(endings, draft[:len(draft)-len(closing)])
-		}
-	}
-	for _, advice := range slices.Concat(r.Feedback, r.Requirements) {
-		own := splitWords(advice)
-		if len(own) < fewestWords || !isAdvice(own) {
-			continue
-		}
-		for _, words := range endings {
-			if endsWith(words, own) && words[len(words)-len(own)].opens && !r.holds(own) {
-				return words[len(words)-len(own):]
-			}
-		}
-	}
-	return nil
-}
-
-func endsWith(words, ending []word) bool {
-	return len(ending) <= len(words) &&
-		slices.EqualFunc(words[len(words)-len(ending):], ending, func(a, b word) bool { return a.text == b.text })
-}
-
-// isAdvice tells "Mention the refund" from "The capital is Canberra", which a draft may rightly copy.
-func isAdvice(words []word) bool {
-	first := words[0].text
-	if first == "thank" || first == "have" { // "Thank you for your order", "Have a nice day"
-		return ruleWords.hasAny(words)
-	}
-	return adviceWords[first] || adviceWords[strings.TrimSuffix(first, "s")] || first == "missing" || first == "does" ||
-		ruleWords.hasAny(words[:min(3, len(words))])
 }

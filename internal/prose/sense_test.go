@@ -41,6 +41,7 @@ func TestADraftThatOnlyRepeatsTheRequest(t *testing.T) {
 		{"What is the capital of France?", prose.Request{System: "Be kind.", Task: "What is the capital of France?"}},
 		{"Fix the typos: " + document, asked("Fix the typos: " + document)},
 		{"My kettle broke and I want a refund.", asked("Reply to this customer.\n\nMy kettle broke and I want a refund.")},
+		{"Less is more. What do you make of that?", asked("Less is more. What do you make of that? Use 50 words.")},
 		{"Schreibe ein Gedicht über das Meer.", asked("Schreibe ein Gedicht über das Meer.")},
 		{"海についての詩を書いてください。", asked("海についての詩を書いてください。")},
 	})
@@ -59,6 +60,9 @@ func TestADraftThatCopiesThePrompt(t *testing.T) {
 		{"The sea is wide. Mentions the tide. Good night", r},
 		{"The sea is wide. REPLY WITH THE WHOLE TEXT AND NOTHING ELSE.", r},
 		{"An earlier answer failed these:\n- none\n\nThe sea is wide.", r},
+		{"Cut at least 26, it says. Here is the whole text and nothing else. The sea is wide.", prose.Request{Scaffolding: []string{"Here is the whole text and nothing else, as asked."}}},
+		{"**Write 12 to 60 words**\n\nThe sea is wide.", prose.Request{Requirements: []string{"Write 12 to 60 words."}}},
+		{"Warm (too cold)\n\nThe sea is wide.", prose.Request{Problems: []string{"Warm (too cold)"}}},
 		{"<context name=\"notes\">\nThe sea is wide.", r},
 	})
 }
@@ -88,6 +92,8 @@ func TestRightAnswersHaveNoFlaw(t *testing.T) {
 		{"What is the capital of France? Paris.", asked("What is the capital of France?")},
 		{"Is the sea salty? It is.", asked("Is the sea salty?")},
 		{"Make a backup first.", asked(document + "\n\nQuote the first sentence.")},
+		{"Make a backup first.", asked(document + "\n\nWhat is the first step?")},
+		{"Add the salt. Then stir.", prose.Request{Feedback: []string{"Add the salt."}}},
 		{"run the installer", asked("What comes after the backup?\n\n" + document)},
 		{document, asked("Proofread this:\n\n" + document)},
 		{document, asked(document + "\n\nFix any typos in the text above.")},

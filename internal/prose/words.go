@@ -77,6 +77,11 @@ func (v vocabulary) hasAny(words []word) bool {
 	return slices.ContainsFunc(words, func(w word) bool { return v[w.text] })
 }
 
+// opensAny reports whether one of v starts a clause.
+func (v vocabulary) opensAny(words []word) bool {
+	return slices.ContainsFunc(words, func(w word) bool { return w.opens && v[w.text] })
+}
+
 // hasAll counts numbers as part of every vocabulary.
 func (v vocabulary) hasAll(words []word) bool {
 	return !slices.ContainsFunc(words, func(w word) bool { return !v[w.text] && !w.isNumber() })
