@@ -14,7 +14,11 @@ linters:
         core:
           files: ["${config-path}/*.go", "${config-path}/llm/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com/hone/hone/llm$]
+          allow: [$gostd, github.com/hone/hone/internal/prose$, github.com/hone/hone/llm$]
+        prose:
+          files: ["**/internal/prose/**", "!$test"]
+          deny:
+            - {pkg: github.com/hone/hone, desc: the loop is built on this package}
         providers:
           files: ["**/llm/**", "!$test"]
           deny:

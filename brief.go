@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/llm"
 )
 
@@ -27,11 +28,17 @@ type Brief struct {
 	Requirements []string
 	// Draft is the text to revise. It is empty when writing afresh.
 	Draft string
+	// Original is the draft that the run was given, if any.
+	Original string
 	// Problems are what the best draft so far fails.
 	Problems []Problem
 	// Together are requirements that earlier drafts traded for one another.
 	Together []string
 	Steering llm.Steering
+	// NoCleaning asks for the reply with any wrapper that it has.
+	NoCleaning bool
+
+	fromLoop *prose.Request
 }
 
 // A Problem is one failed criterion, as the writer is told of it.
@@ -48,6 +55,9 @@ type Draft struct {
 	Text string
 	// CutOff says that the writer did not get to the end.
 	CutOff bool
+
+	// removed is a pointer so that drafts can be compared with ==.
+	removed *[]prose.Removal
 }
 
 // A BlockedError is a writer's reason why the task cannot be done.
@@ -61,6 +71,8 @@ func (r *run) visible(i int) bool {
 
 func (r *run) brief(ctx context.Context, round Round) (Brief, error) {
 	b := Brief{Round: round.N, System: r.loop.System, History: r.loop.History, Task: r.loop.Task}
+	request, _ := r.request()
+	b.Original, b.NoCleaning, b.fromLoop = r.loop.Draft, r.loop.NoCleaning, &request
 	for i, c := range r.rubric {
 		if !r.visible(i) {
 			continue
@@ -94,7 +106,7 @@ func (r *run) addFeedback(b *Brief, move Move) {
 		switch v := best.Criteria[i]; {
 		case v.Outcome != Fail, c.Review, r.waived[i]:
 		case c.Hidden:
-			b.Problems = append(b.Problems, Problem{Feedback: cmp.Or(c.Feedback, "The answer is not right yet. Work it out again.")})
+			b.Problems = append(b.Problems, Problem{Feedback: cmp.Or(c.Feedback, notRightYet)})
 		default:
 			b.Problems = append(b.Problems, Problem{Requirement: c.Text, Feedback: feedback(v, c.Feedback)})
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // evaluate adds round, with draft, to the run. The round is kept even on an error.
@@ -29,9 +28,9 @@ func (r *run) checkDraft(ctx context.Context, round *Round, draft Draft) (err er
 	defer cancel()
 	round.Output = draft.Text
 	if round.Move != MoveGiven {
-		round.Output = r.unwrap(ctx, draft.Text)
+		round.Output, round.Removed = r.tidy(ctx, draft)
 	}
-	flaw := incompleteness(round.Output, draft.CutOff)
+	flaw := r.incompleteness(*round, draft.CutOff)
 	same := slices.IndexFunc(r.rounds, func(old Round) bool { return old.Output == round.Output && old.Complete() })
 	switch {
 	case flaw != nil:
@@ -43,16 +42,6 @@ func (r *run) checkDraft(ctx context.Context, round *Round, draft Draft) (err er
 	}
 	round.Usage = round.Usage.Add(p.ledger.callUsage())
 	return err
-}
-
-func incompleteness(text string, cutOff bool) *Verdict {
-	switch {
-	case cutOff:
-		return &Verdict{ID: completeID, Outcome: Fail, Reason: "the draft was cut off at the token cap", Fix: "write less, and finish it"}
-	case strings.TrimSpace(text) == "":
-		return &Verdict{ID: completeID, Outcome: Fail, Reason: "the draft is empty", Fix: "write a full answer"}
-	}
-	return nil
 }
 
 func (r *run) unasked(reason string) []Verdict {

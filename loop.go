@@ -41,6 +41,11 @@ type Loop struct {
 	Strategy Strategy
 	// NoSteering keeps the checks out of decoding.
 	NoSteering bool
+	// NoCleaning leaves the wrappers on replies, and asks about no remark in one.
+	NoCleaning bool
+	// AllowRepeats lets a draft be complete though it only repeats the request,
+	// the feedback or itself.
+	AllowRepeats bool
 	// OnEvent is called for one event at a time. That is on the goroutine that
 	// runs the loop, unless a writer, check or judge calls Ask from others.
 	OnEvent func(Event)

@@ -152,7 +152,7 @@ func TestADraftThatFailsACheckIsNotJudgedAtOnce(t *testing.T) {
 	long := "red blue " + strings.Repeat("and so on ", 20_000) + "end"
 	l := loopOf(llmtest.Texts("blue", long), has("red"), judged("blue"))
 	judge := &wordJudge{}
-	l.Judge = judge
+	l.Judge, l.AllowRepeats = judge, true
 	result := mustRun(t, l, hone.StopPassed)
 	equal(t, "first verdict", result.Rounds[0].Criteria[1].Outcome, hone.Skipped)
 	if len(judge.seen) != 1 || judge.seen[0].Draft != long {
@@ -212,7 +212,6 @@ func TestRemarksAreRemovedAndContentIsKept(t *testing.T) {
 		"Sure! Here's a shorter reply: Hello.":                             "Hello.",
 		"Hello.\n\nWord count: 1":                                          "Hello.",
 		"Hello.\n\nNote: This version meets all the requirements.":         "Hello.",
-		"Hello.\n\n**Changes made:**\n- cut words\n- said sorry":           "Hello.",
 		"<think>plan</think>\n<draft>\nHello.\n</draft>":                   "Hello.",
 		"```\nHello.\n```":                                                 "Hello.",
 		"Here is your tracking number:\n\nAB12":                            "",

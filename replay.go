@@ -1,6 +1,7 @@
 package hone
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -50,7 +51,8 @@ func (s scope) replayCall(model string, req llm.Request, draft *draftID) (*call,
 
 	// The first release named a call by its request alone. The store also files
 	// its drafts by round, since prompts have been reworded since.
-	names := []string{stepName("", kind, input), stepName(s.branch, kind, identity)}
+	released := bytes.Replace(input, []byte(`\n\n`+textAlone), nil, 1)
+	names := []string{stepName("", kind, released), stepName(s.branch, kind, identity)}
 	if draft != nil && s.branch == "" {
 		names = append([]string{fmt.Sprint("draft/", draft.Round)}, names...)
 	}

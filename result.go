@@ -30,6 +30,8 @@ type Round struct {
 	N      int    `json:"n"`
 	Move   Move   `json:"move"`
 	Output string `json:"output"`
+	// Removed is what was taken off the writer's reply to give Output.
+	Removed []Removal `json:"removed,omitempty"`
 	// Writer names the model that wrote the draft, if one did.
 	Writer string `json:"writer,omitempty"`
 	// Score is the weighted share of criteria passed, from 0 to 100.

@@ -2,97 +2,126 @@ package hone
 
 import (
 	"context"
-	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/llm"
 )
 
-var (
-	thinking  = regexp.MustCompile(`(?s)^\s*<think>.*?(</think>|$)`)
-	draftTags = regexp.MustCompile(`(?s)^<draft>(.*)</draft>$`)
-	// A preamble announces the text. "Here is your tracking number:" is content.
-	preamble = regexp.MustCompile(`(?i)^(?:(?:sure|certainly|of course|okay|ok|absolutely)[,!.] *)?(?:here(?:['’]s| is)|below is) (?:the|a|an|my|your) ` +
-		`(?:(?:[\w-]+,? ){0,3}(?:version|draft|revision|rewrite|attempt|reply|response|translation)\b[^\n:]{0,120}` +
-		`|(?:revised|rewritten|corrected|improved|shortened) (?:text|answer|message|email|letter|essay|summary|code|function|json)\b[^\n:]{0,120})` +
-		`(?::\s+|\.\s*\n)(?:-{3,}\s+)?`)
-	// A compliance note is a last paragraph about the text itself.
-	complianceNote = regexp.MustCompile(`(?i)\n\s*(?:-{3,}\s+)?[*_(\[]*(?:` +
-		`word count\b[^\n]{0,40}|\d+ words[.*_)\]]+` +
-		`|(?:note[*_]*:[*_]* *)?(?:(?:this|the above|the|my) (?:revised |new |updated )?(?:version|draft|revision|reply|response)|I(?: have|['’]ve)? (?:revised|shortened|rewritten|kept|made sure|ensured))\b` +
-		`[^\n]*\b(?:requirements?|criteri(?:a|on)|rubric|constraints?|word (?:limit|count)|\d+ words)\b[^\n]*` +
-		`|changes made[*_]*:[*_]*(?:\n+ *[-*\d][^\n]*)+)$`)
-	codeBlock  = regexp.MustCompile("(?ms)^ *```[\\w+#-]* *\n(.*?)\n? *``` *$")
-	wantsFence = regexp.MustCompile("(?i)code ?block|fence")
-)
-
-// withoutRemarks removes what a model says about its answer: its thinking,
-// "Here is the revised version:" and notes on its own compliance.
-func withoutRemarks(reply string, b Brief) string {
-	text := trim(thinking.ReplaceAllString(reply, ""))
-	asked := func(remark string) bool { // the rubric may demand those very words
-		remark = strings.TrimSpace(remark)
-		return strings.Contains(strings.Join(b.Requirements, "\n"), remark) || strings.Contains(b.Task, remark)
-	}
-	if remark := preamble.FindString(text); remark != "" && !asked(remark) {
-		text = text[len(remark):]
-	}
-	for {
-		tail := max(0, len(text)-2000)
-		remark := complianceNote.FindString(text[tail:])
-		if remark == "" || asked(remark) {
-			break
-		}
-		text = trim(strings.TrimSuffix(text, remark))
-	}
-	return trim(draftTags.ReplaceAllString(text, "$1"))
+// A Removal is a wrapper that was taken off a reply.
+type Removal struct {
+	// Kind is "preamble", "note", "fence", "tags" or "quotes".
+	Kind string `json:"kind"`
+	Text string `json:"text"`
 }
 
-// trim keeps the indentation of a first line of code.
-func trim(text string) string {
-	text = strings.TrimLeft(strings.TrimRight(text, " \t\r\n"), "\r\n")
-	if strings.HasPrefix(text, "  ") && strings.Contains(text, "\n") || strings.HasPrefix(text, "\t") {
-		return text
+// draftOf returns a model's reply without the remarks around it.
+func (w ModelWriter) draftOf(reply string, b Brief) Draft {
+	var around, outsideCode []prose.Removal
+	text := prose.Trim(reply)
+	if !b.NoCleaning {
+		text, around = prose.Unwrap(text, b.request())
 	}
-	return strings.TrimSpace(text)
+	if w.Code {
+		text, outsideCode = prose.FirstCode(text)
+	}
+	draft := Draft{Text: text}
+	if removed := append(around, outsideCode...); removed != nil {
+		draft.removed = &removed
+	}
+	return draft
 }
 
-func firstCodeBlock(text string) string {
-	if m := codeBlock.FindStringSubmatch(text); m != nil {
-		return trim(m[1])
+// request returns what the writer was told, for a Brief from a Loop or from anyone else.
+func (b Brief) request() prose.Request {
+	if b.fromLoop != nil {
+		return *b.fromLoop
 	}
-	return text
+	return newRequest(b.System, b.Task, b.Original, b.History, b.Context, b.Requirements, b.Steering)
 }
 
-// unwrap takes a draft out of the fence or the quotation marks that a model
-// put around it, unless the task or a check wants them.
-func (r *run) unwrap(ctx context.Context, text string) string {
-	if !strings.Contains(text, "```") && !strings.HasPrefix(text, `"`) {
-		return text
+func newRequest(system, task, given string, turns []llm.Message, documents []Document, requirements []string, wanted llm.Steering) prose.Request {
+	request := prose.Request{
+		System: system, Task: task, Given: given, Requirements: requirements,
+		Demanded: slices.Concat(wanted.Choices, []string{wanted.Opening, wanted.Closing}),
 	}
-	var wanted llm.Steering
-	var quick []Check
-	words := r.loop.Task
-	for _, c := range r.rubric {
-		words += "\n" + c.Text
+	for _, m := range turns {
+		request.Background = append(request.Background, m.Content)
+	}
+	for _, d := range documents {
+		request.Background = append(request.Background, d.Text)
+	}
+	return request
+}
+
+// request has the whole rubric, hidden or not, since any criterion may demand a text.
+// wanted is what its checks say that they will accept.
+func (r *run) request() (request prose.Request, wanted llm.Steering) {
+	requirements := make([]string, len(r.rubric))
+	for i, c := range r.rubric {
+		requirements[i] = c.Text
 		if steerer, ok := c.Check.(Steerer); ok {
 			steerer.Steer(&wanted)
-			quick = append(quick, steerer)
 		}
 	}
-	inner := text
-	switch blocks := codeBlock.FindAllString(text, 2); {
-	case len(blocks) == 1 && (wanted.JSON || blocks[0] == text && !wantsFence.MatchString(words)):
-		inner = firstCodeBlock(text)
-	case r.small() && strings.Count(text, `"`) == 2 && strings.HasPrefix(text, `"`) && strings.HasSuffix(text, `"`) && !strings.Contains(words, "quot"):
-		inner = trim(text[1 : len(text)-1])
-	}
-	for _, c := range quick {
-		if passes(ctx, c, text) && !passes(ctx, c, inner) {
-			return text
+	var documents []Document
+	for _, s := range r.documents {
+		if !s.Aside {
+			documents = append(documents, s.Document)
 		}
 	}
-	return inner
+	l := r.loop
+	return newRequest(l.System, l.Task, l.Draft, l.History, documents, requirements, wanted), wanted
+}
+
+// tidy returns the text of a written draft, and all that was taken off it.
+func (r *run) tidy(ctx context.Context, draft Draft) (string, []Removal) {
+	var removed []prose.Removal
+	if draft.removed != nil {
+		removed = *draft.removed
+	}
+	text := draft.Text
+	if !r.loop.NoCleaning && !r.extractsCode() {
+		if inner, wrapper := r.unwrap(text); wrapper != nil && !r.isWorse(ctx, inner, text) {
+			text, removed = inner, slices.Concat(removed, wrapper)
+		}
+	}
+	var removals []Removal
+	for _, removal := range removed {
+		removals = append(removals, Removal(removal))
+	}
+	return text, removals
+}
+
+func (r *run) extractsCode() bool {
+	w, ok := r.loop.Writer.(ModelWriter)
+	return ok && w.Code
+}
+
+// unwrap takes any writer's draft out of its fence or its quotation marks, and takes the JSON
+// out of a draft that must be JSON.
+func (r *run) unwrap(text string) (string, []prose.Removal) {
+	if !strings.ContainsAny(text, "`~\"{[") {
+		return text, nil
+	}
+	switch request, wanted := r.request(); {
+	case wanted.JSON:
+		return prose.OnlyJSON(text)
+	case r.small() && strings.HasPrefix(text, `"`):
+		return prose.Unquote(text, request)
+	default:
+		return prose.Unfence(text, request)
+	}
+}
+
+// isWorse reports whether inner fails a quick check that text passes, which shows that
+// the wrapper was wanted.
+func (r *run) isWorse(ctx context.Context, inner, text string) bool {
+	return slices.ContainsFunc(r.rubric, func(c Criterion) bool {
+		quick, ok := c.Check.(Steerer)
+		return ok && passes(ctx, quick, text) && !passes(ctx, quick, inner)
+	})
 }
 
 func passes(ctx context.Context, c Check, text string) bool {

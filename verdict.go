@@ -20,7 +20,7 @@ type Verdict struct {
 	// Reason says what was found, and Fix what to do about it.
 	Reason string `json:"reason"`
 	Fix    string `json:"fix"`
-	// Quote is the passage that a judge's verdict rests on.
+	// Quote is the passage that the verdict rests on.
 	Quote string `json:"quote,omitempty"`
 	// Spans are the passages of the draft that are at fault. The writer is shown them.
 	Spans *Spans `json:"spans,omitempty"`
@@ -72,5 +72,5 @@ func (s *Spans) Texts() []string {
 	return texts
 }
 
-// completeID names the built-in criterion that an empty or cut-off draft fails.
+// completeID names the built-in criterion that a draft fails if it is empty, cut off or senseless.
 const completeID = "complete"

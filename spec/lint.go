@@ -86,7 +86,7 @@ func (l *linter) bind(ctx context.Context) error {
 			l.loop.Rubric = append(l.loop.Rubric, *c)
 		}
 	}
-	l.loop.Pass = l.spec.pass
+	l.loop.Pass, l.loop.AllowRepeats = l.spec.pass, l.spec.allowRepeats
 	l.loop.Task, _ = l.spec.prompt.text(l.vars) // the judge can be tried without a variable
 	return nil
 }

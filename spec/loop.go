@@ -24,7 +24,7 @@ func (s *Spec) Loop(ctx context.Context, models *Models, vars map[string]string)
 }
 
 // Evaluation is Loop for [hone.Loop.Evaluate] alone. It needs no writer, and
-// reads the prompt only if a criterion needs it.
+// does without the prompt's variables unless a criterion needs them.
 func (s *Spec) Evaluation(ctx context.Context, models *Models, vars map[string]string) (*hone.Loop, error) {
 	return s.loop(ctx, models, vars, false)
 }
@@ -41,6 +41,7 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 		return nil, s.lacks("rubric", "-c")
 	}
 	l := &hone.Loop{Pass: s.pass, Limits: s.limits, Strategy: s.strategy, NoSteering: s.noSteering}
+	l.NoCleaning, l.AllowRepeats = s.noCleaning, s.allowRepeats
 	vars := s.withDefaults(given)
 	if err := s.CheckTemplates(maps.Keys(vars)); err != nil {
 		return nil, err
@@ -70,13 +71,12 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 	if len(l.Rubric) == 0 {
 		return nil, errors.New("`when` leaves no criterion for these variables; add one that always applies")
 	}
-	if writes || slices.ContainsFunc(l.Rubric, s.readsPrompt) {
-		var taskErr, systemErr error
-		l.Task, taskErr = s.prompt.text(vars)
-		l.System, systemErr = s.system.text(vars)
-		if err := cmp.Or(taskErr, systemErr); err != nil {
-			return nil, err
-		}
+	task, taskErr := s.prompt.text(vars)
+	system, systemErr := s.system.text(vars)
+	if err := cmp.Or(taskErr, systemErr); err == nil {
+		l.Task, l.System = task, system // `complete` reads them too, but can do without.
+	} else if writes || slices.ContainsFunc(l.Rubric, s.readsPrompt) {
+		return nil, err
 	}
 	if writes && strings.TrimSpace(l.Task) == "" {
 		return nil, fmt.Errorf("%s: the prompt comes to nothing; give its variables a value", s.prompt.at(s.prompt.node))

@@ -30,6 +30,7 @@ type Overrides struct {
 	Time       time.Duration `json:"time,omitempty"`
 	Strategy   hone.Strategy `json:"strategy,omitempty"`
 	NoSteering bool          `json:"no_steering,omitempty"`
+	NoCleaning bool          `json:"no_cleaning,omitempty"`
 	// Dir is what paths and commands in the overrides are relative to.
 	Dir string `json:"dir,omitempty"`
 }
@@ -46,6 +47,7 @@ func (s *Spec) With(o Overrides) (*Spec, error) {
 		Cost: cmp.Or(o.Cost, s.limits.Cost), Time: cmp.Or(o.Time, s.limits.Time),
 	}
 	c.strategy, c.noSteering = cmp.Or(o.Strategy, s.strategy), o.NoSteering || s.noSteering
+	c.noCleaning = o.NoCleaning || s.noCleaning
 	if o.Prompt != "" {
 		c.prompt = located{origin{name: "--prompt"}, scalar(o.Prompt)}
 	}

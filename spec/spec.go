@@ -43,6 +43,8 @@ type Spec struct {
 	limits         hone.Limits
 	strategy       hone.Strategy
 	noSteering     bool
+	noCleaning     bool
+	allowRepeats   bool
 	extractCode    bool
 	lessons        bool
 	withholds      bool
@@ -59,6 +61,7 @@ type located struct {
 var specKeys = []string{
 	"name", "prompt", "system", "vars", "rubric", "pass", "context",
 	"writer", "judge", "escalate", "limits", "strategy", "steer", "extract", "lessons", "not_passed", "$schema",
+	"clean", "allow_repeats",
 }
 
 // Load reads a spec file and the files that it includes. Errors start with
@@ -83,20 +86,22 @@ func Parse(path, text string) (*Spec, error) {
 	}
 	f := r.fields(root, specKeys...)
 	s := &Spec{
-		name:        cmp.Or(r.raw(f["name"]), strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
-		prompt:      located{r.origin, f["prompt"]},
-		system:      located{r.origin, f["system"]},
-		vars:        r.defaults(f["vars"]),
-		pass:        r.constant(f["pass"]).number(f["pass"], positive, 100),
-		limits:      r.constant(f["limits"]).limits(f["limits"]),
-		strategy:    hone.Strategy(r.constant(f["strategy"]).choice(f["strategy"], "auto", "revise", "fresh")),
-		noSteering:  f["steer"] != nil && !r.constant(f["steer"]).flag(f["steer"]),
-		extractCode: r.constant(f["extract"]).choice(f["extract"], "code") != "",
-		lessons:     f["lessons"] != nil && r.constant(f["lessons"]).flag(f["lessons"]),
-		withholds:   r.constant(f["not_passed"]).choice(f["not_passed"], "return", "error") == "error",
-		writer:      r.model(f["writer"]),
-		judge:       r.model(f["judge"]),
-		escalate:    r.model(f["escalate"]),
+		name:         cmp.Or(r.raw(f["name"]), strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
+		prompt:       located{r.origin, f["prompt"]},
+		system:       located{r.origin, f["system"]},
+		vars:         r.defaults(f["vars"]),
+		pass:         r.constant(f["pass"]).number(f["pass"], positive, 100),
+		limits:       r.constant(f["limits"]).limits(f["limits"]),
+		strategy:     hone.Strategy(r.constant(f["strategy"]).choice(f["strategy"], "auto", "revise", "fresh")),
+		noSteering:   f["steer"] != nil && !r.constant(f["steer"]).flag(f["steer"]),
+		noCleaning:   f["clean"] != nil && !r.constant(f["clean"]).flag(f["clean"]),
+		allowRepeats: r.constant(f["allow_repeats"]).flag(f["allow_repeats"]),
+		extractCode:  r.constant(f["extract"]).choice(f["extract"], "code") != "",
+		lessons:      f["lessons"] != nil && r.constant(f["lessons"]).flag(f["lessons"]),
+		withholds:    r.constant(f["not_passed"]).choice(f["not_passed"], "return", "error") == "error",
+		writer:       r.model(f["writer"]),
+		judge:        r.model(f["judge"]),
+		escalate:     r.model(f["escalate"]),
 	}
 	r.raw(f["prompt"])
 	r.raw(f["system"])

@@ -58,6 +58,7 @@ func (a *app) addLoop(cmd *cobra.Command, f *specFlags) {
 	f.addWriting(cmd)
 	cmd.Flags().StringVar((*string)(&f.Strategy), "strategy", "", "`MOVE` after a failed draft: auto, revise or fresh")
 	cmd.Flags().BoolVar(&f.NoSteering, "no-steer", false, "keep the checks out of decoding")
+	cmd.Flags().BoolVar(&f.NoCleaning, "no-clean", false, "leave wrappers, such as a preamble or a fence, on replies")
 	cmd.Flags().BoolVar(&a.noSave, "no-save", false, "keep no record, so nothing can be resumed")
 }
 

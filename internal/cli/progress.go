@@ -42,6 +42,7 @@ func (a *app) watch() func(hone.Event) {
 		case hone.EventRetry:
 			a.notes.Line(term.Yellow.Sprintf("  %s", e.Text))
 		case hone.EventEvaluated:
+			printRemovals(a.notes, e.Round.Removed)
 			printVerdicts(a.notes, e.Round.Criteria)
 			a.notes.Linef("")
 		}
@@ -51,6 +52,12 @@ func (a *app) watch() func(hone.Event) {
 var marks = map[hone.Outcome]term.Span{
 	hone.Pass: {Style: term.Green, Text: "✓"}, hone.Fail: {Style: term.Red, Text: "✗"},
 	hone.Skipped: {Style: term.Dim, Text: "-"}, hone.Error: {Style: term.Yellow, Text: "!"},
+}
+
+func printRemovals(p *term.Printer, removed []hone.Removal) {
+	for _, r := range removed {
+		p.Line(term.Dim.Sprintf("  removed %s: %s", r.Kind, report.Clip(strings.Join(strings.Fields(r.Text), " "), 200)))
+	}
 }
 
 func printVerdicts(p *term.Printer, verdicts []hone.Verdict) {

@@ -85,6 +85,7 @@ func (t *task) loop(ctx context.Context, models *spec.Models, job Job, vars map[
 		return nil, fmt.Errorf("the criterion %s needs a judge; leave out --judge none", judged[0].ID)
 	}
 	l.Task, l.Limits.Time, l.NoSteering = vars["task"], cmp.Or(l.Limits.Time, defaultTime), true
+	l.NoCleaning, l.AllowRepeats = true, true // A draft is a diff.
 	if job.Agent != nil {
 		l.Writer = writer{task: t, Model: t.confine(job, l.Limits.Cost)}
 	}

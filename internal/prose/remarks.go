@@ -128,7 +128,7 @@ func Remarks(draft string, r Request) []Remark {
 		said.namesItself && said.namesLimit,
 		said.namesItself && startsWithAny(phrase(words), " this revis", " the revised ", " this rewrit", " in this revis"),
 		headsChanges(note):
-		if !r.asksFor(note) && !r.asksToReport(note) {
+		if !r.demandsMostOf(note) && !r.asksToReport(note) {
 			sure := said.namesReply && (said.reportsEdit || said.claimsCompliance) && !readerWords.hasAny(words)
 			remarks = append(remarks, Remark{strings.TrimSpace(note), sure})
 		}

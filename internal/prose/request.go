@@ -10,7 +10,7 @@ type Request struct {
 	System, Task string
 	// Requirements are the criteria in words. What they quote is demanded.
 	Requirements []string
-	// Demanded are other texts that a check looks for.
+	// Demanded are the openings, closings and choices that checks look for.
 	Demanded []string
 	// Given is the document that is being edited, if any.
 	Given string
@@ -57,9 +57,21 @@ func (r Request) mentions(parts ...string) bool {
 func (r Request) asksFor(passage string) bool {
 	words := splitWords(passage)
 	own := phrase(words)
-	return r.holds(words) || slices.ContainsFunc(r.demanded(), func(text string) bool {
+	return r.holds(words) || slices.ContainsFunc(r.Demanded, func(text string) bool {
+		return text != "" && (strings.HasPrefix(own, phraseOf(text)) || strings.HasSuffix(own, phraseOf(text)))
+	}) || slices.ContainsFunc(r.demanded(), func(text string) bool {
 		wanted := splitWords(text)
 		return len(wanted) > 1 && strings.Contains(own, phrase(wanted))
+	})
+}
+
+// demandsMostOf reports whether a passage is in the request, or is mostly what a check looks
+// for. A remark may well name the order number that it has added.
+func (r Request) demandsMostOf(passage string) bool {
+	words := splitWords(passage)
+	return r.holds(words) || slices.ContainsFunc(r.demanded(), func(text string) bool {
+		wanted := splitWords(text)
+		return 3*len(wanted) >= len(words) && strings.Contains(phrase(words), phrase(wanted))
 	})
 }
 

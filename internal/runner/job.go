@@ -51,6 +51,9 @@ func (job Job) Loop(ctx context.Context, models *spec.Models) (*hone.Loop, error
 	job.Chat.join(loop)
 	switch job.Kind {
 	case store.Check: // Its draft goes to Evaluate.
+		if job.Draft == job.Vars["input"] && strings.Contains(loop.Task, job.Draft) {
+			loop.Draft = job.Draft // A folder's file is also {{input}}, and so no echo of the task.
+		}
 	case store.Sample:
 		loop.Limits.Rounds = 1
 	default:

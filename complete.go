@@ -1,0 +1,105 @@
+package hone
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/prose"
+)
+
+// incompleteness returns the failed verdict on `complete`, or nil if the round's text is
+// worth putting to the rubric.
+func (r *run) incompleteness(round Round, cutOff bool) *Verdict {
+	switch {
+	case cutOff:
+		return incomplete("the draft was cut off at the token cap", "write less, and finish it")
+	case strings.TrimSpace(round.Output) == "":
+		return incomplete("the draft is empty", "write a full answer")
+	}
+	request, wanted := r.request()
+	if r.extractsCode() || wanted.Choices != nil {
+		return nil
+	}
+	if !r.loop.AllowRepeats {
+		if v := senselessness(round.Output, r.withFeedback(request)); v != nil {
+			return v
+		}
+	}
+	if r.loop.NoCleaning || round.Move == MoveGiven {
+		return nil
+	}
+	return r.doubt(prose.Remarks(round.Output, request))
+}
+
+func incomplete(reason, fix string) *Verdict {
+	return &Verdict{ID: completeID, Outcome: Fail, Reason: reason, Fix: fix}
+}
+
+// senselessness gives its passage as a Quote, which the writer is not shown and so cannot copy again.
+func senselessness(text string, request prose.Request) (v *Verdict) {
+	flaw, passage := prose.FindFlaw(text, request)
+	switch flaw {
+	case prose.Echo:
+		v = incomplete("the draft only repeats the request", "do what the request asks")
+	case prose.Copy:
+		v = incomplete("the draft copies the instructions or the feedback", "write only what is meant for the reader")
+	case prose.Loop:
+		v = incomplete("the draft says the same thing over and over", "say each thing once")
+	default:
+		return nil
+	}
+	const longestQuote = 200
+	v.Quote = strings.ToValidUTF8(passage[:min(len(passage), longestQuote)], "")
+	return v
+}
+
+// withFeedback adds the words that the loop has put in the prompt.
+func (r *run) withFeedback(request prose.Request) prose.Request {
+	if len(r.rounds) == 0 {
+		request.Scaffolding = firstScaffolding
+		return request
+	}
+	request.Scaffolding = slices.Concat(firstScaffolding, laterScaffolding)
+	var b Brief
+	r.addFeedback(&b, MoveFresh)
+	for _, p := range b.Problems {
+		if request.Feedback = append(request.Feedback, p.Feedback); p.Requirement != "" && p.Feedback != "" {
+			request.Problems = append(request.Problems, p.String())
+		}
+	}
+	for _, round := range []Round{r.rounds[r.best(len(r.rounds))], r.rounds[len(r.rounds)-1]} {
+		for _, v := range round.Criteria {
+			if v.ID == completeID {
+				request.Scaffolding = append(request.Scaffolding, v.Reason)
+			}
+			if v.Outcome == Fail {
+				request.Feedback = append(request.Feedback, v.Reason, v.Fix)
+			}
+		}
+	}
+	return request
+}
+
+// doubt asks the writer about passages that may be remarks on the draft. One that the writer
+// keeps after being asked is content, unless it surely is not.
+func (r *run) doubt(remarks []prose.Remark) *Verdict {
+	var passages []string
+	for _, remark := range remarks {
+		if remark.Sure || !r.wasAskedAbout(remark.Text) {
+			passages = append(passages, remark.Text)
+		}
+	}
+	if passages == nil {
+		return nil
+	}
+	v := incomplete("the draft seems to have a remark about itself", "leave that out, unless it is meant for the reader")
+	v.Spans = NewSpans(passages...)
+	return v
+}
+
+func (r *run) wasAskedAbout(passage string) bool {
+	return slices.ContainsFunc(r.rounds, func(round Round) bool {
+		flaw := round.flaw()
+		return flaw != nil && slices.ContainsFunc(flaw.Spans.Texts(), func(asked string) bool { return prose.Resembles(asked, passage) })
+	})
+}

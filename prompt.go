@@ -1,0 +1,94 @@
+package hone
+
+import (
+	"fmt"
+	"strings"
+)
+
+// The loop's own words in a prompt.
+const (
+	beBrief      = "Be brief. Use under"
+	textAlone    = "Reply with the text alone, and no remarks about it."
+	bestSoFar    = "The best draft so far:"
+	failsThese   = "It fails these:"
+	failedThese  = "An earlier answer failed these:"
+	brokeAnother = "Fixing one of these broke another."
+	fixWhatFails = "fix what fails and keep the other requirements true."
+	wholeText    = "Reply with the whole text and nothing else."
+	thisIsTry    = "This is try"
+	newAnswer    = "Write a new answer that meets every requirement"
+	newVersion   = "Write a new version of the original that meets every requirement"
+	notRightYet  = "The answer is not right yet. Work it out again."
+)
+
+// A draft that has one of these was copied from its prompt.
+var (
+	firstScaffolding = []string{beBrief, textAlone}
+	laterScaffolding = []string{
+		bestSoFar, failsThese, failedThese, brokeAnother, fixWhatFails, wholeText, thisIsTry, newAnswer, newVersion, notRightYet,
+	}
+)
+
+// Prompt returns the brief as one message.
+func (b Brief) Prompt() string {
+	stable, changing := b.prompt()
+	return stable + changing
+}
+
+// prompt returns the part that every round repeats, which providers cache,
+// and the part that is this round's own.
+func (b Brief) prompt() (stable, changing string) {
+	var p strings.Builder
+	for _, d := range b.Context {
+		fmt.Fprintf(&p, "<context name=%q>\n%s\n</context>\n\n", d.Name, strings.TrimSpace(d.Text))
+	}
+	p.WriteString(strings.TrimSpace(b.Task))
+	writeList(&p, "Requirements:", b.Requirements)
+	split := p.Len()
+
+	problems := make([]string, len(b.Problems))
+	for i, problem := range b.Problems {
+		problems[i] = problem.String()
+	}
+	if b.Draft != "" {
+		fmt.Fprintf(&p, "\n\n%s\n<draft>\n%s\n</draft>", bestSoFar, b.Draft)
+		writeList(&p, failsThese, problems)
+	} else {
+		if b.Original != "" && !strings.Contains(p.String(), strings.TrimSpace(b.Original)) {
+			fmt.Fprintf(&p, "\n\nThe original:\n<draft>\n%s\n</draft>", b.Original)
+		}
+		writeList(&p, failedThese, problems)
+	}
+	writeList(&p, brokeAnother+" "+mustHold(len(b.Together))+" at the same time:", b.Together)
+	switch { // The number keeps any two requests apart.
+	case b.Draft != "":
+		fmt.Fprintf(&p, "\n\nWrite draft %d: %s %s", b.Round, fixWhatFails, wholeText)
+	case b.Original != "":
+		fmt.Fprintf(&p, "\n\n%s %d. %s. %s", thisIsTry, b.Round, newVersion, wholeText)
+	case b.Round > 1:
+		fmt.Fprintf(&p, "\n\n%s %d. %s, and nothing else.", thisIsTry, b.Round, newAnswer)
+	case b.Round == 1 && len(b.Requirements) > 0: // With none, the prompt stays the user's own, as an adapter learned it.
+		p.WriteString("\n\n" + textAlone)
+	}
+	return p.String()[:split], p.String()[split:]
+}
+
+func (p Problem) String() string {
+	if p.Requirement == "" || p.Feedback == "" {
+		return p.Requirement + p.Feedback
+	}
+	return p.Requirement + " (" + p.Feedback + ")"
+}
+
+func mustHold(n int) string {
+	if n == 2 {
+		return "Both must hold"
+	}
+	return "All must hold"
+}
+
+func writeList(p *strings.Builder, title string, items []string) {
+	if len(items) > 0 {
+		p.WriteString("\n\n" + title + "\n- " + strings.Join(items, "\n- "))
+	}
+}
