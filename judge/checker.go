@@ -23,7 +23,7 @@ func (j Checker) Info() llm.Info { return j.Model.Info() }
 // Estimate returns what the calls are likely to take.
 func (j Checker) Estimate(s hone.Submission) llm.Usage {
 	_, aboutClaims := splitCriteria(s.Criteria)
-	return estimateClaimByClaim(j.Model, s, aboutClaims, checkerRequest)
+	return estimateClaimByClaim(j.Model, s, aboutClaims, j.request)
 }
 
 // Evaluate asks about each sentence that may hold a claim.
@@ -40,7 +40,7 @@ func (j Checker) findSupport(ctx context.Context, g grounding) ([]finding, error
 	threshold := cmp.Or(judgingOf(g.criterion).Threshold, j.Threshold, 0.5)
 	var findings []finding
 	for _, claim := range g.claims {
-		resp, err := hone.Ask(ctx, j.Model, checkerRequest(g, claim))
+		resp, err := hone.Ask(ctx, j.Model, j.request(g, claim))
 		if err != nil {
 			return nil, err
 		}
@@ -58,11 +58,12 @@ func (j Checker) findSupport(ctx context.Context, g grounding) ([]finding, error
 	return findings, nil
 }
 
-// checkerRequest has no system prompt, since the checker's own template brings one.
-func checkerRequest(g grounding, claim string) llm.Request {
-	document := "Document: " + g.source.excerpt([]string{claim}, wholeSourceBytes, excerptBytes) + "\n"
+// request has no system prompt, since the checker's own template brings one.
+func (j Checker) request(g grounding, claim string) llm.Request {
+	document := "Document: " + g.source.excerpt([]string{claim}, claimView.within(j.Info())) + "\n"
+	asked := document + "Claim: " + oneLine(claim)
 	return llm.Request{
-		Messages:    []llm.Message{{Role: llm.User, Content: document + "Claim: " + oneLine(claim), Stable: len(document)}},
+		Messages:    []llm.Message{{Role: llm.User, Content: asked, Stable: len(document)}},
 		MaxTokens:   4,
 		TopTokens:   20,
 		Temperature: new(0.0),

@@ -72,13 +72,16 @@ type finding struct {
 type claimJudge func(context.Context, grounding) ([]finding, error)
 
 // evaluateClaims stops at the first criterion with a sentence that could not be judged.
-func evaluateClaims(ctx context.Context, s hone.Submission, criteria hone.Rubric, find claimJudge) ([]hone.Verdict, error) {
+func evaluateClaims(
+	ctx context.Context, s hone.Submission, criteria hone.Rubric, find claimJudge,
+) ([]hone.Verdict, error) {
 	var verdicts []hone.Verdict
 	for _, c := range criteria {
 		g := newGrounding(s, c)
 		switch {
 		case g.source.text == "":
-			return verdicts, fmt.Errorf("%s has no source to check claims against; give a prompt, context or `from`", c.ID)
+			return verdicts, fmt.Errorf("%s has no source to check claims against; "+
+				"give a prompt, context or `from`", c.ID)
 		case len(g.claims) > mostClaims:
 			return verdicts, fmt.Errorf("%s: the draft has %d sentences to check, and the most is %d; split it",
 				c.ID, len(g.claims), mostClaims)

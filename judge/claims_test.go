@@ -66,6 +66,11 @@ func TestOnlyPlainCourtesiesEscapeTheJudge(t *testing.T) {
 		"Did you know that shipping is free?":                true,
 		"A courier comes tomorrow, is that all right?":       true,
 		"Can you wait until Friday, when the courier comes?": true,
+		"Sorry, we do not accept that.":                      true,
+		"Sorry that we can not help you.":                    true,
+		"Please do not hesitate to contact us.":              false,
+		"Thank you.\nRefund Approved.":                       true,
+		"Hi クーポンを送ります":                                       true,
 		"Please send the kettle back.":                       true,
 		"Please contact us on 0800 123.":                     true,
 		"Thanks,\nYour voucher is enclosed":                  true,
@@ -145,6 +150,15 @@ func TestALongSourceIsCutToTheNearestPassages(t *testing.T) {
 		if prompt := model.Prompt(0); v.Outcome != hone.Pass || len(prompt) > 30_000 || !strings.Contains(prompt, "night ferry") {
 			t.Errorf("%T: %s, with a prompt of %d bytes", j, v.Outcome, len(prompt))
 		}
+	}
+}
+
+func TestASourceIsCutToTheJudgesContext(t *testing.T) {
+	model := llmtest.Texts(`{"s1": {"quotes": ["paid within 5 working days"], "verdict": "supported"}}`)
+	model.About.Context = 2048
+	claimsVerdict(t, judge.Reasoned{Model: model}, strings.Repeat(policy+" ", 200), refund)
+	if tokens := model.Requests()[0].EstimateTokens(); tokens > model.About.Context {
+		t.Errorf("the prompt has %d tokens", tokens)
 	}
 }
 

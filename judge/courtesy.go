@@ -21,33 +21,38 @@ var (
 	// courtesyWords cannot be put together into a fact or a promise.
 	courtesyWords = setOf(`a about accept again all always am an any anything anytime are ask assistance
 		attention be bringing business can care cause caused choosing concern concerns contact contacting
-		customer day deeply delay disappointing disappointment do don't else experience experienced extremely
+		customer day deeply delay disappointing disappointment else experience experienced extremely
 		feedback for frustrating frustration further get getting happened has have having hear hearing helpful
 		helps how i i'm if in inconvenience is issue issues it know letting look loyalty matter may me message
-		more most much must need news not of once or other our out patience problem problems queries question
-		questions reach reaching really require satisfaction serve sincere sincerely sincerest situation so soon
+		more most much must need news of once or other our out patience problem problems queries question
+		questions reach reaching really require satisfaction see seeing serve serving shopping sincere sincerely sincerest situation so soon
 		team terribly that the there there's this to top touch trouble truly upsetting us very we we're with
 		writing you you're you've your`)
+	noHesitation = strings.NewReplacer("do not hesitate", "hesitate", "don't hesitate", "hesitate")
 	// commitments turn courteous words into a promise, as in "we are happy to contact you".
-	commitments = regexp.MustCompile(`\b(?:we|i|we're|i'm|team)(?: (?:are|am|is|can|may|must|happy|glad|here|sure|hope|to|be))*` +
+	commitments = regexp.MustCompile(`\b(?:we|i|we're|i'm|team)` +
+		`(?: (?:are|am|is|can|may|must|happy|glad|here|sure|hope|to|be))*` +
 		` (?:contact|contacting|reach|reaching|get|getting|in touch|look (?:in|out|for)|accept|writing|message)\b`)
 
-	// regrets and thanks may name what they are about, in the source's words.
-	aboutSomething = regexp.MustCompile(`^(?:(?:i|i'm|we|we're|am|are|so|very|really|truly|sincerely|our|my) )*` +
-		`(?:sorry|apologi[sz]e|apologies|thanks|thank you)(?: to hear)? (?:for|about) `)
+	// aboutSomething opens a regret or thanks, which may name its subject, in the source's words.
+	aboutSomething = regexp.MustCompile(
+		`^(?:(?:i|i'm|we|we're|am|are|so|very|really|truly|sincerely|our|my) )*` +
+			`(?:sorry|apologi[sz]e|apologies|thanks|thank you)(?: to hear)? (?:for|about) `)
 	greeting = regexp.MustCompile(`^(?i:dear|hi|hello|hey|greetings|good (?:morning|afternoon|evening))\b`)
 	closing  = regexp.MustCompile(`^(?:(?:with |all the |yours )?(?:best|kind|kindest|warm|warmest|many)? ?` +
 		`(?:regards|wishes|best|sincerely|faithfully|truly|thanks|thank you|cheers|warmly)(?: yours)?|take care)$`)
 	questionOpeners = setOf(`am are can could do does has have how is may shall should was were what what's
 		when where which who why will would did`)
 	// A question that tells, as in "Did you know that…", is a statement.
-	telling = regexp.MustCompile(`\b(?:know|aware|mention|realise|realize|heard|remember|told|tell you|that)\b|'ll\b|. will\b`)
+	telling = regexp.MustCompile(`\b(?:know|aware|mention|realise|realize|heard|remember|told|tell you|that)\b` +
+		`|'ll\b|. will\b`)
 	// promising matches the plain ways to make a promise.
 	promising        = regexp.MustCompile(`\b(?:will|shall|guarantee|promise|going to)\b|'ll\b`)
 	firstPersonWords = setOf(`i i'm we we're our us`)
 	wish             = regexp.MustCompile(`^(?:Have|Enjoy|That|This must)\b`)
 	// willingness is the courteous future, which promises nothing.
-	willingness = regexp.MustCompile(`(?:will|'ll) (?:be (?:more than )?(?:happy|glad|pleased) to|gladly|do (?:our|my) best to) (?:help|assist|answer)\b`)
+	willingness = regexp.MustCompile(`(?:will|'ll) ` +
+		`(?:be (?:more than )?(?:happy|glad|pleased) to|gladly|do (?:our|my) best to) (?:help|assist|answer)\b`)
 )
 
 func isStockWord(word string) bool { return courtesyOpeners[word] || courtesyWords[word] }
@@ -64,8 +69,10 @@ func unsettledClauses(sentence string, src *source) []string {
 	for i, clause := range clauses {
 		clause = strings.Trim(clause, " \t\r\n*_.")
 		words := wordsOf(clause)
-		asks := isQuestion && i == len(clauses)-1 && questionOpeners[words[0]] && !telling.MatchString(strings.Join(words, " "))
-		addresses := i > 0 && len(words) == 1 && isName(clause) && (src.has(stem(words[0])) || greeting.MatchString(sentence))
+		asks := isQuestion && i == len(clauses)-1 && questionOpeners[words[0]] &&
+			!telling.MatchString(strings.Join(words, " "))
+		addresses := i > 0 && len(words) == 1 && isName(clause) &&
+			(src.has(stem(words[0])) || greeting.MatchString(sentence))
 		if !asks && !addresses && !isGreeting(clause) && !isCourteousClause(words, src) {
 			unsettled = append(unsettled, clause)
 		}
@@ -82,11 +89,13 @@ func promisesOrCounts(sentence string, src *source) bool {
 }
 
 // mayBeCourtesy reports whether a sentence is worth asking a judge about as one: it speaks
-// as or to a person, exclaims or leads in, and is not plainly a claim.
+// as or to a person, exclaims, leads in or is not English, and is not plainly a claim.
 func mayBeCourtesy(sentence string, src *source) bool {
 	personal := func(word string) bool { return courtesyOpeners[word] || firstPersonWords[word] }
-	looksIt := strings.ContainsAny(sentence[len(sentence)-1:], "!?:,") || wish.MatchString(sentence) ||
-		slices.ContainsFunc(wordsOf(sentence), personal)
+	words := wordsOf(sentence)
+	isEnglish := slices.ContainsFunc(words, func(word string) bool { return functionWords[word] })
+	looksIt := !isEnglish || strings.ContainsAny(sentence[len(sentence)-1:], "!?:,") || wish.MatchString(sentence) ||
+		slices.ContainsFunc(words, personal)
 	return looksIt && !promisesOrCounts(sentence, src)
 }
 
@@ -98,7 +107,9 @@ func isGreeting(clause string) bool {
 }
 
 func isCourteousClause(words []string, src *source) bool {
-	text := strings.Join(words, " ")
+	// A denial is a fact, except in this one phrase.
+	text := noHesitation.Replace(strings.Join(words, " "))
+	words = strings.Fields(text)
 	if closing.MatchString(text) {
 		return true
 	}
@@ -121,7 +132,7 @@ func isName(text string) bool {
 	words := strings.Fields(text)
 	return len(words) <= mostWords && !hasDigit(text) && !promising.MatchString(strings.ToLower(text)) &&
 		!slices.ContainsFunc(words, func(word string) bool {
-			return unicode.IsLower([]rune(word)[0]) && word != "team" && word != "support"
+			return !unicode.IsUpper([]rune(word)[0]) && word != "team" && word != "support"
 		})
 }
 
@@ -130,7 +141,7 @@ func isSignature(sentences []string, i int) bool {
 	const mostLines = 3
 	for at := i; at > 0 && at > i-mostLines && isName(sentences[at]); at-- {
 		if closing.MatchString(strings.Join(wordsOf(sentences[at-1]), " ")) {
-			return !strings.ContainsAny(sentences[i], "!@/")
+			return !strings.ContainsAny(sentences[i], "!@/") && !strings.HasSuffix(sentences[i], ".")
 		}
 	}
 	return false

@@ -69,7 +69,9 @@ func (j Reasoned) evaluatePlain(ctx context.Context, s hone.Submission, criteria
 type unusableError struct{ error }
 
 // askUntilUsable asks up to three times. read returns what is wrong with a reply, if anything.
-func (j Reasoned) askUntilUsable(ctx context.Context, request func(reminder string) llm.Request, read func(llm.Response) string) error {
+func (j Reasoned) askUntilUsable(
+	ctx context.Context, request func(reminder string) llm.Request, read func(llm.Response) string,
+) error {
 	const tries = 3
 	var problem, reminder string
 	room := j.Info().Room
@@ -90,9 +92,11 @@ func (j Reasoned) askUntilUsable(ctx context.Context, request func(reminder stri
 				return nil
 			}
 		}
-		reminder = fmt.Sprintf("\n\nReply %d could not be used: %s. Answer again in your own words, briefly, with only the JSON object.", try, problem)
+		reminder = fmt.Sprintf("\n\nReply %d could not be used: %s. "+
+			"Answer again in your own words, briefly, with only the JSON object.", try, problem)
 	}
-	return unusableError{fmt.Errorf("%s gave no usable verdict in %d tries (%s); use a stronger judge or raise its max_tokens",
+	return unusableError{fmt.Errorf("%s gave no usable verdict in %d tries (%s); "+
+		"use a stronger judge or raise its max_tokens",
 		j.Info().Name, tries, problem)}
 }
 
@@ -119,13 +123,15 @@ func reasonedRequest(s hone.Submission, reminder string) llm.Request {
 			fmt.Fprintf(&p, "  Score it from 0 (not at all) to %g (flawless).\n", c.Scale.Of)
 		}
 		if c.Reference != "" {
-			fmt.Fprintf(&p, "  A known-good answer, which your reason and fix must not give away:\n%s\n", fence("reference", c.Reference))
+			fmt.Fprintf(&p, "  A known-good answer, which your reason and fix must not give away:\n%s\n",
+				fence("reference", c.Reference))
 		}
 		if examples := judgingOf(c).Examples; len(examples) > 0 {
 			p.WriteString("  Other drafts, and how they were judged on this:\n")
 			writeExamples(&p, examples)
 		}
-		shapes = append(shapes, fmt.Sprintf(`%s: {"quote": "…", "reason": "…", %s, "fix": "…"}`, textio.QuoteJSON(c.ID), answer))
+		shapes = append(shapes, fmt.Sprintf(`%s: {"quote": "…", "reason": "…", %s, "fix": "…"}`,
+			textio.QuoteJSON(c.ID), answer))
 	}
 	fmt.Fprintf(&p, "\nFormat: {%s}\n\n", strings.Join(shapes, ", "))
 	stable := p.Len()
@@ -160,8 +166,10 @@ func schema(criteria hone.Rubric) json.RawMessage {
 		if c.Scale != nil {
 			name, kind = "score", `{"type":"number"}`
 		}
-		fields := fmt.Sprintf(`"quote":{"type":"string"},"reason":{"type":"string"},%q:%s,"fix":{"type":"string"}`, name, kind)
-		properties = append(properties, textio.QuoteJSON(c.ID)+":"+fmt.Sprintf(objectSchema, fields, fmt.Sprintf(`"quote","reason",%q,"fix"`, name)))
+		fields := fmt.Sprintf(`"quote":{"type":"string"},"reason":{"type":"string"},`+
+			`%q:%s,"fix":{"type":"string"}`, name, kind)
+		required := fmt.Sprintf(`"quote","reason",%q,"fix"`, name)
+		properties = append(properties, textio.QuoteJSON(c.ID)+":"+fmt.Sprintf(objectSchema, fields, required))
 		ids = append(ids, textio.QuoteJSON(c.ID))
 	}
 	return fmt.Appendf(nil, objectSchema, strings.Join(properties, ","), strings.Join(ids, ","))

@@ -16,14 +16,8 @@ import (
 	"github.com/hone/hone/llm"
 )
 
-const (
-	// claimsPerCall keeps a reply, with its quotes, well within a model's usual cap.
-	claimsPerCall = 12
-	// A reasoning judge is shown a source of up to reasonedSourceBytes whole. Of a longer
-	// one, reasonedExcerptBytes are shown.
-	reasonedSourceBytes  = 60_000
-	reasonedExcerptBytes = 24_000
-)
+// claimsPerCall keeps a reply, with its quotes, well within a model's usual cap.
+const claimsPerCall = 12
 
 // The verdicts on one sentence.
 const (
@@ -48,14 +42,16 @@ func (j Reasoned) findSupport(ctx context.Context, g grounding) ([]finding, erro
 
 // askAboutClaims asks again about a claim with no answer, or with support that does not hold
 // up. After the last try the first is an error, and the second is unsupported.
-func (j Reasoned) askAboutClaims(ctx context.Context, g grounding, claims []string, quotable string) ([]finding, error) {
+func (j Reasoned) askAboutClaims(
+	ctx context.Context, g grounding, claims []string, quotable string,
+) ([]finding, error) {
 	findings := make([]finding, len(claims))
 	answered := make([]bool, len(claims))
 	open := make([]int, len(claims))
 	for i := range open {
 		open[i] = i
 	}
-	request := func(reminder string) llm.Request { return claimsRequest(g, claims, open, reminder) }
+	request := func(reminder string) llm.Request { return j.claimsRequest(g, claims, open, reminder) }
 	read := func(resp llm.Response) string {
 		answer, problem := answerAbout(resp, claims, open)
 		open = slices.DeleteFunc(open, func(i int) bool {
@@ -137,9 +133,9 @@ func checkQuotes(quotes []string, src *source, quotable string) (finding, error)
 }
 
 // claimsRequest lists all the claims, so that each has its context, and asks about the open ones.
-func claimsRequest(g grounding, claims []string, open []int, reminder string) llm.Request {
+func (j Reasoned) claimsRequest(g grounding, claims []string, open []int, reminder string) llm.Request {
 	var p strings.Builder
-	fmt.Fprintf(&p, "The source:\n%s\n\n", fence("source", g.source.excerpt(claims, reasonedSourceBytes, reasonedExcerptBytes)))
+	fmt.Fprintf(&p, "The source:\n%s\n\n", fence("source", g.source.excerpt(claims, batchView.within(j.Info()))))
 	if examples := judgingOf(g.criterion).Examples; len(examples) > 0 {
 		p.WriteString("Sentences that were judged before, where fail means unsupported:\n")
 		writeExamples(&p, examples)
@@ -164,8 +160,8 @@ func claimsRequest(g grounding, claims []string, open []int, reminder string) ll
 }
 
 func claimsSchema(open []int) json.RawMessage {
-	fields := fmt.Sprintf(`"quotes":{"type":"array","items":{"type":"string"}},"verdict":{"type":"string","enum":[%q,%q,%q]}`,
-		supported, unsupported, noClaim)
+	fields := fmt.Sprintf(`"quotes":{"type":"array","items":{"type":"string"}},`+
+		`"verdict":{"type":"string","enum":[%q,%q,%q]}`, supported, unsupported, noClaim)
 	var properties, ids []string
 	for _, i := range open {
 		id := textio.QuoteJSON(claimID(i))
@@ -186,7 +182,7 @@ func (j Reasoned) estimateClaims(s hone.Submission, c hone.Criterion) llm.Usage 
 	var total llm.Usage
 	for claims := range slices.Chunk(g.claims[:min(len(g.claims), mostClaims)], claimsPerCall) {
 		output := tokensPerClaim*len(claims) + len(strings.Join(claims, ""))/bytesPerToken
-		total = total.Add(estimate(j.Model, output, claimsRequest(g, claims, make([]int, len(claims)), "")))
+		total = total.Add(estimate(j.Model, output, j.claimsRequest(g, claims, make([]int, len(claims)), "")))
 	}
 	return total
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/hone/hone/llm"
 )
 
 // A source is the text that claims must rest on, in passages that can be searched.
@@ -76,13 +78,36 @@ func (s *source) novelty(sentence string) (share float64, pairs int) {
 	return float64(len(added)) / float64(len(stemsOf(sentence))+padding), pairs
 }
 
-// excerpt returns the whole source if it has at most limit bytes. Otherwise it returns, in
-// their order, the passages that best match the claims, up to room bytes. Each claim picks
-// in turn, so that none goes without.
-func (s *source) excerpt(claims []string, limit, room int) string {
-	if len(s.text) <= limit {
+// A view says how much of a source one request may show.
+type view struct {
+	// whole is the longest source that is shown whole, and excerpt what is shown of a longer
+	// one. Both are in bytes.
+	whole, excerpt int
+}
+
+var (
+	// claimView goes with a request for each claim. It fits a context of 4,096 tokens.
+	claimView = view{whole: 9000, excerpt: 3000}
+	// batchView goes with a request for several claims.
+	batchView = view{whole: 60_000, excerpt: 24_000}
+)
+
+// within narrows v to half of a model's context, if that is known, at three bytes a token.
+func (v view) within(model llm.Info) view {
+	if model.Context == 0 {
+		return v
+	}
+	room := max(passageBytes, model.Context*3/2)
+	return view{min(v.whole, room), min(v.excerpt, room)}
+}
+
+// excerpt returns the whole source if it fits the view. Otherwise it returns, in their order,
+// the passages that best match the claims. Each claim picks in turn, so that none goes without.
+func (s *source) excerpt(claims []string, v view) string {
+	if len(s.text) <= v.whole {
 		return s.text
 	}
+	room := v.excerpt
 	rankings := make([][]int, len(claims))
 	for i, claim := range claims {
 		rankings[i] = s.rank(claim)

@@ -31,7 +31,7 @@ func (j YesNo) Info() llm.Info { return j.Model.Info() }
 // Estimate returns what the calls are likely to take.
 func (j YesNo) Estimate(s hone.Submission) llm.Usage {
 	plain, aboutClaims := splitCriteria(s.Criteria)
-	total := estimateClaimByClaim(j.Model, s, aboutClaims, claimRequest)
+	total := estimateClaimByClaim(j.Model, s, aboutClaims, j.claimRequest)
 	for _, c := range plain {
 		total = total.Add(estimate(j.Model, 1, yesNoRequest(s, c)))
 	}
@@ -138,7 +138,8 @@ func yesNoRequest(s hone.Submission, c hone.Criterion) llm.Request {
 		fmt.Fprintf(&background, "The original, which the next text revises: %s\n", textio.QuoteJSON(given))
 	}
 	task := cmp.Or(strings.TrimSpace(s.Task), "Write a text.")
-	fmt.Fprintf(&background, "The next text was written for this task, which is not part of it: %s", textio.QuoteJSON(task))
+	fmt.Fprintf(&background, "The next text was written for this task, which is not part of it: %s",
+		textio.QuoteJSON(task))
 	req := workedExamples()
 	req.Messages = slices.Concat(req.Messages, exchange(background.String(), "I will judge only the text."))
 	for _, e := range judgingOf(c).Examples {
@@ -167,5 +168,6 @@ func question(draft string, c hone.Criterion) string {
 	if c.Reference != "" {
 		reference = "A known-good answer: " + textio.QuoteJSON(c.Reference) + "\n"
 	}
-	return fmt.Sprintf("Text: %s\n%sRequirement: %s\nDoes the text meet the requirement?", textio.QuoteJSON(draft), reference, c.Text)
+	return fmt.Sprintf("Text: %s\n%sRequirement: %s\nDoes the text meet the requirement?",
+		textio.QuoteJSON(draft), reference, c.Text)
 }

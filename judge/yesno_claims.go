@@ -7,22 +7,14 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/llm"
 )
 
-const (
-	// wholeSourceBytes is the longest source that is shown whole with each claim. It leaves
-	// room in a context of 4,096 tokens. Of a longer one, excerptBytes are shown.
-	wholeSourceBytes = 9000
-	excerptBytes     = 3000
-
-	// courtesyThreshold is high, because a claim that is taken for a courtesy is never checked.
-	courtesyThreshold = 0.9
-)
+// courtesyThreshold is high, because a claim that is taken for a courtesy is never checked.
+const courtesyThreshold = 0.9
 
 // findSupport asks about each claim after the source, which the server then reads only once.
 // Models tend to say No to a courtesy, so those that fail get a second question.
@@ -30,7 +22,7 @@ func (j YesNo) findSupport(ctx context.Context, g grounding) ([]finding, error) 
 	threshold := cmp.Or(judgingOf(g.criterion).Threshold, j.claimThreshold())
 	findings := make([]finding, len(g.claims))
 	for i, claim := range g.claims {
-		yes, err := j.ask(ctx, claimRequest(g, claim))
+		yes, err := j.ask(ctx, j.claimRequest(g, claim))
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +49,7 @@ func (j YesNo) findSupport(ctx context.Context, g grounding) ([]finding, error) 
 // isOnlyCourtesy asks about each clause alone, so that a promise cannot hide behind thanks.
 func (j YesNo) isOnlyCourtesy(ctx context.Context, clauses []string) (bool, error) {
 	for _, clause := range clauses {
-		req := workedCourtesies()
+		req := workedCourtesies
 		req.Messages = append(slices.Clip(req.Messages), llm.Message{Role: llm.User, Content: courtesyQuestion(clause)})
 		if yes, err := j.ask(ctx, req); err != nil || yes < courtesyThreshold {
 			return false, err
@@ -92,8 +84,8 @@ func discount(yes float64, src *source, claim string) float64 {
 
 // workedClaims and workedCourtesies are the starts of the requests, which servers cache.
 var (
-	workedClaims     = sync.OnceValue(func() llm.Request { return workedSentences("claims.json", claimQuestion) })
-	workedCourtesies = sync.OnceValue(func() llm.Request { return workedSentences("courtesies.json", courtesyQuestion) })
+	workedClaims     = workedSentences("claims.json", claimQuestion)
+	workedCourtesies = workedSentences("courtesies.json", courtesyQuestion)
 )
 
 func workedSentences(name string, question func(sentence string) string) llm.Request {
@@ -118,9 +110,10 @@ func courtesyQuestion(clause string) string {
 	return fmt.Sprintf("Words: %s\nOnly a courtesy?", textio.QuoteJSON(oneLine(clause)))
 }
 
-func claimRequest(g grounding, claim string) llm.Request {
-	req := workedClaims()
-	req.Messages = slices.Concat(req.Messages, sourceTurn(g.source.excerpt([]string{claim}, wholeSourceBytes, excerptBytes)))
+func (j YesNo) claimRequest(g grounding, claim string) llm.Request {
+	req := workedClaims
+	shown := g.source.excerpt([]string{claim}, claimView.within(j.Info()))
+	req.Messages = slices.Concat(req.Messages, sourceTurn(shown))
 	for _, e := range judgingOf(g.criterion).Examples {
 		req.Messages = append(req.Messages, exchange(claimQuestion(e.Draft), answerTo(e))...)
 	}
@@ -138,7 +131,9 @@ func claimQuestion(sentence string) string {
 
 // estimateClaimByClaim prices one request for each claim. Before there is a draft it allows
 // for a short one, since each sentence costs a reading of the source.
-func estimateClaimByClaim(model llm.Model, s hone.Submission, criteria hone.Rubric, request func(grounding, string) llm.Request) llm.Usage {
+func estimateClaimByClaim(
+	model llm.Model, s hone.Submission, criteria hone.Rubric, request func(grounding, string) llm.Request,
+) llm.Usage {
 	const fewestClaims, bytesPerClaim = 3, 100
 	var total llm.Usage
 	for _, c := range criteria {
