@@ -7,8 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/testkit"
 	"pgregory.net/rapid"
+
+	"github.com/hone/hone/internal/testkit"
 )
 
 const houseStyle = `---
