@@ -28,6 +28,9 @@ func (r Request) copied(draft []word) []word {
 		return draft[first : first+len(words)]
 	}
 	for i, sentence := range slices.Concat(r.Scaffolding, r.Problems) {
+		if !mayHaveRun(whole, sentence) {
+			continue
+		}
 		words := splitWords(sentence)
 		if found := find(words); found != nil && found[0].opens {
 			return found
@@ -39,8 +42,10 @@ func (r Request) copied(draft []word) []word {
 		}
 	}
 	// "Add the salt" may be a step of a recipe, so such advice is a copy only as the ending.
-	endings := r.endings(draft)
 	for _, advice := range slices.Concat(r.Feedback, r.Requirements) {
+		if !mayHaveRun(whole, advice) {
+			continue
+		}
 		words := splitWords(advice)
 		if len(words) < fewestWords || !isAdvice(words) {
 			continue
@@ -52,13 +57,29 @@ func (r Request) copied(draft []word) []word {
 		if found[0].opens && adviceWords[words[0].text] && ruleWords.hasAny(words) {
 			return found
 		}
-		for _, ending := range endings {
+		for _, ending := range r.endings(draft) {
 			if endsWith(ending, words) && ending[len(ending)-len(words)].opens {
 				return ending[len(ending)-len(words):]
 			}
 		}
 	}
 	return nil
+}
+
+// mayHaveRun rules out most sentences without splitting them. A copy has every word of a
+// sentence, or several in a row; only plain words in lower case are looked for.
+func mayHaveRun(draft, sentence string) bool {
+	const several = 4
+	all, inRow := true, 0
+	for field := range strings.FieldsSeq(sentence) {
+		isPlain := !strings.ContainsFunc(field, func(r rune) bool { return r < 'a' || r > 'z' })
+		if isPlain && !strings.Contains(draft, field) {
+			all, inRow = false, 0
+		} else if inRow++; inRow == several {
+			return true
+		}
+	}
+	return all
 }
 
 // endings returns the draft, and the draft without each closing that a check demands, which

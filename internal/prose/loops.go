@@ -20,6 +20,9 @@ type repetition struct {
 // looped returns the words that a draft says over and over, if they are no refrain, label,
 // table or code, and the request neither has nor wants the repetition.
 func (r Request) looped(draft string, words []word) []word {
+	if !mayLoop(words) {
+		return nil
+	}
 	if _, found := findLoop(draft, words); !found {
 		return nil
 	}
@@ -31,6 +34,30 @@ func (r Request) looped(draft string, words []word) []word {
 		return nil
 	}
 	return loop.unit
+}
+
+// mayLoop settles the usual draft without an index: in a loop, many pairs of words come again.
+// A clash of hashes can only count too many.
+func mayLoop(words []word) bool {
+	const enough = 20
+	var seen [4096]bool
+	var previous uint32
+	pairs, again := 0, 0
+	for _, w := range words {
+		if w.text[0] <= '9' {
+			continue // it may number a list
+		}
+		var sum uint32
+		for i := range len(w.text) {
+			sum = 31*sum + uint32(w.text[i])
+		}
+		slot := &seen[(previous*7919+sum)%uint32(len(seen))]
+		if pairs++; *slot {
+			again++
+		}
+		*slot, previous = true, sum
+	}
+	return again > 0 && again >= min(enough, pairs/4)
 }
 
 func findLoop(text string, words []word) (repetition, bool) {

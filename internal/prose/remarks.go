@@ -119,6 +119,9 @@ func Remarks(draft string, r Request) []Remark {
 	if _, heading := splitLastParagraph(body); headsChanges(heading) && !strings.Contains(heading, "\n") {
 		note = draft[len(body)-len(heading):]
 	}
+	if note == "" {
+		return remarks
+	}
 	words := splitWords(note)
 	said := readRemark(words)
 	aboutText := said.namesItself || said.namesLimit

@@ -71,11 +71,11 @@ func (r Request) isEcho(text string, draft []word) bool {
 	if len(draft) < fewestWords || r.Task == "" {
 		return false
 	}
-	task := splitWords(r.Task)
-	others := splitWords(strings.Join(r.Requirements, "\n") + "\n" + strings.Join(r.Scaffolding, "\n"))
-	if !onlyFrom(draft, task, others) {
+	prompt := strings.Join(slices.Concat([]string{r.Task}, r.Requirements, r.Scaffolding), "\n")
+	if hasNewWords(draft, prompt) || !onlyFrom(draft, splitWords(prompt)) {
 		return false
 	}
+	task := splitWords(r.Task)
 	copied := covered(task, draft)
 	var rest []word
 	for i, w := range task {
@@ -113,19 +113,32 @@ func (r Request) isEcho(text string, draft []word) bool {
 	}
 }
 
-// onlyFrom reports whether draft is made of runs of the sources' words. It allows fillers, and
-// one changed word in twenty between two runs.
-func onlyFrom(draft []word, sources ...[]word) bool {
-	source := slices.Concat(sources...)
+// wordsPerChange is how many words an echo has for each one that it may change.
+const wordsPerChange = 20
+
+// hasNewWords settles the usual draft from its first words, without indexing the prompt.
+func hasNewWords(draft []word, prompt string) bool {
+	const mostTried = 60
+	prompt, allowed := strings.ToLower(prompt), len(draft)/wordsPerChange
+	for _, w := range draft[:min(len(draft), mostTried)] {
+		if !fillers[w.text] && !strings.Contains(prompt, w.text) {
+			if allowed--; allowed < 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// onlyFrom reports whether draft is made of runs of the source's words. It allows fillers, and
+// a few changed words between two runs.
+func onlyFrom(draft, source []word) bool {
 	if len(draft) > 3*len(source)+10 {
 		return false
 	}
 	last := len(draft) - 1
 	for last > 0 && fillers[draft[last].text] {
 		last--
-	}
-	if !slices.ContainsFunc(source, func(w word) bool { return w.text == draft[last].text }) {
-		return false // the usual case, decided without an index
 	}
 	copied := covered(draft, source)
 	changed, first := 0, slices.Index(copied, true)
@@ -138,7 +151,7 @@ func onlyFrom(draft []word, sources ...[]word) bool {
 			changed++
 		}
 	}
-	return first >= 0 && changed <= len(draft)/20
+	return first >= 0 && changed <= len(draft)/wordsPerChange
 }
 
 // covered marks the words that are in a run of three which source has too.

@@ -27,6 +27,7 @@ func splitWords(text string) []word {
 	alone := false
 	for i, r := range text {
 		switch {
+		case 'a' <= r && r <= 'z' && start >= 0 && !alone: // most of any English text
 		case unicode.IsLetter(r) || unicode.IsDigit(r):
 			previous := alone
 			if alone = r >= 0x2E80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana); alone || previous {
