@@ -108,41 +108,72 @@ type Remark struct {
 	Sure bool
 }
 
-// Remarks returns the first line and the last paragraph of a draft, where they seem to speak
-// of the draft itself. Unlike what [Unwrap] removes, they might be content.
+// Remarks returns the opening and the ending of a draft, where they seem to speak of the draft
+// itself. Unlike what [Unwrap] removes, they might be content.
 func Remarks(draft string, r Request) []Remark {
 	var remarks []Remark
-	if opening, rest := splitPreamble(draft); rest != "" && announcesRevision(opening) && !r.asksFor(opening) {
+	add := func(passage string, sure bool) {
+		if !r.demandsMostOf(passage) && !r.asksToReport(passage) {
+			remarks = append(remarks, Remark{strings.TrimSpace(passage), sure})
+		}
+	}
+	opening, rest := splitPreamble(draft)
+	if first := splitWords(opening); rest != "" && announcesRevision(first) && !r.asksFor(opening) {
 		remarks = append(remarks, Remark{Text: strings.TrimSpace(opening)})
+	} else if rest != "" && isSurelyRemark(first) {
+		add(opening, false)
 	}
 	body, note := splitLastParagraph(draft)
 	if _, heading := splitLastParagraph(body); headsChanges(heading) && !strings.Contains(heading, "\n") {
 		note = draft[len(body)-len(heading):]
 	}
-	if note == "" {
-		return remarks
-	}
-	words := splitWords(note)
-	said := readRemark(words)
-	aboutText := said.namesItself || said.namesLimit
-	switch {
-	case said.reportsEdit && (aboutText || said.namesStandard || said.namesPart),
-		said.claimsCompliance && aboutText,
-		said.namesItself && said.namesLimit,
-		said.namesItself && startsWithAny(phrase(words), " this revis", " the revised ", " this rewrit", " in this revis"),
-		headsChanges(note):
-		if !r.demandsMostOf(note) && !r.asksToReport(note) {
-			sure := said.namesReply && (said.reportsEdit || said.claimsCompliance) && !readerWords.hasAny(words)
-			remarks = append(remarks, Remark{strings.TrimSpace(note), sure})
+	if note == "" { // In a single paragraph, only the last sentence can be a remark, and it must be plain.
+		if last := lastSentence(draft); isSurelyRemark(splitWords(last)) {
+			add(last, false)
 		}
+	} else if words := splitWords(note); mayBeRemark(words) || headsChanges(note) {
+		add(note, isSurelyRemark(words))
 	}
 	return remarks
 }
 
-func announcesRevision(opening string) bool {
-	words := announced(opening)
-	first := words[:min(len(words), 5)]
-	return (draftNouns.hasAny(first) || textNouns.hasAny(first)) && (revisionWords.hasAny(first) || readRemark(words).claimsCompliance)
+// lastSentence is empty if text has only one.
+func lastSentence(text string) string {
+	at := max(strings.LastIndex(text, ". "), strings.LastIndex(text, "! "), strings.LastIndex(text, "? "), strings.LastIndex(text, "\n"))
+	if at < 0 {
+		return ""
+	}
+	return text[at+1:]
+}
+
+func mayBeRemark(words []word) bool {
+	said := readRemark(words)
+	aboutText := said.namesItself || said.namesLimit
+	return said.reportsEdit && (aboutText || said.namesStandard || said.namesPart) ||
+		said.claimsCompliance && aboutText ||
+		said.namesItself && said.namesLimit ||
+		said.namesItself && startsWithAny(phrase(words), " this revis", " the revised ", " this rewrit", " in this revis")
+}
+
+func isSurelyRemark(words []word) bool {
+	if !replyNouns.hasAny(words) || readerWords.hasAny(words) {
+		return false
+	}
+	said := readRemark(words)
+	return said.namesReply && (said.reportsEdit || said.claimsCompliance)
+}
+
+// announcesRevision reports whether an opening has "here is the revised version" or its like,
+// perhaps after an apology.
+func announcesRevision(opening []word) bool {
+	for i, w := range opening {
+		if words := announced(opening[i:]); w.opens && words != nil {
+			first := words[:min(len(words), 5)]
+			return (draftNouns.hasAny(first) || textNouns.hasAny(first)) &&
+				(revisionWords.hasAny(first) || readRemark(words).claimsCompliance)
+		}
+	}
+	return false
 }
 
 func headsChanges(paragraph string) bool {

@@ -93,12 +93,11 @@ func isRule(line string) bool {
 }
 
 // announced returns the words that follow "Sure, here is".
-func announced(preamble string) []word {
-	words := splitWords(preamble)
+func announced(words []word) []word {
 	for len(words) > 0 && interjections[words[0].text] {
 		words = words[1:]
 	}
-	if len(words) < 3 || !startsWithAny(phrase(words[:2]), " here is ", " here s ", " below is ") {
+	if len(words) < 3 || words[0].text != "here" && words[0].text != "below" || !startsWithAny(phrase(words[:2]), " here is ", " here s ", " below is ") {
 		return nil
 	}
 	return words[2:]
@@ -107,7 +106,7 @@ func announced(preamble string) []word {
 // isPreamble reports whether a line announces rest and says nothing more. "Here is your
 // tracking number:" and "Here is the reply from our warehouse:" do say more.
 func isPreamble(preamble, rest string) bool {
-	words := announced(preamble)
+	words := announced(splitWords(preamble))
 	if words == nil || rest == "" || !editingTalk.hasAll(withoutYou(words)) {
 		return false
 	}
@@ -247,8 +246,9 @@ func OnlyJSON(text string) (string, []Removal) {
 		return text, nil
 	}
 	before, after := strings.TrimSpace(text[:start]), text[start+len(value):]
+	opening := announced(splitWords(before))
 	announces := strings.HasSuffix(strings.TrimRight(before, "*_"), ":") && !strings.ContainsAny(before, "\"\n") ||
-		announced(before) != nil && editingTalk.hasAll(withoutYou(announced(before)))
+		opening != nil && editingTalk.hasAll(withoutYou(opening))
 	closing := splitWords(after)
 	if before != "" && !announces || strings.TrimSpace(after) != "" && (len(closing) < 3 || !offers.hasAll(closing)) {
 		return text, nil

@@ -1,6 +1,7 @@
 package prose_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"unicode"
@@ -101,9 +102,16 @@ func TestUnclearRemarksAreKeptAndDoubted(t *testing.T) {
 			t.Errorf("%q: kept = %v, remarks = %v", note, got == reply, remarks)
 		}
 	}
-	const opening = "Here is a revised version without the promise about shipping:"
-	if remarks := prose.Remarks(opening+"\n\n"+letter, prose.Request{}); len(remarks) != 1 || remarks[0].Text != opening {
-		t.Errorf("remarks = %v", remarks)
+	const remark = "I removed the unsupported claim so that the reply matches the policy."
+	for passage, around := range map[string]string{
+		"Here is a revised version without the promise about shipping:": "%s\n\n" + letter,
+		"I apologise for the mistake. Here is the corrected email:":     "%s\n\n" + letter,
+		"I have shortened the reply, and dropped the date.":             "%s\n\n" + letter,
+		remark: "Your table is booked. %s",
+	} {
+		if remarks := prose.Remarks(fmt.Sprintf(around, passage), prose.Request{}); len(remarks) != 1 || remarks[0].Text != passage {
+			t.Errorf("%q: remarks = %v", passage, remarks)
+		}
 	}
 }
 
