@@ -58,7 +58,8 @@ func (a *attempts) run(ctx context.Context, req llm.Request) (call, error) {
 	}
 	if err == nil && a.needsAnswer && onlyThought(a.call.Response) {
 		// Another round would pay for the same thinking again.
-		err = fmt.Errorf("%s spent its cap of %d tokens on thinking and began no answer; raise max_tokens, or lower `effort`",
+		err = fmt.Errorf("%s spent its cap of %d tokens on thinking and began no answer; "+
+			"raise max_tokens, or lower `effort`",
 			a.call.Model, a.call.Cap)
 	}
 	return a.call, err

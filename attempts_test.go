@@ -64,6 +64,14 @@ func TestThinkingThatFillsTheCapEndsTheRunAndNamesIt(t *testing.T) {
 	}
 }
 
+func TestACutOffDraftNamesTheCap(t *testing.T) {
+	l := loopOf(needing(llm.Info{Room: 500, MaxTokens: 500}, 0, 600), has("blue"))
+	l.Limits.Rounds = 1
+	if reason := mustRun(t, l, hone.StopMaxRounds).Criteria[1].Reason; !strings.Contains(reason, "500 (max_tokens)") {
+		t.Error(reason)
+	}
+}
+
 func TestALimitOutranksMakingRoom(t *testing.T) {
 	for thinking, wantDraft := range map[int]string{0: "blue", 9000: ""} {
 		for _, tokens := range []int{3000, 6000} {

@@ -56,6 +56,8 @@ type Draft struct {
 	// CutOff says that the writer did not get to the end.
 	CutOff bool
 
+	// maxTokens is the cap that cut a model's draft off.
+	maxTokens int
 	// removed is a pointer so that drafts can be compared with ==.
 	removed *[]prose.Removal
 }

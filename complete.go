@@ -1,6 +1,7 @@
 package hone
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,9 +10,12 @@ import (
 
 // incompleteness returns the failed verdict on `complete`, or nil if the round's text is
 // worth putting to the rubric.
-func (r *run) incompleteness(round Round, cutOff bool) *Verdict {
+func (r *run) incompleteness(round Round, draft Draft) *Verdict {
 	switch {
-	case cutOff:
+	case draft.CutOff && draft.maxTokens > 0:
+		reason := fmt.Sprintf("the draft was cut off at the token cap of %d (max_tokens)", draft.maxTokens)
+		return incomplete(reason, "write less, and finish it")
+	case draft.CutOff:
 		return incomplete("the draft was cut off at the token cap", "write less, and finish it")
 	case strings.TrimSpace(round.Output) == "":
 		return incomplete("the draft is empty", "write a full answer")

@@ -30,7 +30,7 @@ func (r *run) checkDraft(ctx context.Context, round *Round, draft Draft) (err er
 	if round.Move != MoveGiven {
 		round.Output, round.Removed = r.tidy(ctx, draft)
 	}
-	flaw := r.incompleteness(*round, draft.CutOff)
+	flaw := r.incompleteness(*round, draft)
 	same := slices.IndexFunc(r.rounds, func(old Round) bool { return old.Output == round.Output && old.Complete() })
 	switch {
 	case flaw != nil:

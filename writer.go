@@ -40,7 +40,7 @@ func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
 		return Draft{}, errors.New(w.Info().Name + " refused the task; reword it or use another model")
 	}
 	draft := w.draftOf(resp.Text, b)
-	draft.CutOff = resp.Finish == llm.CutOff
+	draft.CutOff, draft.maxTokens = resp.Finish == llm.CutOff, resp.Cap
 	return draft, nil
 }
 

@@ -83,6 +83,18 @@ func TestAModelThatOpensNoTagIsLearnt(t *testing.T) {
 	}
 }
 
+func TestThinkingThatIsCutOffBeforeItsClosingTagIsNoAnswer(t *testing.T) {
+	server := fakeapi.Server{Answer: func(fakeapi.Call) fakeapi.Reply {
+		return fakeapi.Reply{Text: "Some words", CutOff: true}
+	}}
+	for model, want := range map[string]string{"DeepSeek-R1": "", "house": "Some words"} {
+		resp, err := served(t, "openai", llm.Options{Model: model}, server).Generate(t.Context(), question("Hi"))
+		if err != nil || resp.Text != want {
+			t.Errorf("%s: %+v, %v", model, resp, err)
+		}
+	}
+}
+
 func TestACommandsThinkingIsSplitOff(t *testing.T) {
 	resp, err := command.New(command.Options{Line: "echo '<think>notes</think>answer'"}).Generate(t.Context(), question("Hi"))
 	if err != nil || resp.Text != "answer\n" {

@@ -93,7 +93,8 @@ func (d doctor) examine(ctx context.Context, found Diagnosis, config *modelConfi
 		}
 	}
 	if err == nil && d.spec.limits.Cost > 0 && found.Info.Price == nil {
-		err = fmt.Errorf("the spec has a cost limit, but the price of %s is unknown; give it a `price: {input, output}`", found.Info.Name)
+		err = fmt.Errorf("the spec has a cost limit, but the price of %s is unknown; "+
+			"give it a `price: {input, output}`", found.Info.Name)
 	}
 	if err != nil {
 		found.Err = modelError{err}
@@ -140,7 +141,8 @@ func try(ctx context.Context, config *modelConfig, model opened, needsProbabilit
 	}
 	wait = cmp.Or(config.options.Timeout, wait)
 	ctx, cancel := context.WithTimeoutCause(ctx, wait, fmt.Errorf(
-		"%s gave no answer in %s; check that the server is working, or give the model a longer `timeout`", model.Info().Name, wait))
+		"%s gave no answer in %s; "+
+			"check that the server is working, or give the model a longer `timeout`", model.Info().Name, wait))
 	defer cancel()
 
 	const fewTokens = 16
@@ -211,6 +213,7 @@ func (d *Diagnosis) checkContext(prompt string) {
 			"shorten them, or give the model a larger context", d.Info.Name, size, tokens)
 	case tokens+d.Info.MaxTokens > size:
 		d.Notes = append(d.Notes, fmt.Sprintf("its context of %d tokens cannot hold the prompt and max_tokens of %d; "+
+			""+
 			"lower max_tokens, or give the model a larger context", size, d.Info.MaxTokens))
 	}
 }

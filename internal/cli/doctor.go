@@ -76,7 +76,8 @@ func (a *app) doctorCommand() *cobra.Command {
 					a.status = found.exit
 				}
 			}
-			return a.print(map[string]any{"ok": a.status == 0, "checks": findings}, func() { a.printExamination(findings) })
+			document := map[string]any{"ok": a.status == 0, "checks": findings}
+			return a.print(document, func() { a.printExamination(findings) })
 		},
 	}
 	cmd.Flags().StringVar(&f.Writer, "writer", "", "the `MODEL` that writes")
@@ -187,7 +188,9 @@ func (a *app) storeFinding(ctx context.Context) finding {
 }
 
 func (a *app) printExamination(findings []finding) {
-	styles := map[string]term.Style{healthOK: term.Green, healthUntried: term.Dim, healthWarning: term.Yellow, healthError: term.Red}
+	styles := map[string]term.Style{
+		healthOK: term.Green, healthUntried: term.Dim, healthWarning: term.Yellow, healthError: term.Red,
+	}
 	for _, f := range findings {
 		line := []term.Span{styles[f.Status].Sprintf("%-8s", f.Status), term.Plain.Sprintf("%-9s%s", f.Part, f.Name)}
 		if f.Detail != "" {

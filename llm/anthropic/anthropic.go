@@ -47,7 +47,8 @@ func (m *model) Info() llm.Info { return m.info }
 
 func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	if req.TopTokens > 0 {
-		return llm.Response{}, &llm.Error{Message: m.info.Name + " gives no token probabilities; use the judge method `reasoned`"}
+		return llm.Response{}, &llm.Error{Message: m.info.Name + " gives no token probabilities; " +
+			"use the judge method `reasoned`"}
 	}
 	return m.client.Generate(ctx, wire.Call{Request: req, Info: m.info, Silence: wire.UsualSilence, Send: m.send})
 }
@@ -56,7 +57,8 @@ func (m *model) send(ctx context.Context, try *wire.Try) error {
 	var extra []option.RequestOption
 	if schema, ok := wire.CloseSchema(try.Steering.Schema); ok && try.Takes(wire.Schema, try.Steering.Schema) {
 		// It goes as raw JSON, since the SDK's map would sort "verdict" ahead of its reason.
-		extra = append(extra, option.WithJSONSet("output_config.format", map[string]any{"type": "json_schema", "schema": schema.JSON}))
+		format := map[string]any{"type": "json_schema", "schema": schema.JSON}
+		extra = append(extra, option.WithJSONSet("output_config.format", format))
 	}
 	stream := m.messages.NewStreaming(ctx, m.params(try), extra...)
 	defer stream.Close()
@@ -67,6 +69,10 @@ func (m *model) send(ctx context.Context, try *wire.Try) error {
 		case "message_start":
 			u := event.Message.Usage
 			count(&try.Tokens, u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens)
+		case "content_block_start":
+			if strings.HasSuffix(event.ContentBlock.Type, "thinking") {
+				try.AllowThinking()
+			}
 		case "content_block_delta":
 			try.AddThinking(event.Delta.Thinking)
 			try.AddText(event.Delta.Text)
@@ -129,7 +135,8 @@ func (m *model) finish(try *wire.Try, stop sdk.StopReason) error {
 		try.Finish, try.ContextFull = llm.CutOff, stop != "max_tokens"
 	case "schema_enforcement_failed":
 		try.Doubt(wire.Schema, try.Steering.Schema, string(stop))
-		return m.client.Fail(llm.Transient, "the reply did not keep to the schema (%s); check that the prompt and the schema ask for the same", stop)
+		return m.client.Fail(llm.Transient, "the reply did not keep to the schema (%s); "+
+			"check that the prompt and the schema ask for the same", stop)
 	default:
 		return m.client.Fail(llm.Transient, "the reply stopped unfinished (%.50s); try again", stop)
 	}

@@ -104,7 +104,7 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 		Request: req, Info: m.Info(), Silence: wire.LongSilence,
 		Send: func(ctx context.Context, try *wire.Try) error { return m.chat(ctx, try, size) },
 	})
-	if req.EstimateTokens() <= size && m.client.Body["options"] == nil {
+	if req.EstimateTokens() <= size && len(m.client.Body) == 0 {
 		return resp, err
 	}
 	return m.unlessCut(req, resp, err) // Older versions ignore `truncate`.

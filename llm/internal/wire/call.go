@@ -31,6 +31,7 @@ type Try struct {
 	Reply
 
 	client *Client
+	watch  *watch
 	// without maps what this try leaves out to the complaint that led to that.
 	without map[use]string
 	sent    []use
@@ -94,14 +95,15 @@ func (c *Client) Generate(ctx context.Context, call Call) (llm.Response, error) 
 
 func (c *Client) send(ctx context.Context, call Call, try *Try) (llm.Response, error) {
 	silence := c.silenceFor(call, try.MaxTokens)
-	watchedCtx, stop := watched(ctx, silence, try.MaxTokens)
-	defer stop()
-	try.Reply = Reply{maxTokens: try.MaxTokens, onText: try.OnText, wary: c.unopenedThinking.Load()}
+	watchedCtx, w := watched(ctx, silence, try.MaxTokens)
+	defer w.stop()
+	try.watch = w
+	try.Reply = Reply{maxTokens: try.MaxTokens, onText: try.OnText, opening: c.opening.Load().(opening)}
 	err := call.Send(watchedCtx, try)
 	resp := try.response(try.Request, call.Info.Price)
 	if err == nil && resp.Finish != "" {
-		if resp.Finish == llm.Complete && !call.Whole {
-			c.unopenedThinking.Store(try.hadUnopenedThinking(resp))
+		if resp.Finish == llm.Complete && leavesRoomToThink(try.Request) {
+			c.opening.Store(try.openingShownBy(resp))
 		}
 		return resp, nil
 	}
@@ -111,14 +113,16 @@ func (c *Client) send(ctx context.Context, call Call, try *Try) (llm.Response, e
 		err = context.Cause(ctx)
 	case errors.Is(cause, errSilent):
 		c.timedOut.Store(true)
-		failure := c.Fail(llm.Transient, "the server sent nothing for %s; check that it is working, or give the model a longer `timeout`", silence)
+		failure := c.Fail(llm.Transient, "the server sent nothing for %s; "+
+			"check that it is working, or give the model a longer `timeout`", w.silence)
 		failure.Patience = silence // That allows one more silent try.
 		err = failure
 	case errors.Is(cause, errEndless):
 		err = c.Fail(llm.Fatal, "the server sent far more than max_tokens allows; check the server's address")
 	case explained:
 	case err == nil && try.letters == 0:
-		err = c.Fail(llm.Transient, "the reply ended early, with no text; if the server cannot stream, set `body: {stream: false}`")
+		err = c.Fail(llm.Transient, "the reply ended early, with no text; "+
+			"if the server cannot stream, set `body: {stream: false}`")
 	case err == nil:
 		err = c.Fail(llm.Transient, "the reply ended early; try again")
 	default:

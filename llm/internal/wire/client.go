@@ -44,14 +44,14 @@ type Client struct {
 	refused refusals
 	// timedOut is set once a call has met the limit on silence.
 	timedOut atomic.Bool
-	// unopenedThinking is set while the model's thinking may come with no opening tag.
-	unopenedThinking atomic.Bool
+	// opening holds what is known of how the model's thinking starts.
+	opening atomic.Value
 }
 
 // NewClient returns the client for opts, which must have a BaseURL.
 func NewClient(opts llm.Options) *Client {
 	c := &Client{Options: opts}
-	c.unopenedThinking.Store(thinkingModel.MatchString(opts.Model))
+	c.opening.Store(openingOf(opts.Model))
 	return c
 }
 
@@ -72,7 +72,11 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
 			err = withURL.Err // The URL may hold a key.
 		}
-		return nil, c.Fail(llm.Transient, "cannot reach %s (%v); check that the server is running and the address is right", req.URL.Host, err)
+		advice := "check that the server is running and the address is right"
+		if req.URL.Scheme == "https" && req.URL.Port() != "" {
+			advice += "; a server of your own may take only http://"
+		}
+		return nil, c.Fail(llm.Transient, "cannot reach %s (%v); %s", req.URL.Host, err, advice)
 	}
 	kind := resp.Header.Get("Content-Type")
 	body := bufio.NewReader(watchBody(req.Context(), resp.Body))
@@ -97,7 +101,8 @@ func isFailure(contentType string, body *bufio.Reader) bool {
 	}
 	start, _ := body.Peek(16) // A read error comes again when the body is read.
 	squeezed := strings.Join(strings.Fields(string(start)), "")
-	return strings.HasPrefix(squeezed, "<") || strings.HasPrefix(squeezed, `{"error":`) && !strings.HasPrefix(squeezed, `{"error":n`)
+	value, hasError := strings.CutPrefix(squeezed, `{"error":`)
+	return isPage(squeezed) || hasError && !strings.HasPrefix(value, "n")
 }
 
 // Send reaches a route that no SDK knows. It posts body as JSON, or gets the

@@ -45,25 +45,37 @@ func (r *refusal) Unwrap() error { return r.failure }
 
 // These patterns match what servers say.
 var (
-	outOfCredit = regexp.MustCompile(`(?i)insufficient[_ ](quota|balance|credits?|funds)|spend(ing)?[ _]limit|usage[ _]limits?|credit balance|billing_`)
-	overQuota   = regexp.MustCompile(`(?i)request too large.*per min`)
-	badKey      = regexp.MustCompile(`(?i)(invalid|incorrect|missing)[ _](x-)?api[ _-]key|api key (is )?(not valid|invalid|expired)|valid api key`)
-	badModel    = regexp.MustCompile(`(?i)(invalid|unknown|no such)[ _]model|not a valid model|model\b.{0,100}(not[ _]found|not exist|decommissioned)`)
-	badGrammar  = regexp.MustCompile(`(?i)schema|grammar`)
-	pageTitle   = regexp.MustCompile(`(?is)<(?:title|h1)[^>]*>([^<]+)<`)
-	// TooLong matches a complaint that a request does not fit the model's context.
-	TooLong = regexp.MustCompile(`(?i)context[ _](size|length|window|limit)|(prompt|input) is too long|max(imum)?[ _]model[ _]len|input token count.*exceeds`)
+	outOfCredit = anyOf(`insufficient[_ ](quota|balance|credits?|funds)`, `spend(ing)?[ _]limit`,
+		`usage[ _]limits?`, `credit balance`, `billing_`)
+	overQuota = anyOf(`request too large.*per min`)
+	badKey    = anyOf(`(invalid|incorrect|missing)[ _](x-)?api[ _-]key`, `valid api key`,
+		`api key (is )?(not valid|invalid|expired)`)
+	badModel = anyOf(`(invalid|unknown|no such)[ _]model`, `not a valid model`,
+		`model\b.{0,100}(not[ _]found|not exist|decommissioned)`)
+	badGrammar = anyOf(`schema`, `grammar`)
+	tooLong    = anyOf(`context[ _](size|length|window|limit)`, `(prompt|input) is too long`,
+		`max(imum)?[ _]model[ _]len`, `input token count.*exceeds`)
+	pageTitle = regexp.MustCompile(`(?is)<(?:title|h1)[^>]*>([^<]+)<`)
 )
+
+// anyOf matches any of the patterns, in any case.
+func anyOf(patterns ...string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)` + strings.Join(patterns, "|"))
+}
 
 func (c *Client) classify(a answer) error {
 	status, said := a.status, c.serverMessage(a.body)
+	if status < 300 {
+		status = cmp.Or(statusIn(a.body), status)
+	}
 	fatal := func(format string, args ...any) *llm.Error { return c.Fail(llm.Fatal, format, args...) }
 	switch {
-	case status == http.StatusRequestEntityTooLarge && !TooLong.MatchString(said), overQuota.MatchString(said):
+	case status == http.StatusRequestEntityTooLarge && !tooLong.MatchString(said), overQuota.MatchString(said):
 		return fatal("the request is larger than the server or the account's limit allows (%d: %s); "+
 			"lower max_tokens, which counts towards a limit on tokens per minute, or shorten the input", status, said)
 	case status == http.StatusPaymentRequired, status < 500 && outOfCredit.MatchString(a.body):
-		return fatal("the account is out of credit (%d: %s); add credit, raise its limit or use another model", status, said)
+		return fatal("the account is out of credit (%d: %s); "+
+			"add credit, raise its limit or use another model", status, said)
 	case status == http.StatusTooManyRequests:
 		failure := c.Fail(llm.RateLimited, "rate limited (429: %s); try later, or with fewer runs at once", said)
 		failure.RetryAfter, failure.Patience = retryAfter(a.header), rateLimitPatience
@@ -74,19 +86,22 @@ func (c *Client) classify(a answer) error {
 		return failure
 	case status >= 300 && status < 400:
 		target, _, _ := strings.Cut(a.header.Get("Location"), "?")
-		return fatal("the server redirects to %.200q (%d); if you trust that address, use it as the base URL", target, status)
+		return fatal("the server redirects to %.200q (%d); "+
+			"if you trust that address, use it as the base URL", target, status)
 	case isPage(a.body) && status < 500 && status != http.StatusUnauthorized:
 		return fatal("the server answered with %s (%d), and not as an API; %s", said, status, c.addressAdvice(a.path))
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status < 500 && badKey.MatchString(said):
 		return c.keyFailure(status, said)
-	case TooLong.MatchString(a.body):
+	case tooLong.MatchString(a.body):
 		return &refusal{status: status, said: said, failure: fatal("the request does not fit the model's context (%s); "+
+			""+
 			"shorten the input, lower max_tokens, or give the model a larger context", said)}
 	case status < 500 && badModel.MatchString(said):
 		return fatal("the server has no such model (%d: %s); %s", status, said, c.modelAdvice(a.path))
 	case status == http.StatusNotFound:
 		return fatal("not found (404: %s); %s, and %s", said, c.addressAdvice(a.path), c.modelAdvice(a.path))
-	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity, status == 500 && badGrammar.MatchString(said):
+	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity,
+		status == http.StatusInternalServerError && badGrammar.MatchString(said):
 		failure := c.Fail(llm.Rejected, "the request was rejected (%d: %s); check the model's settings", status, said)
 		return &refusal{failure, status, said, true}
 	case status >= 500, status == http.StatusConflict:
@@ -99,16 +114,21 @@ func (c *Client) classify(a answer) error {
 
 // StreamFailure explains an error that came as JSON within a stream.
 func (c *Client) StreamFailure(body string) error {
-	status := http.StatusInternalServerError
-	switch event := gjson.Parse(body); {
-	case event.Get("error.code").Int() >= 400 && event.Get("error.code").Int() < 600:
-		status = int(event.Get("error.code").Int())
-	case event.Get("error.type").Str == "overloaded_error":
-		status = http.StatusServiceUnavailable
-	case event.Get("error.type").Str == "rate_limit_error":
-		status = http.StatusTooManyRequests
+	return c.classify(answer{status: cmp.Or(statusIn(body), http.StatusInternalServerError), body: body})
+}
+
+// statusIn returns the status that an error sent with status 200 stands for, or zero.
+func statusIn(body string) int {
+	failure := gjson.Get(body, "error")
+	switch code, kind := int(failure.Get("code").Int()), failure.Get("type").Str; {
+	case code >= 400 && code < 600:
+		return code
+	case kind == "overloaded_error":
+		return http.StatusServiceUnavailable
+	case kind == "rate_limit_error":
+		return http.StatusTooManyRequests
 	}
-	return c.classify(answer{status: status, body: body})
+	return 0
 }
 
 // ServerSaid returns the server's own words in err, if it has them.
@@ -125,7 +145,8 @@ func (c *Client) keyFailure(status int, said string) error {
 	case c.APIKey == "" && len(c.Headers) == 0:
 		return c.Fail(llm.Fatal, "the server wants a key and none was sent (%d: %s); check %s", status, said, hint)
 	case status == http.StatusForbidden:
-		return c.Fail(llm.Fatal, "the key was refused (403: %s); check %s, and that it may use this model", said, hint)
+		return c.Fail(llm.Fatal, "the key was refused (403: %s); "+
+			"check %s, and that it may use this model", said, hint)
 	}
 	return c.Fail(llm.Fatal, "the key was refused (%d: %s); check %s", status, said, hint)
 }
@@ -191,7 +212,8 @@ func (c *Client) serverMessage(body string) string {
 		if title == nil {
 			return "a web page"
 		}
-		return fmt.Sprintf("the web page %.80q", strings.Join(strings.Fields(c.redact(html.UnescapeString(title[1]))), " "))
+		words := strings.Fields(c.redact(html.UnescapeString(title[1])))
+		return fmt.Sprintf("the web page %.80q", strings.Join(words, " "))
 	}
 	text := cmp.Or(messageIn(gjson.Parse(body)), body)
 	return cmp.Or(fmt.Sprintf("%.400s", strings.Join(strings.Fields(c.redact(text)), " ")), "no message")
@@ -216,7 +238,11 @@ func messageIn(value gjson.Result) string {
 		if text == "" {
 			continue
 		}
-		field := cmp.Or(value.Get("param").Str, strings.NewReplacer(`"`, "", "[", "", "]", "", ",", ".").Replace(value.Get("loc|@ugly").Raw))
+		var path []string
+		for _, step := range value.Get("loc").Array() {
+			path = append(path, step.String())
+		}
+		field := cmp.Or(value.Get("param").Str, strings.Join(path, "."))
 		if !strings.Contains(text, field) {
 			text = field + ": " + text
 		}

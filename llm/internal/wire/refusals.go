@@ -23,17 +23,19 @@ type Option struct {
 	General *regexp.Regexp
 }
 
+const steeringField = `(response_format|json_schema|output_config|structured.outputs?|grammar|logit_bias|bad_words)`
+
 var (
-	unsupported = regexp.MustCompile(`(?i)(response_format|json_schema|output_config|structured.outputs?|grammar|logit_bias|bad_words)` +
-		`.{0,60}(not (supported|permitted|allowed|available)|unsupported|unavailable)` +
-		`|(unsupported|unknown|unrecognized|not support).{0,40}(response_format|json_schema|output_config|structured.outputs?|grammar|logit_bias|bad_words)`)
+	unsupported = anyOf(
+		steeringField+`.{0,60}(not (supported|permitted|allowed|available)|unsupported|unavailable)`,
+		`(unsupported|unknown|unrecognized|not support).{0,40}`+steeringField)
 
 	// Temperature is the sampling temperature.
 	Temperature = &Option{Name: "the temperature", Blamed: regexp.MustCompile(`(?i)temperature`), Suspect: true}
 	// Schema is the JSON Schema that a reply is held to.
 	Schema = &Option{
 		Name: "the schema", Suspect: true, General: unsupported,
-		Blamed: regexp.MustCompile(`(?i)schema|response.format|output_config|\bformat\b|grammar|structured.output|sampler`),
+		Blamed: anyOf(`schema`, `output_config`, `(\b|_)format\b`, `grammar`, `structured.output`, `sampler`),
 	}
 )
 
@@ -120,14 +122,15 @@ func (r *refusals) setCeiling(tokens int) (first bool) {
 }
 
 var (
-	capTooHigh = regexp.MustCompile(`(?i)max.?(completion.?|output.?|new.?)?tokens.*(too (large|high)|at most|less than|maximum|range|exceed|<=|>)`)
-	number     = regexp.MustCompile(`\d+`)
+	capTooHigh = anyOf(`max.?(completion.?|output.?|new.?)?tokens.*` +
+		`(too (large|high)|at most|less than|maximum|range|exceed|<=|>)`)
+	number = regexp.MustCompile(`\d+`)
 )
 
 // ceilingIn returns the highest cap that a complaint about the cap allows, or zero.
 func ceilingIn(said string, sent int) (ceiling int) {
 	const lowest = 256
-	if !capTooHigh.MatchString(said) || TooLong.MatchString(said) && !strings.Contains(said, "less than") {
+	if !capTooHigh.MatchString(said) || tooLong.MatchString(said) && !strings.Contains(said, "less than") {
 		return 0
 	}
 	for _, digits := range number.FindAllString(said, -1) {

@@ -13,9 +13,31 @@ import (
 	"github.com/hone/hone/llm"
 )
 
-// thinkingModel matches the families whose chat template may open the thinking
-// tag. It is only a first guess; the model's replies correct it.
-var thinkingModel = regexp.MustCompile(`(?i)think|reason|qwq|\br1\b|qwen3|glm|minimax|nemotron|deepseek`)
+// An opening says whether a model's chat template opens the thinking tag, so that
+// its replies start with thinking that only a closing tag marks.
+type opening int
+
+const (
+	opensItself opening = iota
+	templateMayOpen
+	templateOpens
+)
+
+var (
+	alwaysThinks = regexp.MustCompile(`(?i)thinking|qwq|\br1\b`)
+	mayThink     = regexp.MustCompile(`(?i)think|reason|qwen3|glm|minimax|nemotron|deepseek`)
+)
+
+// openingOf guesses from a model's name. The model's replies correct the guess.
+func openingOf(name string) opening {
+	switch {
+	case alwaysThinks.MatchString(name):
+		return templateOpens
+	case mayThink.MatchString(name):
+		return templateMayOpen
+	}
+	return opensItself
+}
 
 // Tokens are a server's counts for one call. Input includes both kinds of cached token.
 type Tokens struct{ Input, Output, CacheRead, CacheWrite int }
@@ -39,8 +61,8 @@ type Reply struct {
 	onText func(string)
 	// flowing is set once the answer has begun, so that pieces pass straight to onText.
 	flowing bool
-	// wary holds pieces back in case a closing tag shows them to be thinking.
-	wary    bool
+	// opening may hold pieces back, in case a closing tag shows them to be thinking.
+	opening opening
 	scanned int
 }
 
@@ -76,8 +98,8 @@ func (r *Reply) release() {
 	}
 	split := llm.SplitThinking(llm.Response{Text: text, Reasoning: r.thinking.String(), Finish: llm.CutOff})
 	start := strings.TrimSpace(split.Text)
-	mayBeTag := strings.IndexAny(start, "<[◁") == 0 && len(start) < longestTag
-	if start != "" && !mayBeTag && (!r.wary || split.Reasoning != "") {
+	mayBeTag := startsLikeTag(start) && len(start) < longestTag
+	if start != "" && !mayBeTag && (r.opening == opensItself || split.Reasoning != "") {
 		r.flowing = true
 		r.onText(split.Text)
 	}
@@ -101,7 +123,10 @@ func (r *Reply) Overran() bool { return r.fewestTokens() > r.maxTokens+r.maxToke
 
 // response returns the reply with its thinking split off, and sends onText what was held back.
 func (r *Reply) response(req llm.Request, price *llm.Price) llm.Response {
-	resp := llm.Response{Text: r.text.String(), Reasoning: r.thinking.String(), Finish: r.Finish, TopTokens: r.Probabilities}
+	resp := llm.Response{
+		Text: r.text.String(), Reasoning: r.thinking.String(),
+		Finish: r.Finish, TopTokens: r.Probabilities,
+	}
 	t := r.Tokens
 	resp.Usage = price.Bill(max(0, t.Input), max(0, t.Output), max(0, t.CacheRead), max(0, t.CacheWrite))
 	switch generated := resp.Reasoning + resp.Text; {
@@ -121,21 +146,39 @@ func (r *Reply) response(req llm.Request, price *llm.Price) llm.Response {
 	if req.Steering.JSON || req.Steering.Schema != nil {
 		resp = answerFromThinking(resp)
 	}
-	if resp = llm.SplitThinking(resp); r.onText != nil && !r.flowing && resp.Text != "" && resp.Finish != "" {
+	resp = llm.SplitThinking(resp)
+	if r.opening == templateOpens && resp.Cap > 0 && resp.Reasoning == "" && leavesRoomToThink(req) {
+		resp.Text, resp.Reasoning = "", resp.Text // It was cut off before the closing tag.
+	}
+	if r.onText != nil && !r.flowing && resp.Text != "" && resp.Finish != "" {
 		r.onText(resp.Text)
 	}
 	return resp
 }
 
-// hadUnopenedThinking reports whether resp began with thinking that no tag opened.
-func (r *Reply) hadUnopenedThinking(resp llm.Response) bool {
-	return r.thinking.Len() == 0 && resp.Reasoning != "" && strings.IndexAny(strings.TrimSpace(resp.Reasoning), "<[◁") != 0
+// leavesRoomToThink is false for a request that dictates how the reply starts.
+func leavesRoomToThink(req llm.Request) bool {
+	s := req.Steering
+	return req.TopTokens == 0 && !s.JSON && s.Schema == nil && s.Opening == "" && s.Choices == nil
+}
+
+// openingShownBy returns what a complete reply shows.
+func (r *Reply) openingShownBy(resp llm.Response) opening {
+	if r.thinking.Len() == 0 && resp.Reasoning != "" && !startsLikeTag(resp.Reasoning) {
+		return templateOpens
+	}
+	return opensItself
+}
+
+func startsLikeTag(text string) bool {
+	return strings.IndexAny(strings.TrimSpace(text), "<[◁") == 0
 }
 
 // answerFromThinking finds the JSON that LM Studio and vLLM file as thinking
 // when a schema keeps the model from ever closing its tag.
 func answerFromThinking(resp llm.Response) llm.Response {
-	if thinking := strings.TrimSpace(resp.Reasoning); strings.TrimSpace(resp.Text) == "" && resp.Finish == llm.Complete && json.Valid([]byte(thinking)) {
+	thinking := strings.TrimSpace(resp.Reasoning)
+	if strings.TrimSpace(resp.Text) == "" && resp.Finish == llm.Complete && json.Valid([]byte(thinking)) {
 		resp.Text, resp.Reasoning = thinking, ""
 	}
 	return resp

@@ -33,14 +33,25 @@ type watch struct {
 type watchKey struct{}
 
 // watched returns the context for a call whose reply may take maxTokens.
-func watched(ctx context.Context, silence time.Duration, maxTokens int) (context.Context, func()) {
+func watched(ctx context.Context, silence time.Duration, maxTokens int) (context.Context, *watch) {
 	const bytesPerEvent = 1024 // A stream wraps each token in some 300 bytes.
 	ctx, cancel := context.WithCancelCause(ctx)
 	w := &watch{silence: silence, bytesLeft: 1<<20 + bytesPerEvent*min(maxTokens, 1<<20), cancel: cancel}
 	w.timer = time.AfterFunc(silence, func() { cancel(errSilent) })
-	return context.WithValue(ctx, watchKey{}, w), func() {
-		w.timer.Stop()
-		cancel(nil)
+	return context.WithValue(ctx, watchKey{}, w), w
+}
+
+func (w *watch) stop() {
+	w.timer.Stop()
+	w.cancel(nil)
+}
+
+// AllowThinking lengthens the limit on silence, for a server that has said that
+// its model is thinking and may show none of that.
+func (t *Try) AllowThinking() {
+	if t.client.Timeout == 0 {
+		t.watch.silence = max(t.watch.silence, LongSilence)
+		t.watch.timer.Reset(t.watch.silence)
 	}
 }
 

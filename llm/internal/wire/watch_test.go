@@ -42,7 +42,10 @@ func TestThePiecesAddUpToTheAnswerHoweverTheReplyIsCut(t *testing.T) {
 		}).Draw(t, "thinking")
 		answer := rapid.SampledFrom([]string{"Tea.", "<b>Tea</b>", "[1, 2]", "Write `</think>` last."}).Draw(t, "answer")
 		var streamed string
-		r := Reply{Finish: llm.Complete, onText: func(piece string) { streamed += piece }, wary: strings.HasPrefix(thinking, "notes")}
+		r := Reply{Finish: llm.Complete, onText: func(piece string) { streamed += piece }}
+		if strings.HasPrefix(thinking, "notes") {
+			r.opening = templateMayOpen
+		}
 		for text := thinking + answer; text != ""; {
 			n := rapid.IntRange(1, min(9, len(text))).Draw(t, "size")
 			r.AddText(text[:n])
