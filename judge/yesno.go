@@ -120,6 +120,7 @@ var workedExamples = sync.OnceValue(func() llm.Request {
 	for _, e := range file.Examples {
 		req.Messages = append(req.Messages, exchange(question(e.Draft, hone.Criterion{Text: e.Criterion}), e.Answer)...)
 	}
+	req.Preamble = len(req.Messages)
 	return req
 })
 

@@ -103,6 +103,7 @@ func workedSentences(name string, question func(sentence string) string) llm.Req
 	for _, e := range file.Examples {
 		req.Messages = append(req.Messages, exchange(question(e.Sentence), e.Answer)...)
 	}
+	req.Preamble = len(req.Messages)
 	return req
 }
 

@@ -62,6 +62,9 @@ type Message struct {
 type Request struct {
 	System   string    `json:"system,omitempty"`
 	Messages []Message `json:"messages"`
+	// Preamble is the number of leading Messages that, like System, are fixed and hold
+	// no text of a user's. A local model keeps what it computed for them on disk.
+	Preamble int `json:"-"`
 	// MaxTokens caps the reply; zero means the model's Room.
 	MaxTokens int `json:"max_tokens,omitempty"`
 	// Temperature is a wish. A model's own setting wins over it.

@@ -40,11 +40,21 @@ func newAdmission(e Engine) admission {
 	return a
 }
 
-// Admit waits until req should be sent. done must be called when it has been answered.
-func (a admission) Admit(ctx context.Context, req llm.Request) (done func(), err error) {
+// Admit waits until req should be sent, and readies the server for it. done
+// must be called when it has been answered.
+func (s *Server) Admit(ctx context.Context, req llm.Request) (done func(), err error) {
+	if done, err = s.admission.wait(ctx, req); err == nil && onlyReads(req) {
+		_ = s.loadPreamble(ctx, req) // the call works without it, and reports a fault of the server
+	}
+	return done, err
+}
+
+func onlyReads(req llm.Request) bool { return req.MaxTokens == 1 }
+
+func (a admission) wait(ctx context.Context, req llm.Request) (done func(), err error) {
 	const longReply = 1024
 	endTurn := func() {}
-	if a.readers != nil && req.MaxTokens == 1 {
+	if a.readers != nil && onlyReads(req) {
 		if endTurn, err = a.readers.wait(ctx, promptText(req)); err != nil {
 			return nil, err
 		}

@@ -34,7 +34,7 @@ func newRecorder(t *testing.T, e Engine) *recorder {
 }
 
 func (r *recorder) call(ctx context.Context, req llm.Request) error {
-	done, err := r.Admit(ctx, req)
+	done, err := r.wait(ctx, req)
 	if err != nil {
 		return err
 	}

@@ -22,8 +22,10 @@ type Server struct {
 	// Stop ends the server. So does the end of this process.
 	Stop func()
 
-	admission
-	exited chan struct{}
+	admission admission
+	// preambles may be nil.
+	preambles *preambles
+	exited    chan struct{}
 }
 
 // Exited reports whether the process has ended.
@@ -48,15 +50,23 @@ func (c Cache) Serve(ctx context.Context, model, adapter string) (*Server, error
 	if err != nil {
 		return nil, err
 	}
-	args := []string{"--model", path}
+	args, files := []string{"--model", path}, []string{path}
 	if adapter != "" {
 		if path, err = c.fetchAdapter(ctx, adapter, model); err != nil {
 			return nil, err
 		}
-		args = append(args, "--lora", path)
+		args, files = append(args, "--lora", path), append(files, path)
+	}
+	preambles := c.preamblesFor(engine, files...)
+	if preambles != nil {
+		args = append(args, "--slot-save-path", preambles.dir)
 	}
 	c.Progress("starting "+filepath.Base(model), 0, 0)
-	return start(ctx, engine, args)
+	s, err := start(ctx, engine, args)
+	if err == nil {
+		s.preambles = preambles
+	}
+	return s, err
 }
 
 func start(ctx context.Context, engine Engine, args []string) (*Server, error) {

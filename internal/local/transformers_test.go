@@ -1,11 +1,7 @@
 package local
 
 import (
-	"bytes"
-	"encoding/json"
-	"io"
 	"math"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,18 +20,6 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func post(t *testing.T, server *Server, route string, body map[string]any) gjson.Result {
-	t.Helper()
-	req := must(http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL+route, bytes.NewReader(must(json.Marshal(body)))))
-	req.Header.Set("Authorization", "Bearer "+server.Key)
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer resp.Body.Close()
-	return gjson.ParseBytes(must(io.ReadAll(resp.Body)))
-}
-
 // compare holds the engine's tokens and log-probabilities to those in dir.
 func compare(t *testing.T, cache Cache, model, adapter, dir string, tolerance float64) {
 	t.Helper()
@@ -45,15 +29,15 @@ func compare(t *testing.T, cache Cache, model, adapter, dir string, tolerance fl
 	}
 	defer server.Stop()
 	expected := gjson.ParseBytes(must(os.ReadFile(filepath.Join(dir, "expected.json"))))
-	tokens := post(t, server, "/tokenize", map[string]any{"content": expected.Get("text").Str, "add_special": true})
+	tokens := must(server.call(t.Context(), "/tokenize", map[string]any{"content": expected.Get("text").Str, "add_special": true}))
 	if got, want := tokens.Get("tokens|@ugly").Raw, expected.Get("tokens|@ugly").Raw; got != want {
 		t.Errorf("tokens %s, want %s", got, want)
 	}
 	// The second time, all but the last token is cached, which takes the kernels for writing.
 	for range 2 {
-		top := post(t, server, "/completion", map[string]any{
+		top := must(server.call(t.Context(), "/completion", map[string]any{
 			"prompt": expected.Get("prompt").Value(), "n_predict": 1, "n_probs": 384, "grammar": `root ::= "a"`,
-		}).Get("completion_probabilities.0.top_logprobs")
+		})).Get("completion_probabilities.0.top_logprobs")
 		for id, want := range expected.Get("logprobs").Map() {
 			if got := top.Get("#(id==" + id + ").logprob"); !got.Exists() || math.Abs(got.Num-want.Num) > tolerance {
 				t.Errorf("%s, token %s: %v, want %v", filepath.Base(model), id, got, want)
