@@ -81,7 +81,7 @@ func answerAbout(resp llm.Response, claims []string, open []int) (gjson.Result, 
 	for _, i := range open {
 		s.Criteria = append(s.Criteria, hone.Criterion{ID: claimID(i)})
 	}
-	return finalAnswer(cmp.Or(strings.TrimSpace(resp.Text), resp.Reasoning), s)
+	return finalAnswer(resp, s)
 }
 
 var errNoFinding = fmt.Errorf("there was no verdict of %q, %q or %q", supported, unsupported, noClaim)

@@ -19,11 +19,7 @@ import (
 // readVerdicts returns the verdicts that a reply plainly gives, and what is
 // wrong with the first one that it does not.
 func readVerdicts(resp llm.Response, s hone.Submission) (verdicts []hone.Verdict, problem string) {
-	text := resp.Text
-	if strings.TrimSpace(text) == "" && json.Valid([]byte(resp.Reasoning)) {
-		text = resp.Reasoning // Some servers put schema output there.
-	}
-	answer, problem := finalAnswer(withoutEscapedApostrophes(text), s)
+	answer, problem := finalAnswer(resp, s)
 	if problem != "" {
 		return nil, problem
 	}
@@ -48,7 +44,12 @@ var withoutEscapedApostrophes = strings.NewReplacer(`\\`, `\\`, `\'`, `'`).Repla
 // finalAnswer returns the last JSON object that speaks of a criterion and is
 // the judge's own, not copied from the draft. Markup after an answer may set the
 // rest apart as an aside, so another answer after it leaves both in doubt.
-func finalAnswer(text string, s hone.Submission) (answer gjson.Result, problem string) {
+func finalAnswer(resp llm.Response, s hone.Submission) (answer gjson.Result, problem string) {
+	text := resp.Text
+	if strings.TrimSpace(text) == "" && json.Valid([]byte(resp.Reasoning)) {
+		text = resp.Reasoning // Some servers put schema output there.
+	}
+	text = withoutEscapedApostrophes(text)
 	problem = "it held no JSON object with the criteria's ids"
 	planted := plantedObjects(withoutEscapedApostrophes(s.Draft))
 	afterMarkup := false
