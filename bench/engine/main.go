@@ -57,7 +57,8 @@ func main() {
 	if *reference == "" || *repeats < 1 {
 		log.Fatal("usage: bench/run engine --reference LLAMA-SERVER [--model MODEL] [--repeats N]")
 	}
-	if err := compare(context.Background(), *model, append([]string{*reference}, strings.Fields(*referenceFlags)...), *repeats); err != nil {
+	command := append([]string{*reference}, strings.Fields(*referenceFlags)...)
+	if err := compare(context.Background(), *model, command, *repeats); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -96,7 +97,8 @@ func compare(ctx context.Context, model string, referenceCommand []string, repea
 			}
 			speeds[which] = append(speeds[which], speed)
 		}
-		fmt.Printf("| %s | %s | %s | %.0f%% |\n", w.name, summary(speeds[0]), summary(speeds[1]), 100*median(speeds[0])/median(speeds[1]))
+		share := median(speeds[0]) / median(speeds[1])
+		fmt.Printf("| %s | %s | %s | %.0f%% |\n", w.name, summary(speeds[0]), summary(speeds[1]), 100*share)
 	}
 	return nil
 }
@@ -111,8 +113,10 @@ func startReference(ctx context.Context, command []string, model string) (e engi
 	if err := listener.Close(); err != nil {
 		return e, nil, err
 	}
-	e = engine{"http://" + listener.Addr().String(), rand.Text(), func(context.Context, llm.Request) (func(), error) { return func() {}, nil }}
-	args := []string{"--model", model, "--host", host, "--port", port, "--parallel", "8", "--kv-unified", "--ctx-size", "16384"}
+	admitAll := func(context.Context, llm.Request) (func(), error) { return func() {}, nil }
+	e = engine{"http://" + listener.Addr().String(), rand.Text(), admitAll}
+	args := []string{"--model", model, "--host", host, "--port", port}
+	args = append(args, "--parallel", "8", "--kv-unified", "--ctx-size", "16384")
 	cmd := exec.Command(command[0], append(args, command[1:]...)...)
 	output := &proc.Buffer{Limit: 2048}
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(proc.Environ(), "LLAMA_API_KEY="+e.key), output, output
@@ -154,7 +158,9 @@ func (e engine) complete(ctx context.Context, read, write int) error {
 	for i := range prompt {
 		prompt[i] = 1000 + mathrand.N(20000)
 	}
-	body, err := json.Marshal(map[string]any{"prompt": prompt, "n_predict": write, "ignore_eos": true, "cache_prompt": false})
+	body, err := json.Marshal(map[string]any{
+		"prompt": prompt, "n_predict": write, "ignore_eos": true, "cache_prompt": false,
+	})
 	if err != nil {
 		return err
 	}
@@ -170,7 +176,8 @@ func (e engine) complete(ctx context.Context, read, write int) error {
 	defer resp.Body.Close()
 	reply, err := io.ReadAll(resp.Body)
 	timings := gjson.GetBytes(reply, "timings")
-	if err == nil && (timings.Get("prompt_n").Int() != int64(read) || timings.Get("predicted_n").Int() != int64(write)) {
+	asAsked := timings.Get("prompt_n").Int() == int64(read) && timings.Get("predicted_n").Int() == int64(write)
+	if err == nil && !asAsked {
 		return fmt.Errorf("asked to read %d tokens and write %d, the server answered %.300s", read, write, reply)
 	}
 	return err

@@ -33,7 +33,10 @@ func newAdmission(e Engine) admission {
 		}
 		return int64(usual)
 	}
-	a := admission{context: setting("LLAMA_ARG_CTX_SIZE", e.contextTokens()), slots: setting("LLAMA_ARG_N_PARALLEL", slots)}
+	a := admission{
+		context: setting("LLAMA_ARG_CTX_SIZE", e.contextTokens()),
+		slots:   setting("LLAMA_ARG_N_PARALLEL", slots),
+	}
 	if a.room = semaphore.NewWeighted(a.context); len(e.GPUs) == 0 {
 		a.readers = &readerQueue{}
 	}

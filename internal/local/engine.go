@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -19,7 +18,7 @@ import (
 // ErrNoEngine is what FindEngine returns before an engine has been installed.
 var ErrNoEngine = errors.New("llama-server is not installed")
 
-const engineAdvice = "install llama.cpp (brew, winget or a release of its own) and set HONE_LLAMA_SERVER to its llama-server"
+const engineAdvice = "install llama.cpp (brew, winget or its own release) and set HONE_LLAMA_SERVER"
 
 // FindEngine returns $HONE_LLAMA_SERVER, or else the best engine on PATH or in
 // the cache. It downloads nothing.
@@ -69,7 +68,8 @@ func (c Cache) presentEngines(m machine) []Engine {
 	for _, b := range append(m.builds(), build{name: "release"}, build{}) {
 		dir := c.buildDir(b.name)
 		path, err := findServer(dir)
-		if err != nil || !installed(dir) || slices.ContainsFunc(engines, func(e Engine) bool { return e.Path == path }) {
+		listed := slices.ContainsFunc(engines, func(e Engine) bool { return e.Path == path })
+		if err != nil || listed || !installed(dir) {
 			continue
 		}
 		engine := Engine{Path: path}
@@ -137,8 +137,11 @@ func (c Cache) engine(ctx context.Context, tryAgain bool) (Engine, error) {
 	if failures != nil {
 		cause = " (" + strings.Join(failures, "; ") + ")"
 	}
-	if err != nil || ctx.Err() != nil {
-		return engine, cmp.Or(context.Cause(ctx), fmt.Errorf("%w, and could not be fetched%s; %s", err, cause, engineAdvice))
+	if ctx.Err() != nil {
+		return engine, context.Cause(ctx)
+	}
+	if err != nil {
+		return engine, fmt.Errorf("%w, and could not be fetched%s; %s", err, cause, engineAdvice)
 	}
 	c.Progress(m.settling(engine, cause), 0, Notice)
 	_ = os.MkdirAll(filepath.Join(c.Dir, "engine"), 0o755) // in a read-only cache the notice is only repeated

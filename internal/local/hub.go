@@ -49,11 +49,13 @@ func (h hub) explain(repo string, err error) error {
 	}
 	switch {
 	case refused.code == "GatedRepo":
-		return fmt.Errorf("the model %s is gated, so it was %w; accept its terms at %s/%[1]s, and %[4]s", repo, refused, h.url, access)
+		return fmt.Errorf("the model %s is gated, so it was %w; accept its terms at %s/%[1]s, and %[4]s",
+			repo, refused, h.url, access)
 	case refused.status == http.StatusNotFound:
 		return fmt.Errorf("the model %s was %w; check its name", repo, refused)
 	}
-	return fmt.Errorf("the model %s was %w; check its name, and if it is private or gated, get access and %s", repo, refused, access)
+	return fmt.Errorf("the model %s was %w; check its name, and if it is private or gated, get access and %s",
+		repo, refused, access)
 }
 
 func (h hub) getJSON(ctx context.Context, address string, into any) (header http.Header, err error) {
@@ -102,5 +104,6 @@ func (h hub) list(ctx context.Context, repo string) ([]remoteFile, error) {
 		}
 		query = next[1]
 	}
-	return nil, fmt.Errorf("%s lists more than %d pages of files; download the model yourself and name its path", repo, mostPages)
+	return nil, fmt.Errorf("%s lists more than %d pages of files; download the model yourself and name its path",
+		repo, mostPages)
 }

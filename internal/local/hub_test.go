@@ -106,7 +106,7 @@ func cacheOn(t *testing.T, handler http.Handler) Cache {
 	for _, name := range []string{"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH"} {
 		t.Setenv(name, "")
 	}
-	return Cache{Dir: t.TempDir(), Progress: func(string, int64, int64) {}}
+	return Cache{Dir: t.TempDir(), Progress: ignoreProgress}
 }
 
 // fetched returns the contents of a model's file.

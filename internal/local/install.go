@@ -41,7 +41,10 @@ func installWithConda(ctx context.Context, tool, prefix string, packages ...stri
 	if err := os.RemoveAll(prefix); err != nil {
 		return err
 	}
-	return runTool(ctx, append([]string{tool, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, packages...)...)
+	create := []string{
+		tool, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
+	}
+	return runTool(ctx, append(create, packages...)...)
 }
 
 // runTool runs an installer. Its last line is the error.

@@ -35,6 +35,8 @@ func Revision(model string) string { return cmp.Or(pinned[model], "main") }
 // and [Notice] for a message.
 type Progress func(label string, done, total int64)
 
+func ignoreProgress(string, int64, int64) {}
+
 // Notice is the total of a label that the user should still see when the work is over.
 const Notice = -1
 
@@ -51,7 +53,7 @@ type Cache struct {
 // progress may be nil.
 func OpenCache(progress Progress) (Cache, error) {
 	if progress == nil {
-		progress = func(string, int64, int64) {}
+		progress = ignoreProgress
 	}
 	dir := os.Getenv("HONE_CACHE")
 	if dir == "" {

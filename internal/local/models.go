@@ -63,7 +63,8 @@ func (c Cache) Fetch(ctx context.Context, name string) (string, error) {
 	}
 	m, ok := parseHubModel(name)
 	if !ok {
-		return "", fmt.Errorf("local/%s was %w; write local/OWNER/REPO, local/OWNER/REPO:QUANT, or a path to a .gguf file", name, ErrUnknown)
+		return "", fmt.Errorf("local/%s was %w; write local/OWNER/REPO, local/OWNER/REPO:QUANT, or a path to a .gguf file",
+			name, ErrUnknown)
 	}
 	dir := c.modelDir(name)
 	err := c.once(ctx, dir, func() bool { return c.Has(name) }, func() error { return c.pull(ctx, m, dir) })
@@ -121,7 +122,7 @@ func (c Cache) RepackAdapter(adapter, base, target string) error {
 	if err != nil {
 		return err
 	}
-	c.Progress = func(string, int64, int64) {} // an adapter takes no time
+	c.Progress = ignoreProgress // an adapter takes no time
 	return c.repack(context.Background(), repacking{
 		sources: []source{weights}, target: target,
 		plan: func(shards []gguf.Shard) (*gguf.Plan, error) { return gguf.PlanAdapter(adapter, base, shards) },

@@ -59,7 +59,8 @@ func (s *Server) loadPreamble(ctx context.Context, req llm.Request) error {
 	if p == nil || req.Preamble <= 0 || req.Preamble > len(req.Messages) {
 		return nil
 	}
-	messages := slices.Concat([]llm.Message{{Role: "system", Content: req.System}}, req.Messages[:req.Preamble], []llm.Message{{Role: llm.User}})
+	messages := append([]llm.Message{{Role: "system", Content: req.System}}, req.Messages[:req.Preamble]...)
+	messages = append(messages, llm.Message{Role: llm.User})
 	key := fmt.Sprint(messages)
 	if p.loaded[key] {
 		return nil
@@ -109,7 +110,8 @@ func (s *Server) idleSlot(ctx context.Context) (int64, error) {
 		}
 		return -1
 	}
-	return slices.MinFunc(idle, func(a, b gjson.Result) int { return cmp.Compare(lastTask(a), lastTask(b)) }).Get("id").Int(), nil
+	oldest := slices.MinFunc(idle, func(a, b gjson.Result) int { return cmp.Compare(lastTask(a), lastTask(b)) })
+	return oldest.Get("id").Int(), nil
 }
 
 // prune deletes the oldest files.

@@ -81,10 +81,12 @@ func (e Engine) probe(ctx context.Context) (Engine, error) {
 		}
 	}
 	// The instructions are logged only on the way to loading a model, so it is given one that is not there.
-	log, _ := e.output(ctx, "--model", filepath.Join(e.Path, "none.gguf"), "--host", "127.0.0.1", "--port", "0", "--offline", "--verbose")
+	missing := filepath.Join(e.Path, "none.gguf")
+	log, _ := e.output(ctx, "--model", missing, "--host", "127.0.0.1", "--port", "0", "--offline", "--verbose")
 	if info := systemInfo.FindString(log); info != "" {
 		e.Vectors = noVectors
-		if i := slices.IndexFunc(vectorsNamed, func(name string) bool { return strings.Contains(info, " "+name+" = 1") }); i >= 0 {
+		inUse := func(name string) bool { return strings.Contains(info, " "+name+" = 1") }
+		if i := slices.IndexFunc(vectorsNamed, inUse); i >= 0 {
 			e.Vectors = vectorsNamed[i]
 		}
 	}

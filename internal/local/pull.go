@@ -49,7 +49,8 @@ func (c Cache) pull(ctx context.Context, m hubModel, dir string) error {
 		original := m.repo
 		m.repo += "-GGUF"
 		if files, err = h.list(ctx, m.repo); errors.Is(err, ErrUnknown) {
-			return fmt.Errorf("%s has no %s file, and %s was %w; name a repository that has one, or have hone make local/%[1]s:Q4_0 or :Q8_0",
+			return fmt.Errorf("%s has no %s file, and %s was %w; "+
+				"name a repository that has one, or have hone make local/%[1]s:Q4_0 or :Q8_0",
 				original, m.quant, m.repo, err)
 		} else if err == nil {
 			parts, err = m.choose(files)
@@ -130,20 +131,18 @@ func (m hubModel) pick(models []string) string {
 func (m hubModel) offer(models []string) error {
 	const mostOffered = 30
 	if len(models) == 0 {
-		return fmt.Errorf("a model that hone can run was %w in %s, which has no .gguf file; name another", errNoSuchFile, m.repo)
+		return unknownError(m.repo + " has no .gguf file; name a repository that has one, or safetensors weights")
 	}
 	prefix := "local/" + m.repo + "/"
-	return fmt.Errorf("that file was %w in %s; name one of these: %s%s",
-		errNoSuchFile, m.repo, prefix, strings.Join(models[:min(len(models), mostOffered)], ", "+prefix))
+	offered := models[:min(len(models), mostOffered)]
+	return unknownError("name one of the files of " + m.repo + ": " + prefix + strings.Join(offered, ", "+prefix))
 }
 
-// errNoSuchFile is [ErrUnknown] for a repository that could be read.
-var errNoSuchFile error = noSuchFile{}
+// An unknownError is [ErrUnknown] in other words.
+type unknownError string
 
-type noSuchFile struct{}
-
-func (noSuchFile) Error() string { return "not found" }
-func (noSuchFile) Unwrap() error { return ErrUnknown }
+func (e unknownError) Error() string { return string(e) }
+func (unknownError) Unwrap() error   { return ErrUnknown }
 
 // pullGGUF fetches the first part last, since it is what marks a model as ready.
 func (c Cache) pullGGUF(ctx context.Context, repo string, parts []remoteFile, dir string) error {
@@ -163,10 +162,12 @@ func (c Cache) pullGGUF(ctx context.Context, repo string, parts []remoteFile, di
 
 // pullWeights fetches the small files, and then repacks the weights as they arrive.
 func (c Cache) pullWeights(ctx context.Context, repo string, files []remoteFile, format gguf.Format, dir string) error {
-	small := slices.DeleteFunc(slices.Clone(files), func(f remoteFile) bool { return !slices.Contains(gguf.SmallFiles, f.name) })
-	progress := c.meter("downloading the tokenizer of "+path.Base(repo), small...)
-	for _, f := range small {
-		if err := download(ctx, f, filepath.Join(dir, f.name), progress); err != nil {
+	c.Progress("downloading the tokenizer of "+path.Base(repo), 0, 0)
+	for _, f := range files {
+		if !slices.Contains(gguf.SmallFiles, f.name) {
+			continue
+		}
+		if err := download(ctx, f, filepath.Join(dir, f.name), &meter{report: ignoreProgress}); err != nil {
 			return err
 		}
 	}

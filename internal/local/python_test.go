@@ -13,7 +13,7 @@ func TestPythonIsInstalledOnceAndWithoutCUDA(t *testing.T) {
 		t.Skip("only there does PyTorch bring CUDA")
 	}
 	for tool, script := range map[string]string{"uv": "", "python3": `[ "$2" != venv ] || { /bin/mkdir -p "$3/bin"; /bin/cp "$0" "$3/bin/python"; }`} {
-		bin, cache := t.TempDir(), Cache{Dir: t.TempDir(), Progress: func(string, int64, int64) {}}
+		bin, cache := t.TempDir(), Cache{Dir: t.TempDir(), Progress: ignoreProgress}
 		log := filepath.Join(bin, "log")
 		if err := os.WriteFile(filepath.Join(bin, tool), []byte("#!/bin/sh\necho \"$@\" >> "+log+"\n"+script), 0o700); err != nil {
 			t.Fatal(err)

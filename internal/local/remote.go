@@ -44,7 +44,8 @@ func get(ctx context.Context, url, token, byteRange string) (*http.Response, err
 	}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
-		return nil, transient("cannot reach %s (%v); check the network and run this again", req.URL.Host, errors.Unwrap(err))
+		return nil, transient("cannot reach %s (%v); check the network and run this again",
+			req.URL.Host, errors.Unwrap(err))
 	}
 	if resp.StatusCode < 300 {
 		return resp, nil
@@ -71,7 +72,8 @@ func getJSON(ctx context.Context, url, token string, into any) (http.Header, err
 	}
 	defer resp.Body.Close()
 	if err := json.NewDecoder(io.LimitReader(resp.Body, largest)).Decode(into); err != nil {
-		return nil, transient("%s did not answer with the JSON that was expected (%v); check its address", resp.Request.URL.Host, err)
+		return nil, transient("%s did not answer with the JSON that was expected (%v); check its address",
+			resp.Request.URL.Host, err)
 	}
 	return resp.Header, nil
 }

@@ -78,7 +78,10 @@ func start(ctx context.Context, engine Engine, args []string) (*Server, error) {
 	if err := listener.Close(); err != nil {
 		return nil, err
 	}
-	s := &Server{URL: "http://" + address.String(), Key: rand.Text(), admission: newAdmission(engine), exited: make(chan struct{})}
+	s := &Server{
+		URL: "http://" + address.String(), Key: rand.Text(),
+		admission: newAdmission(engine), exited: make(chan struct{}),
+	}
 	log := &proc.Buffer{Limit: 8192}
 	args = append(args, "--host", "127.0.0.1", "--port", strconv.Itoa(address.Port), "--offline", "--no-webui")
 	cmd := engine.command(context.WithoutCancel(ctx), engine.settings(), args...)
@@ -102,7 +105,8 @@ func start(ctx context.Context, engine Engine, args []string) (*Server, error) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		return nil, fmt.Errorf("llama-server %w: %s; check the model's file, or set HONE_LLAMA_SERVER to another build", err, lastLines(log.String(), 4))
+		return nil, fmt.Errorf("llama-server %w: %s; check the model's file, or set HONE_LLAMA_SERVER to another build",
+			err, lastLines(log.String(), 4))
 	}
 	return s, nil
 }

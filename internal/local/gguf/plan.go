@@ -70,8 +70,9 @@ func newPlan(fields []field, shards []Shard, place func(sourceTensor) ([]piece, 
 				}
 				t := tensors[index[name]]
 				filled[name] += p.rows * t.shape[0]
-				if !slices.Equal(t.shape, p.tensor.shape) || max(filled[name], (p.targetRow+p.rows)*t.shape[0]) > t.values() {
-					return nil, fmt.Errorf("the weights' tensor %s is there twice or does not fit config.json", source.name)
+				end := (p.targetRow + p.rows) * t.shape[0]
+				if !slices.Equal(t.shape, p.tensor.shape) || max(filled[name], end) > t.values() {
+					return nil, fmt.Errorf("the tensor %s is there twice or does not fit config.json", source.name)
 				}
 				pieces[i].tensor = t
 			}
@@ -97,6 +98,7 @@ func newPlan(fields []field, shards []Shard, place func(sourceTensor) ([]piece, 
 	return plan, nil
 }
 
+// A vector is a tensor that hone computes itself.
 type vector struct {
 	name   string
 	values []float32

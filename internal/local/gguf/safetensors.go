@@ -103,7 +103,8 @@ func ReadShard(name string, r io.Reader, size int64) (Shard, error) {
 		}
 		length := t.Offsets[1] - t.Offsets[0]
 		inFile := t.Offsets[0] >= 0 && t.Offsets[1] > t.Offsets[0] && t.Offsets[1] <= size-start
-		if !inFile || min(t.rows(), t.columns()) <= 0 || t.rows() > length/t.columns() || t.rows()*t.rowBytes() != length {
+		sized := min(t.rows(), t.columns()) > 0 && t.rows() <= length/t.columns() // so the product cannot overflow
+		if !inFile || !sized || t.rows()*t.rowBytes() != length {
 			return damaged(name + " does not fit it")
 		}
 		t.Offsets = [2]int64{start + t.Offsets[0], start + t.Offsets[1]}

@@ -6,13 +6,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
 // SmallFiles are the files besides the weights that repacking reads.
 var SmallFiles = []string{
-	"config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja", weightsIndex,
+	"config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json",
+	"chat_template.jinja", weightsIndex,
 }
 
 // llama.cpp's token types.
@@ -86,9 +88,9 @@ func endTokens(files map[string]string, named int) []field {
 	return fields
 }
 
-// splitPattern is how Qwen, Llama 3 and those that follow them split text. They
-// differ in how many digits go together, which is the %s.
-const splitPattern = `(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|%s| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`
+// splitPattern is the middle of how Qwen, Llama 3 and those that follow them split
+// text. They differ in how many digits go together, which is the %s.
+const splitPattern = `?\p{L}+|%s| ?[^\s\p{L}\p{N}]+[\r\n]*`
 
 // splitterName returns llama.cpp's name for how text is split before merging.
 func splitterName(tokenizer gjson.Result) string {
@@ -103,9 +105,9 @@ func splitterName(tokenizer gjson.Result) string {
 		return ""
 	case first.Get("individual_digits").Bool():
 		return "smollm"
-	case pattern == fmt.Sprintf(splitPattern, `\p{N}`):
+	case strings.Contains(pattern, fmt.Sprintf(splitPattern, `\p{N}`)):
 		return "qwen2"
-	case pattern != fmt.Sprintf(splitPattern, `\p{N}{1,3}`):
+	case !strings.Contains(pattern, fmt.Sprintf(splitPattern, `\p{N}{1,3}`)):
 		return ""
 	case tokenizer.Get("model.ignore_merges").Bool():
 		return "llama-bpe"

@@ -16,9 +16,7 @@ import transformers
 VOCABULARY = 384
 PROMPT = list(range(40, 88))
 TEXT = "It's 1234567 o'clock,  isn't it?\n\n\tNaïve café 12 34: x+=1;   日本語 I'LL pay $5.75!\n"
-WORDS = (
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|%s| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
+WORDS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|%s| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 SIZES = {
     "hidden_size": 64,
     "intermediate_size": 96,
@@ -65,7 +63,13 @@ MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "qwen3-coder": (
         "qwen3_moe",
         "one digit",
-        {"head_dim": 32, "num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 32, "norm_topk_prob": True},
+        {
+            "head_dim": 32,
+            "num_experts": 4,
+            "num_experts_per_tok": 2,
+            "moe_intermediate_size": 32,
+            "norm_topk_prob": True,
+        },
     ),
 }
 
@@ -126,7 +130,9 @@ def make(folder: Path, model_type: str, splitting: str, settings: dict[str, Any]
     expect(model, tokenizer, folder)
 
     modules = ["q_proj", "k_proj", "v_proj", "o_proj"] if model_type == "qwen3_moe" else "all-linear"
-    adapted = peft.get_peft_model(model, peft.LoraConfig(r=2, lora_alpha=4, target_modules=modules, init_lora_weights=False))
+    adapted = peft.get_peft_model(
+        model, peft.LoraConfig(r=2, lora_alpha=4, target_modules=modules, init_lora_weights=False)
+    )
     adapted.save_pretrained(folder / "adapter")
     expect(adapted, tokenizer, folder / "adapter")
 
