@@ -55,7 +55,7 @@ func (a *app) batchCommand() *cobra.Command {
 				return fmt.Errorf("%s has no column \"draft\" for --check to evaluate; rename one, or give --map draft=COLUMN", args[1])
 			}
 			if f.remote {
-				if a.service.Queue, err = queue.NewQueue(a.service.Store); err != nil {
+				if a.runner.Queue, err = queue.NewQueue(a.runner.Store); err != nil {
 					return err
 				}
 				if !cmd.Flags().Changed("jobs") {

@@ -71,7 +71,7 @@ func (a *app) withMarkedLabels(ctx context.Context, args []string, recipe runner
 	if err := a.openStore(ctx); err != nil {
 		return nil, err
 	}
-	rows, err := calibrate.Marked(ctx, a.service.Store, recipe.Spec)
+	rows, err := calibrate.Marked(ctx, a.runner.Store, recipe.Spec)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func (a *app) compareLabels(cmd *cobra.Command, f *caseFlags, args []string, job
 }
 
 func (a *app) tryJudge(ctx context.Context, job runner.Job) ([]string, error) {
-	loop, err := job.Loop(ctx, a.service.Models)
+	loop, err := job.Loop(ctx, a.runner.Models)
 	if err != nil {
 		return nil, err
 	}

@@ -83,7 +83,7 @@ func (a *app) openCases(cmd *cobra.Command, f *caseFlags, args []string, kind st
 		return b, nil, err
 	}
 	path, _ := filepath.Abs(args[1]) // This needs only the working folder, which load has already read.
-	b.Series, err = a.service.Begin(cmd.Context(), b.Recipe, func(recipe runner.Recipe) any {
+	b.Series, err = a.runner.Begin(cmd.Context(), b.Recipe, func(recipe runner.Recipe) any {
 		recipe.Overrides.Dir = ""
 		return []any{cmd.Name(), kind, recipe, path, environmentModels()}
 	}, f.fresh)
@@ -153,7 +153,7 @@ func (a *app) endCases(ctx context.Context, b batch.Batch, tally batch.Tally, fa
 	if failure == nil && tally.Unsettled == 0 && !b.Ledger.Exhausted() {
 		return b.Series.End()
 	}
-	if a.service.Store != nil && (tally.Rows > 0 || ctx.Err() != nil) {
+	if a.runner.Store != nil && (tally.Rows > 0 || ctx.Err() != nil) {
 		a.notef("The same command goes on from here, and repeats no finished call.")
 	}
 	return failure

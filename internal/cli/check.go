@@ -28,7 +28,7 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			r, err := a.service.Run(cmd.Context(), job)
+			r, err := a.runner.Run(cmd.Context(), job)
 			if err != nil {
 				return err
 			}

@@ -38,9 +38,9 @@ type app struct {
 	noSave     bool
 	db         string
 	// status is the exit status, if the command returns no error.
-	status  int
-	models  spec.Models
-	service runner.Service
+	status int
+	models spec.Models
+	runner runner.Runner
 }
 
 // Main runs the command in os.Args and returns its exit status.
@@ -50,7 +50,7 @@ func Main() int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
 	a := &app{out: term.New(os.Stdout), notes: term.New(os.Stderr)}
-	a.models.Progress, a.service.Models = a.downloads(), &a.models
+	a.models.Progress, a.runner.Models = a.downloads(), &a.models
 	a.models.Note = func(note string) { a.notef("%s", note) }
 	defer a.close()
 	err := a.root().ExecuteContext(ctx)
@@ -73,8 +73,8 @@ func Main() int {
 
 func (a *app) close() {
 	a.models.Close()
-	if a.service.Store != nil {
-		a.service.Store.Close()
+	if a.runner.Store != nil {
+		a.runner.Store.Close()
 	}
 }
 
@@ -117,16 +117,16 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// openStore gives the service its store, unless --no-save was given.
+// openStore gives the runner its store, unless --no-save was given.
 func (a *app) openStore(ctx context.Context) error {
-	if a.noSave || a.service.Store != nil {
+	if a.noSave || a.runner.Store != nil {
 		return nil
 	}
 	dir, err := store.Home()
 	if url := cmp.Or(a.db, os.Getenv("HONE_DB")); url != "" {
-		a.service.Store, err = store.OpenPostgres(ctx, url)
+		a.runner.Store, err = store.OpenPostgres(ctx, url)
 	} else if err == nil {
-		a.service.Store, err = store.Open(ctx, dir)
+		a.runner.Store, err = store.Open(ctx, dir)
 	}
 	return err
 }

@@ -96,7 +96,7 @@ func (a *app) codeCommand() *cobra.Command {
 			if err := a.openStore(cmd.Context()); err != nil {
 				return err
 			}
-			result, err := coding.Run(cmd.Context(), &a.service, ".", job, o)
+			result, err := coding.Run(cmd.Context(), &a.runner, ".", job, o)
 			for _, task := range result.Tasks {
 				if !task.Passed && task.Branch != "" {
 					a.notef("The best attempt at %q is on the branch %s.", report.Clip(task.Task, 60), task.Branch)

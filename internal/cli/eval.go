@@ -58,7 +58,7 @@ func (a *app) evalCommand() *cobra.Command {
 func (a *app) meterFor(label string, total int) func(batch.Row) { return a.newMeter(label, total).add }
 
 func (a *app) evalLessons(ctx context.Context, b batch.Batch, source *cases.Source) error {
-	report, tally, err := eval.Lessons(ctx, &a.service, b, source, a.meterFor)
+	report, tally, err := eval.Lessons(ctx, &a.runner, b, source, a.meterFor)
 	if err := a.endCases(ctx, b, tally, err); err != nil {
 		return err
 	}

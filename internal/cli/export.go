@@ -27,7 +27,7 @@ func (a *app) exportCommand() *cobra.Command {
 		if err := a.openStore(cmd.Context()); err != nil {
 			return err
 		}
-		rows, err := learn.Export(a.out, a.service.Store.Corrections(cmd.Context(), filter()), format, author)
+		rows, err := learn.Export(a.out, a.runner.Store.Corrections(cmd.Context(), filter()), format, author)
 		if rows == 0 && err == nil {
 			a.notef("Nothing to export: no saved run that matches had a failed draft and then a pass.")
 		}

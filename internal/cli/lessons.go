@@ -31,23 +31,23 @@ func (a *app) lessonsCommand() *cobra.Command {
 		}
 	}
 	list := within(func(ctx context.Context, scope, _ string) error {
-		return a.printLessons(a.service.Store.Lessons(ctx, scope))
+		return a.printLessons(a.runner.Store.Lessons(ctx, scope))
 	})
 	cmd := &cobra.Command{Use: "lessons", Short: "List, search, add and remove what corrected failures have taught", Args: takes(0, 0), RunE: list}
 	cmd.PersistentFlags().StringVar(&owner, "for", "", "the `PATH` of a spec or a repository")
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: "List lessons, newest first", Args: takes(0, 0), RunE: list},
 		&cobra.Command{Use: "search WORDS", Short: "Find lessons, best first", Args: takes(1, 1), RunE: within(func(ctx context.Context, scope, text string) error {
-			return a.printLessons(a.service.Store.SearchLessons(ctx, scope, text))
+			return a.printLessons(a.runner.Store.SearchLessons(ctx, scope, text))
 		})},
 		&cobra.Command{Use: "add TEXT --for PATH", Short: "Add a lesson of your own", Args: takes(1, 1), RunE: within(func(_ context.Context, scope, text string) error {
 			if scope == "" || text == "" {
 				return errors.New("give the lesson and whose it is, as in `hone lessons add 'Times are in UTC.' --for .`")
 			}
-			return a.service.Store.AddLesson(store.Lesson{Scope: scope, Text: text})
+			return a.runner.Store.AddLesson(store.Lesson{Scope: scope, Text: text})
 		})},
 		&cobra.Command{Use: "rm ID", Short: "Remove a lesson", Args: takes(1, 1), RunE: within(func(_ context.Context, _, id string) error {
-			return a.service.Store.RemoveLesson(id)
+			return a.runner.Store.RemoveLesson(id)
 		})},
 	)
 	return cmd

@@ -22,7 +22,7 @@ func (a *app) mcpCommand() *cobra.Command {
 				return err
 			}
 			defer d.Close()
-			h := server.New(d.catalog, &a.service, defaultMostRuns, d.log)
+			h := server.New(d.catalog, &a.runner, defaultMostRuns, d.log)
 			go h.Watch(ctx, func() {})
 			defer h.Drain(0)
 			defer context.AfterFunc(ctx, func() { h.Drain(0) })()

@@ -42,7 +42,7 @@ func (a *app) runCommand() *cobra.Command {
 			if err := a.openStore(cmd.Context()); err != nil {
 				return err
 			}
-			return a.finishRun(a.service.Run(cmd.Context(), job))
+			return a.finishRun(a.runner.Run(cmd.Context(), job))
 		},
 	}
 	a.addLoop(cmd, &f)
@@ -67,7 +67,7 @@ func (a *app) finish(r hone.Result, document any, resumable bool, failure error)
 	if r.Error != "" {
 		a.notes.Line(term.Red.Sprintf("hone: "), term.Plain.Sprintf("%s", r.Error))
 	}
-	if !runner.Settled(r) && resumable && a.service.Store != nil && failure == nil {
+	if !runner.Settled(r) && resumable && a.runner.Store != nil && failure == nil {
 		a.notef("To go on from here: hone runs resume %s", r.ID)
 	}
 	if !a.quiet || !r.Passed {

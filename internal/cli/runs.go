@@ -46,7 +46,7 @@ func (a *app) listRunsCommand() *cobra.Command {
 		f.Limit = int(*limit)
 		runs := []store.Run{}
 		rows := [][]string{{"ID", "STARTED", "SPEC", "STOP", "SCORE", "ROUNDS", "TOKENS", "COST"}}
-		for run, err := range a.service.Store.List(cmd.Context(), f) {
+		for run, err := range a.runner.Store.List(cmd.Context(), f) {
 			if err != nil {
 				return err
 			}
@@ -76,14 +76,14 @@ func (a *app) resumeCommand() *cobra.Command {
 		Long:  "Go on with a run that was interrupted, killed or cut short by an outage. Flags can raise its limits or change its models.",
 		Args:  takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			run, err := a.service.Store.Find(cmd.Context(), args[0])
+			run, err := a.runner.Store.Find(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
 			if f.Dir, err = os.Getwd(); err != nil {
 				return err
 			}
-			return a.finishRun(a.service.Resume(cmd.Context(), run, f.Overrides, a.watch()))
+			return a.finishRun(a.runner.Resume(cmd.Context(), run, f.Overrides, a.watch()))
 		},
 	}
 	f.addWriting(cmd)
@@ -112,18 +112,18 @@ func (a *app) removeRuns(ctx context.Context, names []string, age time.Duration)
 		return 0, errors.New("give either the runs to remove, or --older-than")
 	}
 	if age > 0 {
-		return a.service.Store.Prune(ctx, time.Now().Add(-age))
+		return a.runner.Store.Prune(ctx, time.Now().Add(-age))
 	}
 	runs := map[string]store.Run{}
 	for _, name := range names { // a mistyped id removes nothing
-		run, err := a.service.Store.Find(ctx, name)
+		run, err := a.runner.Store.Find(ctx, name)
 		if err != nil {
 			return 0, err
 		}
 		runs[run.ID] = run
 	}
 	for _, run := range runs {
-		if err := a.service.Store.Remove(run); err != nil {
+		if err := a.runner.Store.Remove(run); err != nil {
 			return 0, err
 		}
 	}

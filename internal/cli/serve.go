@@ -51,7 +51,7 @@ func (a *app) startDaemon(ctx context.Context, args []string) (d daemon, err err
 		return d, err
 	}
 	if d.Telemetry, err = telemetry.New(ctx, d.log); err == nil {
-		a.models.Wrap, a.service.Observe = d.Wrap, d.Run
+		a.models.Wrap, a.runner.Observe = d.Wrap, d.Run
 	}
 	return d, err
 }
@@ -103,17 +103,17 @@ func (a *app) serveCommand() *cobra.Command {
 			return err
 		}
 		defer d.Close()
-		if a.service.Store.Pool() != nil {
-			if a.service.Queue, err = queue.NewQueue(a.service.Store); err != nil {
+		if a.runner.Store.Pool() != nil {
+			if a.runner.Queue, err = queue.NewQueue(a.runner.Store); err != nil {
 				return err
 			}
 		}
 		home, _ := store.Home() // without one there are no trainings to show
-		h, mux := server.New(d.catalog, &a.service, mostRuns, d.log), http.NewServeMux()
+		h, mux := server.New(d.catalog, &a.runner, mostRuns, d.log), http.NewServeMux()
 		api.Register(mux, h, versionOf())
 		ui.Register(mux, h, home)
 		mux.Handle("/mcp", mcp.Handler(mcp.New(h, versionOf())))
-		d.log.Info("listening", "url", "http://"+listener.Addr().String(), "specs", d.catalog.Names(), "workers", a.service.Queue != nil)
+		d.log.Info("listening", "url", "http://"+listener.Addr().String(), "specs", d.catalog.Names(), "workers", a.runner.Queue != nil)
 		return serveUntilDone(cmd.Context(), d.server(token, mux), listener, h, *grace)
 	}
 	return cmd

@@ -23,11 +23,11 @@ func (a *app) showRunCommand() *cobra.Command {
 		Short: "Show a run's drafts, what changed between them, and their verdicts",
 		Args:  takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			run, err := a.service.Store.Find(cmd.Context(), args[0])
+			run, err := a.runner.Store.Find(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			steps, err := a.service.Store.Steps(cmd.Context(), run.ID)
+			steps, err := a.runner.Store.Steps(cmd.Context(), run.ID)
 			if err != nil {
 				return err
 			}

@@ -29,7 +29,7 @@ func (a *app) statsCommand() *cobra.Command {
 		if err := a.openStore(cmd.Context()); err != nil {
 			return err
 		}
-		summaries, err := a.service.Stats(cmd.Context(), f)
+		summaries, err := a.runner.Stats(cmd.Context(), f)
 		if err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ func (a *app) trainCommand() *cobra.Command {
 	var limits hone.Limits
 	var htmlPath string
 	var vars []string
-	options := train.Options{Service: &a.service, Jobs: 4}
+	options := train.Options{Runner: &a.runner, Jobs: 4}
 	cmd := &cobra.Command{
 		Use:   "train FILE",
 		Short: "Train a LoRA adapter, correct its failures and train again, until it meets a target",

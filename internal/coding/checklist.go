@@ -32,7 +32,7 @@ type TaskResult struct {
 
 // Run works through the job's tasks in the repository that holds dir. Each
 // one that passes is a commit on the branch, and so is a lone task that fails.
-func Run(ctx context.Context, s *runner.Service, dir string, job Job, o Options) (Result, error) {
+func Run(ctx context.Context, s *runner.Runner, dir string, job Job, o Options) (Result, error) {
 	repo, err := workspace.Find(ctx, dir)
 	if err != nil {
 		return Result{}, err
@@ -65,7 +65,7 @@ func Run(ctx context.Context, s *runner.Service, dir string, job Job, o Options)
 		return Result{}, err
 	}
 	defer p.Close()
-	w := walk{Project: p, service: s, job: job, tip: start, list: list}
+	w := walk{Project: p, runner: s, job: job, tip: start, list: list}
 	err = w.all(ctx)
 	result, diffErr := w.result(context.WithoutCancel(ctx), start)
 	return result, cmp.Or(err, diffErr)
@@ -79,7 +79,7 @@ func doneTrailer(task string) string {
 // A walk is the progress through a job's tasks.
 type walk struct {
 	*Project
-	service *runner.Service
+	runner  *runner.Runner
 	job     Job
 	list    bool
 	tip     string
@@ -118,7 +118,7 @@ func (w *walk) all(ctx context.Context) error {
 }
 
 func (w *walk) one(ctx context.Context, text string, base baseline) (hone.Result, error) {
-	result, tree, failure := w.do(ctx, w.service, w.job, text, base, func(r hone.Result) string {
+	result, tree, failure := w.do(ctx, w.runner, w.job, text, base, func(r hone.Result) string {
 		switch {
 		case r.Output == "":
 			return ""

@@ -27,7 +27,7 @@ const (
 // Options set up a worker.
 type Options struct {
 	Catalog *catalog.Catalog
-	Service *runner.Service
+	Runner  *runner.Runner
 	// Jobs is the most runs at once for each spec.
 	Jobs int
 	// Grace is how long runs get to end at shutdown, before they are left to others.
@@ -48,7 +48,7 @@ type worker struct {
 
 // Run takes runs until ctx ends.
 func Run(ctx context.Context, options Options) error {
-	pool := options.Service.Store.Pool()
+	pool := options.Runner.Store.Pool()
 	if pool == nil {
 		return errNoDatabase
 	}
@@ -110,7 +110,7 @@ func (w *worker) renewLeases() {
 			ids = append(ids, job.(*river.Job[args]).ID)
 		}
 		if ids != nil { // after a failure, the next turn tries again
-			_, _ = w.Service.Store.Pool().Exec(w.shutdownCtx, `UPDATE river_job SET attempted_at = now() WHERE id = ANY($1) AND state = 'running'`, ids)
+			_, _ = w.Runner.Store.Pool().Exec(w.shutdownCtx, `UPDATE river_job SET attempted_at = now() WHERE id = ANY($1) AND state = 'running'`, ids)
 		}
 	}
 }
@@ -124,7 +124,7 @@ func (w *worker) NextRetry(job *river.Job[args]) time.Time {
 func (w *worker) Work(_ context.Context, job *river.Job[args]) error {
 	w.held.Store(job, true)
 	defer w.held.Delete(job)
-	run, err := w.Service.Store.Get(w.shutdownCtx, job.Args.Run)
+	run, err := w.Runner.Store.Get(w.shutdownCtx, job.Args.Run)
 	if err == nil && run.Pending {
 		err = w.finish(job, run)
 	}
@@ -140,16 +140,16 @@ func (w *worker) Work(_ context.Context, job *river.Job[args]) error {
 func (w *worker) finish(job *river.Job[args], run store.Run) error {
 	run.Running = false // River has given it to us, so a former owner that is only paused loses it
 	if job.Attempt >= job.MaxAttempts {
-		return w.Service.GiveUp(w.shutdownCtx, run, fmt.Errorf("%d workers died on this run or could not save it; see their logs", job.Attempt-1))
+		return w.Runner.GiveUp(w.shutdownCtx, run, fmt.Errorf("%d workers died on this run or could not save it; see their logs", job.Attempt-1))
 	}
 	recipe, _ := w.recipes.Load(job.Queue)
-	work, err := w.Service.Adopt(w.shutdownCtx, run, recipe.(runner.Recipe))
+	work, err := w.Runner.Adopt(w.shutdownCtx, run, recipe.(runner.Recipe))
 	if err == nil {
 		_, err = work(w.shutdownCtx)
 	}
 	if errors.Is(err, store.ErrTakenOver) { // any answer now would end the job under its new worker
 		w.held.Delete(job)
-		_, err = w.Service.Store.Await(w.shutdownCtx, run.ID)
+		_, err = w.Runner.Store.Await(w.shutdownCtx, run.ID)
 	}
 	return err
 }

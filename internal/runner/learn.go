@@ -29,9 +29,9 @@ const (
 const mostRecalled = 3
 
 // scope returns whose lessons the job uses, or "" for none.
-func (s *Service) scope(job Job) string {
+func (rn *Runner) scope(job Job) string {
 	switch {
-	case s.Store == nil, job.Lessons == NoLessons:
+	case rn.Store == nil, job.Lessons == NoLessons:
 		return ""
 	case job.Repository != nil:
 		return job.Repository.Root
@@ -49,8 +49,8 @@ func Scope(path string) string {
 }
 
 // Taught reports whether a recipe's lessons came, in part, from this input.
-func (s *Service) Taught(ctx context.Context, recipe Recipe, in Input) (bool, error) {
-	return s.Store.HasInput(ctx, Scope(recipe.Path), inputDigest(in))
+func (rn *Runner) Taught(ctx context.Context, recipe Recipe, in Input) (bool, error) {
+	return rn.Store.HasInput(ctx, Scope(recipe.Path), inputDigest(in))
 }
 
 func inputDigest(in Input) string {
@@ -60,12 +60,12 @@ func inputDigest(in Input) string {
 }
 
 // runAndLearn runs the loop with its lessons, and keeps what it corrects.
-func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (hone.Result, error) {
-	scope, documents := s.scope(job), loop.ContextFor(hone.ForWriter)
+func (rn *Runner) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (hone.Result, error) {
+	scope, documents := rn.scope(job), loop.ContextFor(hone.ForWriter)
 	var recalled []store.Lesson
 	if scope != "" && job.Lessons != LearnOnly {
 		var err error
-		if recalled, err = hone.Effect(ctx, "lessons", scope, func() ([]store.Lesson, error) { return s.recallFor(ctx, job, scope, loop.Task) }); err != nil {
+		if recalled, err = hone.Effect(ctx, "lessons", scope, func() ([]store.Lesson, error) { return rn.recallFor(ctx, job, scope, loop.Task) }); err != nil {
 			return hone.Result{}, err
 		}
 	}
@@ -76,57 +76,57 @@ func (s *Service) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 	if job.Repository != nil {
 		result.Branch = job.Repository.Branch(result)
 	}
-	if err != nil || s.Store == nil || !Settled(result) {
+	if err != nil || rn.Store == nil || !Settled(result) {
 		return result, err
 	}
 	c := store.Correction{System: loop.System, Prompt: hone.Brief{Context: documents, Task: loop.Task}.Prompt(), Result: result}
 	if len(c.Failures()) > 0 {
 		c.Author = result.Rounds[result.BestRound-1].Writer
-		s.Store.AddCorrection(c)
+		rn.Store.AddCorrection(c)
 	}
 	if scope == "" || job.Lessons == RecallOnly {
 		return result, nil
 	}
 	for _, l := range recalled {
-		err = cmp.Or(err, s.Store.NoteOutcome(l.ID, learn.Helped(l, result)))
+		err = cmp.Or(err, rn.Store.NoteOutcome(l.ID, learn.Helped(l, result)))
 	}
 	for _, l := range learn.Distil(c, loop.Rubric, job.Vars, job.Repository != nil) {
 		l.Scope, l.Task = scope, loop.Task
-		err = cmp.Or(err, s.Store.AddLesson(l), s.Store.NoteInput(scope, inputDigest(job.Input)))
+		err = cmp.Or(err, rn.Store.AddLesson(l), rn.Store.NoteInput(scope, inputDigest(job.Input)))
 	}
 	return result, err
 }
 
 // Recall returns the few lessons of a scope that bear most on a task.
-func (s *Service) Recall(ctx context.Context, scope, task string) ([]store.Lesson, error) {
-	return s.recallMore(ctx, nil, scope, task, func(store.Lesson) bool { return true })
+func (rn *Runner) Recall(ctx context.Context, scope, task string) ([]store.Lesson, error) {
+	return rn.recallMore(ctx, nil, scope, task, func(store.Lesson) bool { return true })
 }
 
 // recallFor is Recall for a job. A spec's tasks share a rubric, but those of a
 // repository may share only their phrasing, which must not recall what hone learned.
-func (s *Service) recallFor(ctx context.Context, job Job, scope, task string) ([]store.Lesson, error) {
+func (rn *Runner) recallFor(ctx context.Context, job Job, scope, task string) ([]store.Lesson, error) {
 	if job.Repository == nil {
-		return s.Recall(ctx, scope, task)
+		return rn.Recall(ctx, scope, task)
 	}
 	const recentRuns = 50
 	var others []string
-	for run, err := range s.Store.List(ctx, store.Filter{Spec: job.name(), Kinds: []store.Kind{store.Code}, Limit: recentRuns}) {
+	for run, err := range rn.Store.List(ctx, store.Filter{Spec: job.name(), Kinds: []store.Kind{store.Code}, Limit: recentRuns}) {
 		if err != nil {
 			return nil, err
 		}
 		_, in := RequestOf(run)
 		others = append(others, in.Vars["task"])
 	}
-	recalled, err := s.Recall(ctx, scope, learn.Subject(task, others))
+	recalled, err := rn.Recall(ctx, scope, learn.Subject(task, others))
 	if err != nil {
 		return nil, err
 	}
 	addedByHand := func(l store.Lesson) bool { return l.Rounds == 0 }
-	return s.recallMore(ctx, recalled, scope, task, addedByHand)
+	return rn.recallMore(ctx, recalled, scope, task, addedByHand)
 }
 
-func (s *Service) recallMore(ctx context.Context, recalled []store.Lesson, scope, query string, wanted func(store.Lesson) bool) ([]store.Lesson, error) {
-	for l, err := range s.Store.SearchLessons(ctx, scope, query) {
+func (rn *Runner) recallMore(ctx context.Context, recalled []store.Lesson, scope, query string, wanted func(store.Lesson) bool) ([]store.Lesson, error) {
+	for l, err := range rn.Store.SearchLessons(ctx, scope, query) {
 		if err != nil || len(recalled) == mostRecalled {
 			return recalled, err
 		}

@@ -15,7 +15,7 @@ func TestCodeLessonsAreNotRecalledByWordsThatMostTasksHave(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer saved.Close()
-	s := &Service{Store: saved}
+	s := &Runner{Store: saved}
 	job := Job{Kind: store.Code, Repository: &Repository{Root: "/shop"}}
 	const learned, added = "Import hashlib.", "Keep solution files short."
 	for _, l := range []store.Lesson{

@@ -17,28 +17,28 @@ type Queue interface {
 }
 
 // IsRemote reports whether a worker would make the job.
-func (s *Service) IsRemote(job Job) bool {
-	return s.Queue != nil && job.Path != "" && (!job.Local || job.Pending)
+func (rn *Runner) IsRemote(job Job) bool {
+	return rn.Queue != nil && job.Path != "" && (!job.Local || job.Pending)
 }
 
-func (s *Service) enqueue(ctx context.Context, job Job) (Work, error) {
+func (rn *Runner) enqueue(ctx context.Context, job Job) (Work, error) {
 	if err := job.Validate(); err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context) (hone.Result, error) {
-		run, err := s.Store.Await(ctx, job.ID)
+		run, err := rn.Store.Await(ctx, job.ID)
 		if ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrShutdown) { // stop the spending
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 			defer cancel()
-			err = errors.Join(err, s.Store.Cancel(ctx, job.ID))
+			err = errors.Join(err, rn.Store.Cancel(ctx, job.ID))
 		}
 		return run.Result, err
-	}, s.Queue.Add(ctx, job.run(), job.Hash)
+	}, rn.Queue.Add(ctx, job.run(), job.Hash)
 }
 
 // Adopt claims a pending run, to finish it with this process's own copy of its
 // spec. Of the saved request it takes only data and limits.
-func (s *Service) Adopt(ctx context.Context, run store.Run, recipe Recipe) (Work, error) {
+func (rn *Runner) Adopt(ctx context.Context, run store.Run, recipe Recipe) (Work, error) {
 	var saved request
 	err := json.Unmarshal(run.Request, &saved)
 	o := saved.Overrides
@@ -48,14 +48,14 @@ func (s *Service) Adopt(ctx context.Context, run store.Run, recipe Recipe) (Work
 	if err != nil {
 		return nil, err
 	}
-	journal, err := s.Store.Claim(ctx, run)
+	journal, err := rn.Store.Claim(ctx, run)
 	job := Job{ID: run.ID, Kind: run.Kind, Recipe: recipe.For(run.Kind), Input: saved.Input, Pending: true}
-	return func(ctx context.Context) (hone.Result, error) { return s.execute(ctx, job, journal) }, err
+	return func(ctx context.Context) (hone.Result, error) { return rn.execute(ctx, job, journal) }, err
 }
 
 // GiveUp ends a pending run that cannot be made.
-func (s *Service) GiveUp(ctx context.Context, run store.Run, why error) error {
-	journal, err := s.Store.Claim(ctx, run)
+func (rn *Runner) GiveUp(ctx context.Context, run store.Run, why error) error {
+	journal, err := rn.Store.Claim(ctx, run)
 	if err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/hone/hone/spec"
 )
 
-// A Service runs jobs. It is safe for concurrent use.
-type Service struct {
+// A Runner runs jobs. It is safe for concurrent use.
+type Runner struct {
 	// Store is nil when nothing is to be saved.
 	Store  *store.Store
 	Models *spec.Models
@@ -28,8 +28,8 @@ type Service struct {
 
 // Run makes a new run. Whatever the error, a Result with a Stop holds the
 // best draft so far.
-func (s *Service) Run(ctx context.Context, job Job) (hone.Result, error) {
-	work, err := s.Accept(ctx, job)
+func (rn *Runner) Run(ctx context.Context, job Job) (hone.Result, error) {
+	work, err := rn.Accept(ctx, job)
 	if err != nil {
 		return hone.Result{}, err
 	}
@@ -40,32 +40,32 @@ func (s *Service) Run(ctx context.Context, job Job) (hone.Result, error) {
 type Work func(context.Context) (hone.Result, error)
 
 // Accept saves a new run. The caller must call what it returns.
-func (s *Service) Accept(ctx context.Context, job Job) (Work, error) {
+func (rn *Runner) Accept(ctx context.Context, job Job) (Work, error) {
 	job.ID, job.Kind = cmp.Or(job.ID, IDFor("")), cmp.Or(job.Kind, store.Loop)
-	if s.IsRemote(job) {
-		return s.enqueue(ctx, job)
+	if rn.IsRemote(job) {
+		return rn.enqueue(ctx, job)
 	}
 	var journal *store.Journal
 	var err error
-	if s.Store != nil {
-		journal, err = s.Store.Create(job.run())
+	if rn.Store != nil {
+		journal, err = rn.Store.Create(job.run())
 	}
-	return func(ctx context.Context) (hone.Result, error) { return s.execute(ctx, job, journal) }, err
+	return func(ctx context.Context) (hone.Result, error) { return rn.execute(ctx, job, journal) }, err
 }
 
 // AcceptAgain is Accept for a job that has been saved as run, and has not settled.
-func (s *Service) AcceptAgain(ctx context.Context, run store.Run, job Job) (Work, error) {
-	if s.IsRemote(job) {
-		return s.enqueue(ctx, job)
+func (rn *Runner) AcceptAgain(ctx context.Context, run store.Run, job Job) (Work, error) {
+	if rn.IsRemote(job) {
+		return rn.enqueue(ctx, job)
 	}
 	run.Request, run.Pending = job.request(), job.Pending
-	journal, err := s.Store.Claim(ctx, run)
-	return func(ctx context.Context) (hone.Result, error) { return s.execute(ctx, job, journal) }, err
+	journal, err := rn.Store.Claim(ctx, run)
+	return func(ctx context.Context) (hone.Result, error) { return rn.execute(ctx, job, journal) }, err
 }
 
 // Resume takes a saved run on from its journal. changes may raise its limits
 // or name other models; without any, a run that has ended is only returned.
-func (s *Service) Resume(ctx context.Context, run store.Run, changes spec.Overrides, onEvent func(hone.Event)) (hone.Result, error) {
+func (rn *Runner) Resume(ctx context.Context, run store.Run, changes spec.Overrides, onEvent func(hone.Event)) (hone.Result, error) {
 	if run.Running {
 		return hone.Result{}, fmt.Errorf("run %s: %w", run.ID, store.ErrRunning)
 	}
@@ -87,7 +87,7 @@ func (s *Service) Resume(ctx context.Context, run store.Run, changes spec.Overri
 		return hone.Result{}, fmt.Errorf("%s has changed since run %s began, or a file that it reads has; "+
 			"put it back, or start anew with `hone run`", cmp.Or(saved.Path, "the rubric"), run.ID)
 	}
-	return s.replay(ctx, run, Job{ID: run.ID, Kind: run.Kind, Recipe: recipe, Input: saved.Input, OnEvent: onEvent})
+	return rn.replay(ctx, run, Job{ID: run.ID, Kind: run.Kind, Recipe: recipe, Input: saved.Input, OnEvent: onEvent})
 }
 
 // Settled reports whether another try would give the same result.
@@ -98,8 +98,8 @@ func Settled(r hone.Result) bool {
 	return r.Error == "" || r.Stop == hone.StopBlocked || r.Cause == hone.CauseLimit
 }
 
-func (s *Service) replay(ctx context.Context, run store.Run, job Job) (hone.Result, error) {
-	work, err := s.AcceptAgain(ctx, run, job)
+func (rn *Runner) replay(ctx context.Context, run store.Run, job Job) (hone.Result, error) {
+	work, err := rn.AcceptAgain(ctx, run, job)
 	if err != nil {
 		return hone.Result{}, err
 	}
@@ -109,20 +109,20 @@ func (s *Service) replay(ctx context.Context, run store.Run, job Job) (hone.Resu
 // ErrShutdown, as the cause of a cancellation, leaves a pending run for another process.
 var ErrShutdown = errors.New("hone is shutting down")
 
-func (s *Service) execute(ctx context.Context, job Job, journal *store.Journal) (result hone.Result, err error) {
-	if s.Observe != nil {
+func (rn *Runner) execute(ctx context.Context, job Job, journal *store.Journal) (result hone.Result, err error) {
+	if rn.Observe != nil {
 		var ended func(hone.Result)
-		ctx, ended = s.Observe(ctx, job.ID, job.name())
+		ctx, ended = rn.Observe(ctx, job.ID, job.name())
 		defer func() { ended(result) }()
 	}
 	if journal == nil {
-		return s.loop(ctx, job)
+		return rn.loop(ctx, job)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer journal.OnCancel(cancel)()
 	job.OnEvent = savingProgress(journal, job.OnEvent)
-	result, err = s.loop(hone.WithJournal(ctx, journal), job)
+	result, err = rn.loop(hone.WithJournal(ctx, journal), job)
 	cutShort := result.Stop == "" || result.Stop == hone.StopInterrupted
 	switch {
 	case job.Pending && cutShort && (errors.Is(context.Cause(ctx), ErrShutdown) || errors.Is(err, store.ErrFailed)):
@@ -139,9 +139,9 @@ func (s *Service) execute(ctx context.Context, job Job, journal *store.Journal) 
 	return result, cmp.Or(err, journal.Finish(result))
 }
 
-func (s *Service) loop(ctx context.Context, job Job) (hone.Result, error) {
+func (rn *Runner) loop(ctx context.Context, job Job) (hone.Result, error) {
 	started := time.Now()
-	loop, err := job.Loop(ctx, s.Models)
+	loop, err := job.Loop(ctx, rn.Models)
 	switch {
 	case errors.Is(err, hone.ErrBudget) && ctx.Err() == nil: // Its time ran out in fetching context.
 		result := unstarted(job.ID, err)
@@ -152,7 +152,7 @@ func (s *Service) loop(ctx context.Context, job Job) (hone.Result, error) {
 	case job.Kind == store.Check:
 		return loop.Evaluate(ctx, job.Draft)
 	}
-	return s.runAndLearn(ctx, job, loop)
+	return rn.runAndLearn(ctx, job, loop)
 }
 
 // savingProgress saves the rounds so far whenever another one begins.

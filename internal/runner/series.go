@@ -14,28 +14,28 @@ import (
 // A Series is many runs that are made as one job. Until it is ended, a series
 // with the same identity takes up where this one left off.
 type Series struct {
-	service   *Service
+	runner    *Runner
 	key, seed string
 	resumed   bool
 }
 
 // Begin starts or resumes a series of a recipe's runs. identify describes it, as
 // JSON. With fresh, it always starts.
-func (s *Service) Begin(ctx context.Context, recipe Recipe, identify func(Recipe) any, fresh bool) (*Series, error) {
-	series := &Series{service: s, key: digest(identify(recipe))}
-	if s.Store == nil {
+func (rn *Runner) Begin(ctx context.Context, recipe Recipe, identify func(Recipe) any, fresh bool) (*Series, error) {
+	series := &Series{runner: rn, key: digest(identify(recipe))}
+	if rn.Store == nil {
 		return series, nil
 	}
 	var err error
 	if recipe.Hash != recipe.ReleasedHash {
 		recipe.Hash = recipe.ReleasedHash
-		err = s.Store.RenameBatch(digest(identify(recipe)), series.key)
+		err = rn.Store.RenameBatch(digest(identify(recipe)), series.key)
 	}
 	if err == nil && fresh {
 		err = series.End()
 	}
 	if err == nil {
-		series.seed, series.resumed, err = s.Store.BeginBatch(ctx, series.key)
+		series.seed, series.resumed, err = rn.Store.BeginBatch(ctx, series.key)
 	}
 	return series, err
 }
@@ -46,24 +46,24 @@ func (s *Series) Settled(ctx context.Context, place string, job Job) (hone.Resul
 	if !s.resumed {
 		return hone.Result{}, false
 	}
-	run, err := s.service.Store.Get(ctx, s.id(place, job))
+	run, err := s.runner.Store.Get(ctx, s.id(place, job))
 	return run.Result, err == nil && Settled(run.Result) // Run reports a failing store
 }
 
 // Run makes the job at this place in the series, or goes on with it.
 func (s *Series) Run(ctx context.Context, place string, job Job) (hone.Result, error) {
-	if s.service.Store != nil {
+	if s.runner.Store != nil {
 		job.ID = s.id(place, job)
 	}
 	if s.resumed {
-		switch run, err := s.service.Store.Get(ctx, job.ID); {
+		switch run, err := s.runner.Store.Get(ctx, job.ID); {
 		case err == nil:
-			return s.service.replay(ctx, run, job)
+			return s.runner.replay(ctx, run, job)
 		case !errors.Is(err, store.ErrNotFound):
 			return hone.Result{}, err
 		}
 	}
-	return s.service.Run(ctx, job)
+	return s.runner.Run(ctx, job)
 }
 
 func (s *Series) id(place string, job Job) string {
@@ -72,10 +72,10 @@ func (s *Series) id(place string, job Job) string {
 
 // End marks the series as done.
 func (s *Series) End() error {
-	if s.service.Store == nil {
+	if s.runner.Store == nil {
 		return nil
 	}
-	return s.service.Store.EndBatch(s.key)
+	return s.runner.Store.EndBatch(s.key)
 }
 
 func digest(value any) string {

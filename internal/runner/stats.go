@@ -10,10 +10,10 @@ import (
 )
 
 // Stats sums up, spec by spec, the loops that f selects and that have ended.
-func (s *Service) Stats(ctx context.Context, f store.Filter) ([]stats.Summary, error) {
+func (rn *Runner) Stats(ctx context.Context, f store.Filter) ([]stats.Summary, error) {
 	f.Kinds = []store.Kind{store.Loop, store.Code}
 	bySpec := map[string]*stats.Collector{}
-	for run, err := range s.Store.List(ctx, f) {
+	for run, err := range rn.Store.List(ctx, f) {
 		if err != nil {
 			return nil, err
 		}

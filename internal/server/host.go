@@ -23,7 +23,7 @@ import (
 // A Host is safe for concurrent use.
 type Host struct {
 	*catalog.Catalog
-	Service *runner.Service
+	Runner *runner.Runner
 
 	log   *slog.Logger
 	slots chan struct{}
@@ -42,9 +42,9 @@ var (
 	ErrKeyReuse = errors.New("this idempotency key was used for another request; use a new one")
 )
 
-// New returns a host that has at most mostRuns in flight. The service needs a store.
-func New(specs *catalog.Catalog, s *runner.Service, mostRuns int, log *slog.Logger) *Host {
-	h := &Host{Catalog: specs, log: log, Service: s, slots: make(chan struct{}, mostRuns)}
+// New returns a host that has at most mostRuns in flight. The runner needs a store.
+func New(specs *catalog.Catalog, s *runner.Runner, mostRuns int, log *slog.Logger) *Host {
+	h := &Host{Catalog: specs, log: log, Runner: s, slots: make(chan struct{}, mostRuns)}
 	h.shutdownCtx, h.shutDown = context.WithCancelCause(context.Background())
 	return h
 }
@@ -82,7 +82,7 @@ func (h *Host) Run(ctx context.Context, job runner.Job, key string) (hone.Result
 	defer release()
 	ctx, cancel := h.untilShutdown(ctx)
 	defer cancel()
-	if job.OnEvent != nil && h.Service.IsRemote(job) {
+	if job.OnEvent != nil && h.Runner.IsRemote(job) {
 		var follower sync.WaitGroup
 		defer follower.Wait()
 		follower.Go(func() { _, _ = h.Follow(ctx, job.ID, job.OnEvent) }) // The result comes from work, below.
@@ -103,12 +103,12 @@ func (h *Host) Start(ctx context.Context, job runner.Job, key string) (store.Run
 	}
 	go func() {
 		defer release()
-		if h.Service.IsRemote(job) { // A worker will make it.
+		if h.Runner.IsRemote(job) { // A worker will make it.
 			return
 		}
 		h.finish(trace.ContextWithSpanContext(h.shutdownCtx, trace.SpanContextFromContext(ctx)), job.ID, work)
 	}()
-	return h.Service.Store.Get(ctx, job.ID)
+	return h.Runner.Store.Get(ctx, job.ID)
 }
 
 func (h *Host) finish(ctx context.Context, id string, work runner.Work) {
@@ -127,7 +127,7 @@ func (h *Host) accept(ctx context.Context, job runner.Job, key string) (work run
 	if key != "" {
 		work, err = h.acceptOnce(ctx, job)
 	} else {
-		work, err = h.Service.Accept(ctx, job)
+		work, err = h.Runner.Accept(ctx, job)
 	}
 	if err != nil {
 		release()
@@ -137,19 +137,19 @@ func (h *Host) accept(ctx context.Context, job runner.Job, key string) (work run
 
 // acceptOnce joins the run that the job's key has started before, if there is one.
 func (h *Host) acceptOnce(ctx context.Context, job runner.Job) (runner.Work, error) {
-	run, err := h.Service.Store.Get(ctx, job.ID)
+	run, err := h.Runner.Store.Get(ctx, job.ID)
 	_, given := runner.RequestOf(run)
 	var work runner.Work
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		work, err = h.Service.Accept(ctx, job)
+		work, err = h.Runner.Accept(ctx, job)
 	case err != nil:
 	case run.Spec != job.Spec.Name() || !given.Equal(job.Input):
 		err = ErrKeyReuse
 	case run.Running, run.Pending, runner.Settled(run.Result):
 		work = func(ctx context.Context) (hone.Result, error) { return h.Follow(ctx, job.ID, func(hone.Event) {}) }
 	default:
-		work, err = h.Service.AcceptAgain(ctx, run, job)
+		work, err = h.Runner.AcceptAgain(ctx, run, job)
 	}
 	if errors.Is(err, store.ErrRunning) { // A concurrent request with this key created the run; join it.
 		return h.acceptOnce(ctx, job)
@@ -162,7 +162,7 @@ func (h *Host) Follow(ctx context.Context, id string, emit func(hone.Event)) (ho
 	ctx, cancel := h.untilShutdown(ctx)
 	defer cancel()
 	for told, writing := 0, 0; ; {
-		run, err := h.Service.Store.Get(ctx, id)
+		run, err := h.Runner.Store.Get(ctx, id)
 		if err != nil {
 			return hone.Result{}, cmp.Or(context.Cause(ctx), err)
 		}
@@ -186,23 +186,23 @@ func (h *Host) Follow(ctx context.Context, id string, emit func(hone.Event)) (ho
 
 // Cancel stops a run, and gives it a moment to end.
 func (h *Host) Cancel(ctx context.Context, id string) (store.Run, error) {
-	if err := h.Service.Store.Cancel(ctx, id); err != nil {
+	if err := h.Runner.Store.Cancel(ctx, id); err != nil {
 		return store.Run{}, err
 	}
 	brief, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	_, _ = h.Follow(brief, id, func(hone.Event) {}) // The saved run says whether it has ended.
-	return h.Service.Store.Get(ctx, id)
+	return h.Runner.Store.Get(ctx, id)
 }
 
 // Recover goes on with the runs of these specs that an earlier process accepted.
 // Those on a queue are the workers' job.
 func (h *Host) Recover(ctx context.Context) error {
 	var left []store.Run
-	for run, err := range h.Service.Store.List(ctx, store.Filter{Pending: true}) {
+	for run, err := range h.Runner.Store.List(ctx, store.Filter{Pending: true}) {
 		if path, _ := runner.RequestOf(run); err != nil {
 			return err
-		} else if !run.Running && (path == "" || filepath.Dir(path) == h.Dir && h.Service.Queue == nil) {
+		} else if !run.Running && (path == "" || filepath.Dir(path) == h.Dir && h.Runner.Queue == nil) {
 			left = append(left, run)
 		}
 	}
@@ -213,8 +213,8 @@ func (h *Host) Recover(ctx context.Context) error {
 		}
 		var work runner.Work
 		if err != nil {
-			err = h.Service.GiveUp(ctx, run, err)
-		} else if work, err = h.Service.Adopt(ctx, run, recipe); err == nil {
+			err = h.Runner.GiveUp(ctx, run, err)
+		} else if work, err = h.Runner.Adopt(ctx, run, recipe); err == nil {
 			h.working.Go(func() {
 				h.slots <- struct{}{}
 				defer func() { <-h.slots }()

@@ -99,7 +99,7 @@ func (h *Host) Recall(ctx context.Context, name, task string) ([]string, error) 
 			return nil, err
 		}
 	}
-	lessons, err := h.Service.Recall(ctx, runner.Scope(owner), task)
+	lessons, err := h.Runner.Recall(ctx, runner.Scope(owner), task)
 	texts := []string{}
 	for _, l := range lessons {
 		texts = append(texts, l.Text)

@@ -78,7 +78,7 @@ func (t *training) paraphrase(ctx context.Context, it item, fix example) ([]exam
 	if t.Paraphrases == 0 || strings.Contains(it.prompt(), "\n") {
 		return nil, nil
 	}
-	teacher, err := t.Service.Models.Writer(ctx, t.Teaching)
+	teacher, err := t.Runner.Models.Writer(ctx, t.Teaching)
 	if err != nil {
 		return nil, err
 	}

@@ -117,7 +117,7 @@ func (t *training) fault(ctx context.Context, split string, it item, text string
 func (t *training) run(ctx context.Context, job runner.Job) (hone.Result, error) {
 	ctx, release := hone.WithLedger(ctx, t.ledger)
 	defer release()
-	result, err := t.Service.Run(ctx, job)
+	result, err := t.Runner.Run(ctx, job)
 	if err == nil && !runner.Settled(result) {
 		err = failure{result.Stop, errors.New(result.Error)}
 	}

@@ -52,7 +52,7 @@ func (s *student) start(ctx context.Context) (err error) {
 }
 
 func (s *student) startManaged(ctx context.Context, path string) error {
-	cache, err := local.OpenCache(s.Service.Models.Progress)
+	cache, err := local.OpenCache(s.Runner.Models.Progress)
 	if err != nil {
 		return err
 	}

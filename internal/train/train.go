@@ -26,8 +26,8 @@ const (
 
 // Options are what a training needs besides its file.
 type Options struct {
-	// Service scores answers and runs the teacher.
-	Service *runner.Service
+	// Runner scores answers and runs the teacher.
+	Runner *runner.Runner
 	// Folder keeps the adapters and every finished step.
 	Folder string
 	// Fresh forgets those steps.
@@ -175,9 +175,9 @@ func (t *training) tryRubrics(ctx context.Context) error {
 				continue
 			}
 			tried[shape] = true
-			_, err := t.job(store.Check, t.scoringOf(split), it, "").Loop(ctx, t.Service.Models)
+			_, err := t.job(store.Check, t.scoringOf(split), it, "").Loop(ctx, t.Runner.Models)
 			if err == nil && split == practiceSplit && t.Teaching != nil {
-				_, err = t.job(store.Loop, t.Teaching, it, "").Loop(ctx, t.Service.Models)
+				_, err = t.job(store.Loop, t.Teaching, it, "").Loop(ctx, t.Runner.Models)
 			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", it.where, err)

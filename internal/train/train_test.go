@@ -125,7 +125,7 @@ func TestAnAdapterIsLoadedIntoVLLMUnderItsHash(t *testing.T) {
 		t.Fatal(err)
 	}
 	result, err := Run(t.Context(), file, Options{
-		Service: &runner.Service{Models: &spec.Models{}}, Folder: t.TempDir(), Jobs: 2,
+		Runner: &runner.Runner{Models: &spec.Models{}}, Folder: t.TempDir(), Jobs: 2,
 		Progress: func(string, int, int, string) {}, OnRound: func(Round) {},
 	})
 	if err != nil || !result.Passed || result.Test.Correct != 1 {

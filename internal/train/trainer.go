@@ -115,7 +115,7 @@ func (t *training) trainerCommand(ctx context.Context, s settings) (proc.Command
 	}
 	python := t.Trainer.Python
 	if python == "" {
-		cache, err := local.OpenCache(t.Service.Models.Progress)
+		cache, err := local.OpenCache(t.Runner.Models.Progress)
 		if err == nil {
 			python, err = cache.Python(ctx)
 		}

@@ -27,7 +27,7 @@ type LessonReport struct {
 
 // Lessons runs each case that taught nothing twice: without lessons, and with
 // them as they stand.
-func Lessons(ctx context.Context, s *runner.Service, b batch.Batch, source *cases.Source, progress Progress) (LessonReport, batch.Tally, error) {
+func Lessons(ctx context.Context, s *runner.Runner, b batch.Batch, source *cases.Source, progress Progress) (LessonReport, batch.Tally, error) {
 	r := LessonReport{Without: Method{Name: "without lessons"}, With: Method{Name: "with lessons"}}
 	var tally batch.Tally
 	if s.Store == nil || !b.Recipe.Spec.Lessons() {

@@ -59,7 +59,7 @@ func (a api) registerRuns() {
 	route(a, http.MethodPost, "/v1/runs", "start-run", "Write and revise until the rubric is met", a.start)
 	route(a, http.MethodGet, "/v1/runs", "list-runs", "List runs, newest first", a.list)
 	route(a, http.MethodGet, "/v1/runs/{id}", "get-run", "Read a run", func(ctx context.Context, in *runID) (*reply[store.Run], error) {
-		run, err := a.Service.Store.Get(ctx, in.ID)
+		run, err := a.Runner.Store.Get(ctx, in.ID)
 		return &reply[store.Run]{public(run)}, err
 	})
 	route(a, http.MethodPost, "/v1/runs/{id}/cancel", "cancel-run", "Stop a run", func(ctx context.Context, in *runID) (*reply[store.Run], error) {
@@ -105,7 +105,7 @@ func (a api) start(ctx context.Context, in *startInput) (*started, error) {
 
 func (a api) list(ctx context.Context, in *listInput) (*reply[runList], error) {
 	runs := []store.Run{}
-	for run, err := range a.Service.Store.List(ctx, store.Filter{Spec: in.Spec, Stop: hone.Stop(in.Stop), After: in.After, Limit: in.Limit}) {
+	for run, err := range a.Runner.Store.List(ctx, store.Filter{Spec: in.Spec, Stop: hone.Stop(in.Stop), After: in.After, Limit: in.Limit}) {
 		if err != nil {
 			return nil, err
 		}

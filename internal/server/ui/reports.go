@@ -18,7 +18,7 @@ func (s site) specs(*http.Request) (view, error) {
 func (s site) stats(r *http.Request) (view, error) {
 	const newest = 5000
 	report := html.Page{Title: r.PathValue("name"), Lead: "No run of it has ended yet."}
-	summaries, err := s.Service.Stats(r.Context(), store.Filter{Spec: report.Title, Limit: newest})
+	summaries, err := s.Runner.Stats(r.Context(), store.Filter{Spec: report.Title, Limit: newest})
 	if len(summaries) > 0 {
 		report = statsPage(summaries[0])
 	} else if err == nil {

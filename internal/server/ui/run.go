@@ -46,12 +46,12 @@ type verdictView struct {
 func (v verdictView) Decided() bool { return v.Outcome == hone.Pass || v.Outcome == hone.Fail }
 
 func (s site) run(r *http.Request) (view, error) {
-	run, err := s.Service.Store.Get(r.Context(), r.PathValue("id"))
+	run, err := s.Runner.Store.Get(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return view{}, err
 	}
 	labels := map[store.Label]bool{}
-	for l, err := range s.Service.Store.Labels(r.Context(), run.Spec, run.ID) {
+	for l, err := range s.Runner.Store.Labels(r.Context(), run.Spec, run.ID) {
 		if labels[l] = true; err != nil {
 			return view{}, err
 		}
@@ -105,7 +105,7 @@ func labelFor(v hone.Verdict, mark string) hone.Outcome {
 }
 
 func (s site) mark(r *http.Request) (string, error) {
-	run, err := s.Service.Store.Get(r.Context(), r.PathValue("id"))
+	run, err := s.Runner.Store.Get(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return "", err
 	}
@@ -113,7 +113,7 @@ func (s site) mark(r *http.Request) (string, error) {
 		for i, v := range run.Rounds[n-1].Criteria {
 			if v.ID == r.FormValue("criterion") {
 				label := store.Label{Run: run.ID, Round: n, Criterion: v.ID, Outcome: labelFor(v, r.FormValue("mark"))}
-				return fmt.Sprintf("/runs/%s#verdict-%d-%d", run.ID, n, i), s.Service.Store.SetLabel(label)
+				return fmt.Sprintf("/runs/%s#verdict-%d-%d", run.ID, n, i), s.Runner.Store.SetLabel(label)
 			}
 		}
 	}

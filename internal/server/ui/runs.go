@@ -16,7 +16,7 @@ func (s site) runs(r *http.Request) (view, error) {
 	const perPage = 50
 	f := store.Filter{Spec: r.FormValue("spec"), Stop: hone.Stop(r.FormValue("stop")), After: r.FormValue("after"), Limit: perPage + 1}
 	var runs []store.Run
-	for run, err := range s.Service.Store.List(r.Context(), f) {
+	for run, err := range s.Runner.Store.List(r.Context(), f) {
 		if err != nil {
 			return view{}, err
 		}
