@@ -49,7 +49,8 @@ func (a *attempts) run(ctx context.Context, req llm.Request) (call, error) {
 	for err == nil && a.mayGrow && req.MaxTokens <= mostGrownFrom && a.needsMoreRoom(req.MaxTokens) {
 		tooFew := req.MaxTokens
 		req.MaxTokens *= growth
-		a.notef("%s was cut off at the default cap of %d tokens (asking again with %d)", a.call.Model, tooFew, req.MaxTokens)
+		a.notef("%s was cut off at the default cap of %d tokens (asking again with %d)", a.call.Model, tooFew,
+			req.MaxTokens)
 		if err = a.untilAccepted(ctx, req, tooFew*3/2); err == nil {
 			a.monitor.room.Store(a.call.Model, req.MaxTokens)
 		} else if ctx.Err() == nil && !onlyThought(a.call.Response) {

@@ -102,7 +102,9 @@ func (r *run) addFeedback(b *Brief, move Move) {
 		b.Draft = best.Output
 	}
 	if flaw := last.flaw(); flaw != nil {
-		b.Problems = append(b.Problems, Problem{Feedback: feedback(*flaw, ""), NoText: strings.TrimSpace(last.Output) == ""})
+		b.Problems = append(b.Problems, Problem{
+			Feedback: feedback(*flaw, ""), NoText: strings.TrimSpace(last.Output) == "",
+		})
 	}
 	for i, c := range r.rubric {
 		switch v := best.Criteria[i]; {

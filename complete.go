@@ -96,7 +96,8 @@ func (r *run) doubt(remarks []prose.Remark) *Verdict {
 	if passages == nil {
 		return nil
 	}
-	v := incomplete("the draft seems to have a remark about itself", "leave that out, unless it is meant for the reader")
+	v := incomplete("the draft seems to have a remark about itself",
+		"leave that out, unless it is meant for the reader")
 	v.Spans = NewSpans(passages...)
 	return v
 }

@@ -54,7 +54,9 @@ func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 }
 
 // begin enters a phase of a round. Its context ends when only h's time is left.
-func (r *run) begin(ctx context.Context, kind phaseKind, round Round, h hold) (context.Context, *phase, context.CancelFunc) {
+func (r *run) begin(
+	ctx context.Context, kind phaseKind, round Round, h hold,
+) (context.Context, *phase, context.CancelFunc) {
 	p := &phase{kind: kind, round: Round{N: round.N, Move: round.Move}, ledger: r.ledger.child(Limits{}), monitor: r.monitor}
 	p.ledger.hold = h
 	s := scopeOf(ctx)

@@ -41,7 +41,9 @@ func (b Brief) request() prose.Request {
 	return newRequest(b.System, b.Task, b.Original, b.History, b.Context, b.Requirements, b.Steering)
 }
 
-func newRequest(system, task, given string, turns []llm.Message, documents []Document, requirements []string, wanted llm.Steering) prose.Request {
+func newRequest(
+	system, task, given string, turns []llm.Message, documents []Document, requirements []string, wanted llm.Steering,
+) prose.Request {
 	request := prose.Request{
 		System: system, Task: task, Given: given, Requirements: requirements,
 		Demanded: slices.Concat(wanted.Choices, []string{wanted.Opening, wanted.Closing}),

@@ -27,8 +27,10 @@ func (w ModelWriter) Info() llm.Info { return w.Model.Info() }
 func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
 	stable, changing := b.prompt()
 	req := llm.Request{
-		System:   w.system(b),
-		Messages: append(slices.Clip(b.History), llm.Message{Role: llm.User, Content: stable + changing, Stable: len(stable)}),
+		System: w.system(b),
+		Messages: append(slices.Clip(b.History), llm.Message{
+			Role: llm.User, Content: stable + changing, Stable: len(stable),
+		}),
 		Steering: b.Steering, MaxTokens: w.MaxTokens, Temperature: w.Temperature,
 	}
 	req.OnText = textObserver(ctx)

@@ -47,13 +47,17 @@ func (c Command) Check(ctx context.Context, draft string) (hone.Verdict, error) 
 			return hone.Verdict{}, err
 		}
 		defer os.Remove(file)
-		out, err := c.run(ctx, file, proc.Command{Line: c.Line, Dir: c.Dir, Stdin: draft, Env: append(env, "HONE_DRAFT="+file), Timeout: timeout})
+		out, err := c.run(ctx, file, proc.Command{
+			Line: c.Line, Dir: c.Dir, Stdin: draft, Env: append(env, "HONE_DRAFT="+file),
+			Timeout: timeout,
+		})
 		said := proc.Excerpt(strings.ReplaceAll(out.Stdout+"\n"+out.Stderr, file, "draft"), feedbackSize)
 		switch {
 		case err != nil:
 			return hone.Verdict{}, err
 		case out.TimedOut:
-			return fail(strings.TrimSpace(fmt.Sprintf("the command was stopped after %s\n%s", timeout, said)), "make it finish", 0), nil
+			return fail(strings.TrimSpace(fmt.Sprintf("the command was stopped after %s\n%s", timeout, said)),
+				"make it finish", 0), nil
 		case out.Exit != 0:
 			return fail(cmp.Or(said, fmt.Sprintf("the command exited with status %d", out.Exit)), "", 0), nil
 		}

@@ -33,7 +33,8 @@ func Expr(source string, vars map[string]string) (Check, error) {
 		ok, why, err := e.Eval(in)
 		switch {
 		case err != nil:
-			v := fail("cannot work out "+source+": "+err.Error(), "give every value that it uses, with the right type", 0)
+			v := fail("cannot work out "+source+": "+err.Error(),
+				"give every value that it uses, with the right type", 0)
 			v.Malformed = true
 			return v
 		case ok:

@@ -51,9 +51,11 @@ func keepsRequirement(p pattern, wanted []string) string {
 	case len(wanted) == 0:
 		return "Include nothing that matches the pattern /" + p.source + "/."
 	case len(wanted) <= mostListed:
-		return "Keep each of these unchanged, and add no others like them: " + list(p.phrases(wanted), phrase.quoted) + "."
+		return "Keep each of these unchanged, and add no others like them: " +
+			list(p.phrases(wanted), phrase.quoted) + "."
 	}
-	return fmt.Sprintf("Keep all %d matches of the pattern /%s/ in the original unchanged, such as %s, and add no others.",
+	return fmt.Sprintf("Keep all %d matches of the pattern /%s/ in the original unchanged, "+
+		"such as %s, and add no others.",
 		len(wanted), p.source, someOf(wanted[:examples], brief))
 }
 

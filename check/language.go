@@ -16,7 +16,8 @@ import (
 func Language(code string) (Check, error) {
 	want, ok := languageOf(strings.ToLower(strings.TrimSpace(code)))
 	if !ok {
-		return nil, fmt.Errorf("%q is not a language that hone can detect; use an ISO 639-1 code such as en or ja, or a sentence for the judge", code)
+		return nil, fmt.Errorf("%q is not a language that hone can detect; "+
+			"use an ISO 639-1 code such as en or ja, or a sentence for the judge", code)
 	}
 	name := languageName(want)
 	return &rule{requirement: "Write in " + name + ".", test: func(text string) hone.Verdict {

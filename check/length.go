@@ -117,7 +117,8 @@ func countBullets(text string) int {
 	document := goldmark.DefaultParser().Parse(markdown.NewReader(withMarkdownBullets(text)))
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		// "- - a" is one bullet: an item counts if it has words of its own.
-		if first := node.FirstChild(); entering && node.Kind() == ast.KindListItem && first != nil && first.Lines().Len() > 0 {
+		if first := node.FirstChild(); entering && node.Kind() == ast.KindListItem && first != nil &&
+			first.Lines().Len() > 0 {
 			n++
 		}
 		return ast.WalkContinue, nil

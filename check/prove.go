@@ -106,7 +106,8 @@ func (f facts) overCeiling() string {
 			case c.most == 0:
 				return fmt.Sprintf("%s is required, but %s is banned", n.brief(), c.brief())
 			default:
-				return fmt.Sprintf("%s makes %s occur %s; the limit is %d", n.describe(), c.brief(), plural(forced, "time"), c.most)
+				return fmt.Sprintf("%s makes %s occur %s; the limit is %d", n.describe(), c.brief(),
+					plural(forced, "time"), c.most)
 			}
 		}
 	}
@@ -156,7 +157,8 @@ func (f facts) patternsClash() string {
 	for _, p := range f.patterns {
 		for _, q := range f.patterns {
 			if p.re.String() == q.re.String() && p.WholeWord == q.WholeWord && p.exceededBy(q.Min) {
-				return fmt.Sprintf("/%s/ must match at least %s; the limit is %d", p.source, plural(q.Min, "time"), p.Max)
+				return fmt.Sprintf("/%s/ must match at least %s; the limit is %d", p.source,
+					plural(q.Min, "time"), p.Max)
 			}
 		}
 		if p.Max != 0 || !p.ignoresContext() {
@@ -179,7 +181,8 @@ func (f facts) cannotBeJSON() string {
 		if n.atStart && !startsJSON(n) {
 			return "JSON cannot start with " + n.brief()
 		}
-		if last, _ := utf8.DecodeLastRuneInString(fold(plainMarks(n.text))); n.atEnd && !strings.ContainsRune(`}]"el0123456789`, last) {
+		if last, _ := utf8.DecodeLastRuneInString(fold(plainMarks(n.text))); n.atEnd &&
+			!strings.ContainsRune(`}]"el0123456789`, last) {
 			return "JSON cannot end with " + n.brief()
 		}
 	}

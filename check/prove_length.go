@@ -92,7 +92,8 @@ func solidChars(text string) int {
 	n := 0
 	for _, r := range text {
 		plain := r < 0x300 && r != '\r' && r != '©' && r != '®'
-		if plain || unicode.IsLetter(r) && (r < 0x530 || isIdeographic(r)) || unicode.IsPunct(r) && r >= 0x2010 && r <= 0x3011 && r != '‼' && r != '⁉' {
+		if plain || unicode.IsLetter(r) && (r < 0x530 || isIdeographic(r)) ||
+			unicode.IsPunct(r) && r >= 0x2010 && r <= 0x3011 && r != '‼' && r != '⁉' {
 			n++
 		}
 	}

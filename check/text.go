@@ -141,7 +141,8 @@ func EndsWith(m Match, closing string) Check {
 			return pass("ends with %s", p.brief())
 		}
 		ending := []rune(text)
-		return fail("ends with "+brief(string(ending[max(0, len(ending)-40):])), "end with "+p.brief()+", with nothing after it", 0)
+		return fail("ends with "+brief(string(ending[max(0, len(ending)-40):])),
+			"end with "+p.brief()+", with nothing after it", 0)
 	}
 	return r
 }

@@ -32,7 +32,8 @@ var (
 	matchOptions  = []string{"ignore_case", "whole_word"}
 	judgeOptions  = append([]string{"score", "reference"}, judgingOptions...)
 	runOptions    = []string{"timeout", "sandbox"}
-	criterionKeys = slices.Concat([]string{"judge", "include", "from"}, slices.Sorted(maps.Keys(kinds)), commonOptions, matchOptions, judgeOptions, runOptions)
+	criterionKeys = slices.Concat([]string{"judge", "include", "from"}, slices.Sorted(maps.Keys(kinds)),
+		commonOptions, matchOptions, judgeOptions, runOptions)
 )
 
 // entry reads a criterion and validates all that needs no variable.

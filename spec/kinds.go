@@ -103,7 +103,10 @@ func (a arguments) bounds(f map[string]*yaml.Node) check.Range {
 
 // matchIn lets ignore_case and whole_word stand inside the check's value too.
 func (a arguments) matchIn(f map[string]*yaml.Node) check.Match {
-	return check.Match{IgnoreCase: a.match.IgnoreCase || a.flag(f["ignore_case"]), WholeWord: a.match.WholeWord || a.flag(f["whole_word"])}
+	return check.Match{
+		IgnoreCase: a.match.IgnoreCase || a.flag(f["ignore_case"]),
+		WholeWord:  a.match.WholeWord || a.flag(f["whole_word"]),
+	}
 }
 
 func buildCount(a arguments) (check.Check, error) {

@@ -103,7 +103,8 @@ func (l *linter) proveConflicts(ctx context.Context) {
 	conflict, proofs := check.ResolveContext(ctx, l.loop.Rubric)
 	for _, proof := range proofs {
 		if l.canPassWithout(conflict.Waived) {
-			l.add("warning", proof.Criteria, "no text can meet this, though a draft can still reach the pass mark: "+proof.Reason)
+			l.add("warning", proof.Criteria, "no text can meet this, "+
+				"though a draft can still reach the pass mark: "+proof.Reason)
 		} else {
 			l.add("error", proof.Criteria, "no text can meet this: "+proof.Reason)
 		}
@@ -131,9 +132,11 @@ var vague = regexp.MustCompile(`(?i)^(?:(?:the|it|this|text|answer|reply|respons
 func (l *linter) readSentences() {
 	for _, c := range l.loop.Rubric.Judged() {
 		if checks := rubrics.ChecksFor(c.Text); checks != nil {
-			l.add("warning", []string{c.ID}, "a check decides this exactly and for free, where a judge guesses; write `"+strings.Join(checks, "` and `")+"`")
+			l.add("warning", []string{c.ID}, "a check decides this exactly and for free, "+
+				"where a judge guesses; write `"+strings.Join(checks, "` and `")+"`")
 		} else if vague.MatchString(c.Text) && c.Reference == "" {
-			l.add("warning", []string{c.ID}, fmt.Sprintf("%q is too vague to judge; say what a reader could point to in a draft that meets it", c.Text))
+			l.add("warning", []string{c.ID}, fmt.Sprintf("%q is too vague to judge; "+
+				"say what a reader could point to in a draft that meets it", c.Text))
 		}
 	}
 }
@@ -163,7 +166,8 @@ func (l *linter) tryOneWord(ctx context.Context) {
 	}
 	for _, word := range words {
 		if check.Words.Count(word) == 1 && passes(word) && passes(word+" "+word) {
-			message := fmt.Sprintf("the one word %q passes this rubric; add a sentence for the judge, or a minimum such as `words: {min: 20}`", word)
+			message := fmt.Sprintf("the one word %q passes this rubric; add a sentence for the judge, "+
+				"or a minimum such as `words: {min: 20}`", word)
 			l.findings = append(l.findings, Finding{"warning", ids, l.entries[ids[0]].at(l.entries[ids[0]].node) + ": " + message})
 			return
 		}

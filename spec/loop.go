@@ -79,7 +79,8 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 		return nil, err
 	}
 	if writes && strings.TrimSpace(l.Task) == "" {
-		return nil, fmt.Errorf("%s: the prompt comes to nothing; give its variables a value", s.prompt.at(s.prompt.node))
+		return nil, fmt.Errorf("%s: the prompt comes to nothing; give its variables a value",
+			s.prompt.at(s.prompt.node))
 	}
 	l.Conflict, _ = check.ResolveContext(timed, l.Rubric)
 	l.Elapsed = time.Since(started)

@@ -88,7 +88,8 @@ func (r *reader) model(n *yaml.Node) *modelConfig {
 	c := &modelConfig{
 		where: r.at(n), identity: r.dir + "\x00" + flatten(n), dir: r.dir,
 		keyEnv: r.keyName(f["api_key_env"]), headersEnv: r.keyNames(f["headers_env"]),
-		method: r.choice(f["method"], "reasoned", "yes-no", "checker"), threshold: r.number(f["threshold"], positive, 1),
+		method:    r.choice(f["method"], "reasoned", "yes-no", "checker"),
+		threshold: r.number(f["threshold"], positive, 1),
 		options: llm.Options{
 			BaseURL: r.baseURL(f["base_url"]), Effort: r.raw(f["effort"]), Price: r.price(f["price"]),
 			MaxTokens: r.whole(f["max_tokens"], 1, unbounded),
@@ -119,15 +120,18 @@ func (r *reader) nameModel(c *modelConfig, f map[string]*yaml.Node) {
 	c.options.Name = strings.TrimSpace(r.raw(f["model"]))
 	c.provider, c.options.Model, _ = strings.Cut(c.options.Name, "/")
 	if !slices.Contains(providers, c.provider) || c.options.Model == "" {
-		r.fail(f["model"], "unknown model %q; write anthropic/ID, openai/ID (any compatible server), ollama/NAME or local/OWNER/REPO", c.options.Name)
+		r.fail(f["model"], "unknown model %q; write anthropic/ID, openai/ID (any compatible server), "+
+			"ollama/NAME or local/OWNER/REPO", c.options.Name)
 	}
 	switch {
 	case c.provider == "anthropic" && f["temperature"] != nil:
 		r.fail(f["temperature"], "Anthropic's API takes no temperature; remove it, or set `effort`")
 	case c.provider == "local" && f["base_url"] != nil:
-		r.fail(f["base_url"], "hone starts a local/ model itself; for your own server write openai/ID with this base_url")
+		r.fail(f["base_url"], "hone starts a local/ model itself; "+
+			"for your own server write openai/ID with this base_url")
 	case c.provider != "local" && f["adapter"] != nil:
-		r.fail(f["adapter"], "`adapter` works with local/ models; on another server, load it there and give its name as the model")
+		r.fail(f["adapter"], "`adapter` works with local/ models; on another server, "+
+			"load it there and give its name as the model")
 	case c.provider == "local":
 		c.options.Model = local.Resolve(c.options.Model, r.dir)
 		if f["adapter"] != nil {
@@ -138,7 +142,8 @@ func (r *reader) nameModel(c *modelConfig, f map[string]*yaml.Node) {
 
 func (r *reader) baseURL(n *yaml.Node) string {
 	text := r.raw(n)
-	if u, err := url.Parse(text); n != nil && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if u, err := url.Parse(text); n != nil &&
+		(err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		r.fail(n, "base_url must start with http:// or https://")
 	} else if n != nil && u.RawQuery != "" {
 		r.fail(n, "put the part after the ? under `query`")
@@ -155,7 +160,10 @@ func (r *reader) price(n *yaml.Node) *llm.Price {
 		r.fail(n, "a price needs both, in US dollars per million tokens: {input: 2, output: 10}")
 	}
 	dollars := func(key string) float64 { return r.number(f[key], 0, unbounded) }
-	return &llm.Price{Input: dollars("input"), Output: dollars("output"), CacheWrite: dollars("cache_write"), CacheRead: dollars("cache_read")}
+	return &llm.Price{
+		Input: dollars("input"), Output: dollars("output"), CacheWrite: dollars("cache_write"),
+		CacheRead: dollars("cache_read"),
+	}
 }
 
 // keyName reads the name of a variable that holds a key, and hides that

@@ -138,7 +138,8 @@ func (c *modelConfig) asJudge(model llm.Model) (hone.Evaluator, error) {
 	yesNo := c.method == "yes-no" || c.method == "" && c.suitsYesNo(model.Info())
 	switch {
 	case yesNo && (c.provider == "anthropic" || c.provider == "command"):
-		return nil, fmt.Errorf("%s: the method yes-no needs token probabilities, which this model does not give; use `method: reasoned`", c.where)
+		return nil, fmt.Errorf("%s: the method yes-no needs token probabilities, "+
+			"which this model does not give; use `method: reasoned`", c.where)
 	case yesNo:
 		return judge.YesNo{Model: model, Threshold: c.threshold}, nil
 	case c.threshold != 0:

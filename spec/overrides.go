@@ -73,7 +73,8 @@ func (s *Spec) addInline(o origin, text string) error {
 	node := scalar(text)
 	key, _, isPair := strings.Cut(text, ":")
 	trimmed := strings.TrimSpace(text)
-	opensYAML := strings.HasPrefix(trimmed, "[") || strings.HasPrefix(trimmed, "- ") || strings.HasPrefix(trimmed, "{") && !strings.HasPrefix(trimmed, "{{")
+	opensYAML := strings.HasPrefix(trimmed, "[") || strings.HasPrefix(trimmed, "- ") ||
+		strings.HasPrefix(trimmed, "{") && !strings.HasPrefix(trimmed, "{{")
 	if opensYAML || isPair && slices.Contains(criterionKeys, strings.TrimSpace(key)) {
 		var err error
 		if node, err = parseInline(o, text); err != nil {
@@ -93,7 +94,8 @@ func (o Overrides) IsZero() bool {
 
 // Merge returns o with the models and limits that later sets.
 func (o Overrides) Merge(later Overrides) Overrides {
-	o.Writer, o.Judge, o.Escalate = cmp.Or(later.Writer, o.Writer), cmp.Or(later.Judge, o.Judge), cmp.Or(later.Escalate, o.Escalate)
+	o.Writer, o.Judge, o.Escalate = cmp.Or(later.Writer, o.Writer), cmp.Or(later.Judge,
+		o.Judge), cmp.Or(later.Escalate, o.Escalate)
 	o.Rounds, o.Tokens = cmp.Or(later.Rounds, o.Rounds), cmp.Or(later.Tokens, o.Tokens)
 	o.Cost, o.Time = cmp.Or(later.Cost, o.Cost), cmp.Or(later.Time, o.Time)
 	return o

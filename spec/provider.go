@@ -32,7 +32,8 @@ func (c *modelConfig) connect() (llm.Model, error) {
 	default:
 		opts.BaseURL, keyEnv = os.Getenv(prefix+"_BASE_URL"), cmp.Or(keyEnv, prefix+"_API_KEY")
 	}
-	opts.APIKey, opts.KeyHint = strings.TrimSpace(os.Getenv(keyEnv)), cmp.Or(keyEnv, "that `api_key_env` names a variable with this server's key")
+	opts.APIKey, opts.KeyHint = strings.TrimSpace(os.Getenv(keyEnv)), cmp.Or(keyEnv,
+		"that `api_key_env` names a variable with this server's key")
 	if opts.APIKey == "" && (c.keyEnv != "" || opts.BaseURL == "") {
 		return nil, fmt.Errorf("%s: %s needs a key; set %s, or name another model", c.where, opts.Name, keyEnv)
 	}

@@ -248,7 +248,8 @@ func (r *reader) commandLine(n *yaml.Node) string {
 	}
 	for _, m := range placeholder.FindAllStringSubmatch(line, -1) {
 		if m[1] != "" {
-			r.fail(n, `a variable never enters a command line; write "$HONE_VAR_%s" for %s`, strings.ToUpper(m[1]), m[0])
+			r.fail(n, `a variable never enters a command line; write "$HONE_VAR_%s" for %s`,
+				strings.ToUpper(m[1]), m[0])
 		}
 	}
 	return strings.ReplaceAll(line, `\{{`, "{{")

@@ -96,7 +96,8 @@ func (s *Spec) readGuide(path, text string) *yaml.Node {
 		blocks[i] = fmt.Sprintf("%s (line %s)", kind, strings.Join(at, ", "))
 	}
 	if blocks != nil {
-		s.warn("%s: left out of the rubric: %s. To keep a rule from these, make it a list item", path, strings.Join(blocks, "; "))
+		s.warn("%s: left out of the rubric: %s. To keep a rule from these, make it a list item", path,
+			strings.Join(blocks, "; "))
 	}
 	return list
 }

@@ -82,7 +82,8 @@ func Parse(path, text string) (*Spec, error) {
 		return nil, err
 	}
 	if root.Kind != yaml.MappingNode {
-		return nil, fmt.Errorf("%s: a spec has keys such as `prompt:` and `rubric:`; `hone init` writes one to start from", r.at(root))
+		return nil, fmt.Errorf("%s: a spec has keys such as `prompt:` and `rubric:`; "+
+			"`hone init` writes one to start from", r.at(root))
 	}
 	f := r.fields(root, specKeys...)
 	s := &Spec{

@@ -132,7 +132,8 @@ func (s *Spec) Variables() map[string]bool {
 
 // PromptUses reports whether a variable's value reaches the writer's prompt.
 func (s *Spec) PromptUses(name string) bool {
-	for used, needed := range noteVariables(s.prompt.node, true, noteVariables(s.system.node, true, map[string]bool{})) {
+	for used, needed := range noteVariables(s.prompt.node, true,
+		noteVariables(s.system.node, true, map[string]bool{})) {
 		if needed && isOrIsIn(used, name) {
 			return true
 		}

@@ -84,7 +84,8 @@ func LoadTraining(path string) (*Training, error) {
 		return nil, err
 	}
 	if lookup(root, "base") == nil || lookup(root, "data") == nil {
-		return nil, fmt.Errorf("%s: a training file needs `base` and `data`; `hone init knowledge` writes one to start from", r.at(root))
+		return nil, fmt.Errorf("%s: a training file needs `base` and `data`; "+
+			"`hone init knowledge` writes one to start from", r.at(root))
 	}
 	f := r.fields(root, trainingKeys...)
 	for _, key := range []string{"base", "system", "hold_out", "pass", "target", "corrections", "paraphrases", "limits"} {
@@ -141,11 +142,14 @@ func (r *reader) scoring(t *Training, f map[string]*yaml.Node) {
 	t.RetentionScoring = t.Scoring
 	opaque := t.Trainer.Command != "" && t.Student.Command != ""
 	if opaque && f["judge"] == nil && slices.ContainsFunc(t.Scoring.rubric, func(e entry) bool { return e.kind == "judge" }) {
-		r.fail(cmp.Or(f["rubric"], f["data"]), "the answers need a judge; name one with `judge`, or give a `rubric` of checks, such as [{contains: \"{{answer}}\"}]")
+		r.fail(cmp.Or(f["rubric"], f["data"]),
+			"the answers need a judge; name one with `judge`, or give a `rubric` of checks, "+
+				"such as [{contains: \"{{answer}}\"}]")
 	}
 	if n := f["retention"]; n != nil && n.Kind == yaml.MappingNode {
 		own := r.constant(lookup(n, "tolerance")).fields(n, "file", "rubric", "tolerance")
-		t.Retention, t.Tolerance = r.path(cmp.Or(own["file"], &yaml.Node{Kind: yaml.ScalarNode, Line: n.Line})), r.number(own["tolerance"], 0, 100)
+		t.Retention, t.Tolerance = r.path(cmp.Or(own["file"],
+			&yaml.Node{Kind: yaml.ScalarNode, Line: n.Line})), r.number(own["tolerance"], 0, 100)
 		if own["rubric"] != nil {
 			t.RetentionScoring = withRubric(own["rubric"])
 			t.Standard += flatten(own["rubric"])
@@ -171,7 +175,8 @@ func (r *reader) teaching(t *Training, f map[string]*yaml.Node) {
 		t.Corrections = nil
 	}
 	for _, item := range items(f["corrections"]) {
-		if t.Corrections = append(t.Corrections, r.choice(item, "teacher", "reference", "student")); item.Value == "teacher" && t.Teaching == nil {
+		if t.Corrections = append(t.Corrections,
+			r.choice(item, "teacher", "reference", "student")); item.Value == "teacher" && t.Teaching == nil {
 			r.fail(item, "corrections from a teacher need one; add `teacher: MODEL`")
 		}
 	}
@@ -212,7 +217,8 @@ func (r *reader) student(n *yaml.Node) Student {
 	}
 	s := Student{
 		Command: command("command"), BaseURL: r.baseURL(f["base_url"]), Start: command("start"), Stop: command("stop"),
-		KeyEnv: r.keyName(f["api_key_env"]), MaxTokens: cmp.Or(r.constant(f["max_tokens"]).whole(f["max_tokens"], 1, unbounded), 512),
+		KeyEnv:    r.keyName(f["api_key_env"]),
+		MaxTokens: cmp.Or(r.constant(f["max_tokens"]).whole(f["max_tokens"], 1, unbounded), 512),
 	}
 	switch {
 	case s.Command != "" && s.BaseURL != "":

@@ -24,7 +24,8 @@ var (
 // the spec's own, such as {{ text | trim }}. It would reach the model unfilled.
 func (s *Spec) CheckTemplates(variables iter.Seq[string]) error {
 	c := templateCheck{spec: s, variables: variables}
-	err := cmp.Or(c.tags(s.prompt.origin, s.prompt.node), c.tags(s.system.origin, s.system.node), c.fields(s.prompt), c.fields(s.system))
+	err := cmp.Or(c.tags(s.prompt.origin, s.prompt.node), c.tags(s.system.origin, s.system.node),
+		c.fields(s.prompt), c.fields(s.system))
 	for _, e := range s.rubric {
 		err = cmp.Or(err, c.tags(e.origin, e.node))
 	}
@@ -64,7 +65,8 @@ func (c templateCheck) tags(o origin, n *yaml.Node) error {
 		return nil
 	}
 	for i, child := range n.Content {
-		isCode := n.Kind == yaml.MappingNode && i%2 == 1 && slices.Contains([]string{"command", "expr", "when"}, n.Content[i-1].Value)
+		isCode := n.Kind == yaml.MappingNode && i%2 == 1 &&
+			slices.Contains([]string{"command", "expr", "when"}, n.Content[i-1].Value)
 		if err := c.tags(o, child); err != nil && !isCode {
 			return err
 		}
@@ -93,7 +95,8 @@ func (c templateCheck) fields(l located) error {
 	}
 	for _, m := range foreignField.FindAllStringSubmatch(l.node.Value, -1) {
 		if name := c.variable(m[2]); name != "" && !c.spec.uses(name) {
-			return fmt.Errorf("%s: hone does not fill in %s; write {{%s}}. If the braces are meant as text, rename the variable", l.at(l.node), m[1], name)
+			return fmt.Errorf("%s: hone does not fill in %s; write {{%s}}. "+
+				"If the braces are meant as text, rename the variable", l.at(l.node), m[1], name)
 		}
 	}
 	return nil

@@ -39,7 +39,8 @@ func parseYAML(o origin, text string) (*yaml.Node, error) {
 		return nil, syntaxError(o, text, err)
 	}
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || !isBlank(second.Content[0])) {
-		return nil, fmt.Errorf("%s:%d: there is more after the spec's end; remove the --- or fix the indentation", o.name, max(second.Line, 1))
+		return nil, fmt.Errorf("%s:%d: there is more after the spec's end; remove the --- or fix the indentation",
+			o.name, max(second.Line, 1))
 	}
 	budget := 200_000
 	root := resolve(document.Content[0], &budget)
@@ -59,7 +60,8 @@ func syntaxError(o origin, text string, err error) error {
 	lines := strings.SplitAfter(text, "\n")
 	const mostLines = 500
 	for end := line; end <= min(len(lines), line+mostLines); end++ {
-		if partial := yaml.Unmarshal([]byte(strings.Join(lines[:end], "")), new(yaml.Node)); partial != nil && strings.HasSuffix(partial.Error(), message) {
+		if partial := yaml.Unmarshal([]byte(strings.Join(lines[:end], "")), new(yaml.Node)); partial != nil &&
+			strings.HasSuffix(partial.Error(), message) {
 			line = end
 			break
 		}
@@ -132,7 +134,8 @@ func (s *Spec) warnOfCutText(o origin, nodes ...*yaml.Node) {
 		}
 		comment, _, _ := strings.Cut(n.LineComment, "\n")
 		if n.Kind == yaml.ScalarNode && n.Style == 0 && len(comment) > 1 && !strings.ContainsAny(comment[1:2], " \t#") {
-			s.warn("%s: YAML reads %q as a comment, which leaves %q; to keep it, write %s", o.at(n), comment, n.Value, textio.QuoteJSON(n.Value+" "+comment))
+			s.warn("%s: YAML reads %q as a comment, which leaves %q; to keep it, write %s", o.at(n), comment,
+				n.Value, textio.QuoteJSON(n.Value+" "+comment))
 		}
 		s.warnOfCutText(o, n.Content...)
 	}

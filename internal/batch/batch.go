@@ -81,8 +81,14 @@ func (b Batch) Run(ctx context.Context, all iter.Seq2[cases.Case, error], emit f
 
 // runCase returns an error only for what would sink every other case too.
 func (b Batch) runCase(ctx context.Context, c cases.Case) (*Row, error) {
-	row := &Row{Name: c.Name, Vars: c.Vars, Case: c, Result: hone.Result{Criteria: []hone.Verdict{}, Rounds: []hone.Round{}}}
-	job := runner.Job{Kind: b.Kind, Lessons: b.Lessons, Recipe: b.Recipe, Input: runner.Input{Vars: c.Vars, Rubric: c.Rubric, Draft: c.Draft}.Under(b.Vars)}
+	row := &Row{
+		Name: c.Name, Vars: c.Vars, Case: c,
+		Result: hone.Result{Criteria: []hone.Verdict{}, Rounds: []hone.Round{}},
+	}
+	job := runner.Job{
+		Kind: b.Kind, Lessons: b.Lessons, Recipe: b.Recipe,
+		Input: runner.Input{Vars: c.Vars, Rubric: c.Rubric, Draft: c.Draft}.Under(b.Vars),
+	}
 	if c.Err != nil {
 		row.Error = fmt.Sprintf("%s: %v", c.Where, strings.TrimPrefix(c.Err.Error(), c.Where+" "))
 		return row, nil //nolint:nilerr // the row carries the error

@@ -75,7 +75,8 @@ func (o *junit) Close() error {
 	flushed := o.body.Flush()
 	_, rewound := o.spool.Seek(0, io.SeekStart)
 	_, copied := io.Copy(o.w, io.MultiReader(
-		strings.NewReader(fmt.Sprintf("%s<testsuites>\n<testsuite name=\"%s\" tests=\"%d\" failures=\"%d\" errors=\"%d\" time=\"%.3f\">\n",
+		strings.NewReader(fmt.Sprintf("%s<testsuites>\n<testsuite name=\"%s\" tests=\"%d\" failures=\"%d\" "+
+			"errors=\"%d\" time=\"%.3f\">\n",
 			xml.Header, name.String(), o.tests, o.failures, o.errors, o.seconds)),
 		o.spool, strings.NewReader("</testsuite>\n</testsuites>\n")))
 	return errors.Join(flushed, rewound, copied)

@@ -52,7 +52,9 @@ func (o *jsonList) Close() error {
 	return err
 }
 
-var resultColumns = []string{"output", "passed", "stop", "score", "failed", "rounds", "tokens", "cost_usd", "error", "run"}
+var resultColumns = []string{
+	"output", "passed", "stop", "score", "failed", "rounds", "tokens", "cost_usd", "error", "run",
+}
 
 // CSV writes the cases' columns and then the result's. A result's column
 // whose name is taken gets the prefix hone_.

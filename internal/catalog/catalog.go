@@ -140,7 +140,8 @@ var ErrNoSpec = errors.New("there is no spec")
 func (c *Catalog) Get(name string) (runner.Recipe, error) {
 	recipe, ok := (*c.byName.Load())[name]
 	if !ok {
-		return recipe, fmt.Errorf("%w named %.100q; the specs are %s", ErrNoSpec, name, cmp.Or(strings.Join(c.Names(), ", "), "none yet; `hone init` writes one"))
+		return recipe, fmt.Errorf("%w named %.100q; the specs are %s", ErrNoSpec, name,
+			cmp.Or(strings.Join(c.Names(), ", "), "none yet; `hone init` writes one"))
 	}
 	return recipe, nil
 }

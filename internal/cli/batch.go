@@ -52,7 +52,8 @@ func (a *app) batchCommand() *cobra.Command {
 				return err
 			}
 			if f.check && !source.HasDrafts() {
-				return fmt.Errorf("%s has no column \"draft\" for --check to evaluate; rename one, or give --map draft=COLUMN", args[1])
+				return fmt.Errorf("%s has no column \"draft\" for --check to evaluate; rename one, "+
+					"or give --map draft=COLUMN", args[1])
 			}
 			if f.remote {
 				if a.runner.Queue, err = queue.NewQueue(a.runner.Store); err != nil {
@@ -61,7 +62,8 @@ func (a *app) batchCommand() *cobra.Command {
 				if !cmd.Flags().Changed("jobs") {
 					b.Jobs = remoteJobs
 				}
-				a.notef("The runs go to workers whose folder has this very spec, %s (%s).", b.Recipe.Spec.Name(), b.Recipe.Hash)
+				a.notef("The runs go to workers whose folder has this very spec, %s (%s).", b.Recipe.Spec.Name(),
+					b.Recipe.Hash)
 			}
 			return a.runBatch(cmd.Context(), &f, b, source)
 		},
@@ -69,7 +71,8 @@ func (a *app) batchCommand() *cobra.Command {
 	a.addLoop(cmd, &f.specFlags)
 	f.addCases(cmd)
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the rows to this `FILE`")
-	cmd.Flags().StringVar(&f.format, "format", "", "jsonl, json, csv or junit; the default goes by the file's ending, else jsonl")
+	cmd.Flags().StringVar(&f.format, "format", "",
+		"jsonl, json, csv or junit; the default goes by the file's ending, else jsonl")
 	cmd.Flags().BoolVar(&f.check, "check", false, "only evaluate each case's draft")
 	cmd.Flags().Float64Var(&f.minPass, "min-pass", 100, "exit with 1 if less than this `PERCENT` of all rows pass")
 	cmd.Flags().BoolVar(&f.remote, "remote", false, "have hone worker processes make the runs; needs --db")

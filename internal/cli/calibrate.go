@@ -80,7 +80,9 @@ func (a *app) withMarkedLabels(ctx context.Context, args []string, recipe runner
 }
 
 // compareLabels also gives job the variables of a row, to try the judge with.
-func (a *app) compareLabels(cmd *cobra.Command, f *caseFlags, args []string, job *runner.Job) (calibrate.Report, error) {
+func (a *app) compareLabels(
+	cmd *cobra.Command, f *caseFlags, args []string, job *runner.Job,
+) (calibrate.Report, error) {
 	ids := job.Spec.Criteria()
 	b, source, err := a.openCases(cmd, f, args, store.Check, calibrate.Columns(ids))
 	if err == nil {
@@ -120,7 +122,8 @@ func (a *app) tryJudge(ctx context.Context, job runner.Job) ([]string, error) {
 func (a *app) printCalibration(r calibrate.Report) {
 	const mostShown = 10
 	for _, d := range r.Disagreements[:min(mostShown, len(r.Disagreements))] {
-		a.out.Line(term.Bold.Sprintf("case %s %s", d.Case, d.Criterion), term.Plain.Sprintf(": labelled %s, judged %s: %s", d.Label, d.Verdict, d.Reason))
+		a.out.Line(term.Bold.Sprintf("case %s %s", d.Case, d.Criterion),
+			term.Plain.Sprintf(": labelled %s, judged %s: %s", d.Label, d.Verdict, d.Reason))
 		a.out.Line(term.Dim.Sprintf("  %s\n", report.Clip(d.Draft, 300)))
 	}
 	if more := len(r.Disagreements) - mostShown; more > 0 {
@@ -130,11 +133,13 @@ func (a *app) printCalibration(r calibrate.Report) {
 		a.printAgreements(append(r.Criteria, *r.Overall))
 	}
 	if t := r.Threshold; t != nil {
-		a.out.Linef("\nSet the judge's `threshold: %g`, chosen on %d labels. On the other %d:", t.Value, t.ChosenOn, t.Chosen.Labels)
+		a.out.Linef("\nSet the judge's `threshold: %g`, chosen on %d labels. On the other %d:", t.Value,
+			t.ChosenOn, t.Chosen.Labels)
 		a.printAgreements([]calibrate.Agreement{t.Present, t.Chosen})
 	}
 	if p := r.Pairs; p != nil {
-		a.out.Linef("The judge rated the better output higher in %d of %d pairs: %s. Tied: %d. Kappa: %s.", p.Right, p.Pairs, p.Agreement, p.Tied, kappa(p.Kappa))
+		a.out.Linef("The judge rated the better output higher in %d of %d pairs: %s. Tied: %d. Kappa: %s.",
+			p.Right, p.Pairs, p.Agreement, p.Tied, kappa(p.Kappa))
 	}
 	a.printWarnings(r.Warnings)
 	if len(r.Lax) == 0 && a.status == exitPassed {
@@ -147,7 +152,8 @@ func (a *app) printAgreements(agreements []calibrate.Agreement) {
 	for _, each := range agreements {
 		rows = append(rows, []string{
 			each.ID, each.Agreement.String(), kappa(each.Kappa),
-			fmt.Sprintf("%d of %d", each.FalsePasses, each.LabelledFail), fmt.Sprintf("%d of %d", each.FalseFails, each.LabelledPass),
+			fmt.Sprintf("%d of %d", each.FalsePasses, each.LabelledFail), fmt.Sprintf("%d of %d", each.FalseFails,
+				each.LabelledPass),
 		})
 	}
 	a.out.Table(rows)

@@ -39,15 +39,19 @@ const mostJobs = 10_000
 func (f *caseFlags) addCases(cmd *cobra.Command) {
 	f.jobs = 4
 	cmd.Flags().VarP(positive(&f.jobs, strconv.Atoi), "jobs", "j", "the most runs at once, `N`")
-	cmd.Flags().StringArrayVar(&f.columns, "map", nil, "fill a variable from a column of another name, as `NAME=COLUMN`")
-	cmd.Flags().Var(positive(&f.totalTokens, strconv.Atoi), "total-tokens", "the most tokens for all runs together, `N`")
+	cmd.Flags().StringArrayVar(&f.columns, "map", nil,
+		"fill a variable from a column of another name, as `NAME=COLUMN`")
+	cmd.Flags().Var(positive(&f.totalTokens, strconv.Atoi), "total-tokens",
+		"the most tokens for all runs together, `N`")
 	cmd.Flags().Var(positive(&f.totalCost, parseDollars), "total-cost", "the most US `DOLLARS` for all runs together")
 	cmd.Flags().BoolVar(&f.fresh, "fresh", false, "start over, even if this command was left unfinished")
 }
 
 // openCases readies a batch over the cases in args[1]. columns are those that
 // the command itself reads, and map to whether it must have them.
-func (a *app) openCases(cmd *cobra.Command, f *caseFlags, args []string, kind store.Kind, columns map[string]bool) (batch.Batch, *cases.Source, error) {
+func (a *app) openCases(
+	cmd *cobra.Command, f *caseFlags, args []string, kind store.Kind, columns map[string]bool,
+) (batch.Batch, *cases.Source, error) {
 	limits := hone.Limits{Tokens: f.totalTokens, Cost: f.totalCost}
 	b := batch.Batch{Kind: kind, Jobs: f.jobs, Ledger: hone.NewLedger(cmd.Context(), "the batch", limits)}
 	if f.jobs > mostJobs {
@@ -130,7 +134,8 @@ func (m *meter) add(row batch.Row) {
 	if m.Usage.CostUSD == nil {
 		spent = report.Count(m.Usage.Tokens(), "token")
 	}
-	text := fmt.Sprintf("%s%d of %d · %s passed · %s · %s left", m.label, m.Rows, m.total, report.Percent(m.Rate()), spent, left.Round(time.Second))
+	text := fmt.Sprintf("%s%d of %d · %s passed · %s · %s left", m.label, m.Rows, m.total,
+		report.Percent(m.Rate()), spent, left.Round(time.Second))
 	if m.app.notes.Live {
 		m.app.notes.Status(term.Bar(float64(m.Rows)/float64(m.total)) + " " + text)
 	} else {
@@ -142,7 +147,8 @@ func (m *meter) add(row batch.Row) {
 // go on with it.
 func (a *app) endCases(ctx context.Context, b batch.Batch, tally batch.Tally, failure error) error {
 	if tally.Reused > 0 {
-		a.notef("Reused %s that this command had finished before; --fresh starts over.", report.Count(tally.Reused, "run"))
+		a.notef("Reused %s that this command had finished before; --fresh starts over.",
+			report.Count(tally.Reused, "run"))
 	}
 	if b.Ledger.Exhausted() {
 		a.notes.Linef("The budget for all runs ran out.")
@@ -161,5 +167,8 @@ func (a *app) endCases(ctx context.Context, b batch.Batch, tally batch.Tally, fa
 
 // environmentModels returns what picks the models that a spec does not name.
 func environmentModels() []any {
-	return []any{os.Getenv("HONE_WRITER"), os.Getenv("HONE_JUDGE"), os.Getenv("ANTHROPIC_API_KEY") != "", os.Getenv("OPENAI_API_KEY") != ""}
+	return []any{
+		os.Getenv("HONE_WRITER"), os.Getenv("HONE_JUDGE"), os.Getenv("ANTHROPIC_API_KEY") != "",
+		os.Getenv("OPENAI_API_KEY") != "",
+	}
 }

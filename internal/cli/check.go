@@ -42,7 +42,8 @@ func (a *app) checkCommand() *cobra.Command {
 				if outcome == "" {
 					outcome = "not evaluated"
 				}
-				a.out.Line(term.Bold.Sprintf("%s", outcome), term.Plain.Sprintf(" · score %g · %s", r.Score, report.Usage(r.Usage)))
+				a.out.Line(term.Bold.Sprintf("%s", outcome),
+					term.Plain.Sprintf(" · score %g · %s", r.Score, report.Usage(r.Usage)))
 			})
 		},
 	}

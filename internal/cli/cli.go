@@ -84,14 +84,16 @@ func (a *app) root() *cobra.Command {
 		Short: "Make a model's output meet a written standard",
 		Long: "hone has a model write a draft, evaluates it against a rubric and has it revised.\n" +
 			"It always ends, prints its best draft and says why it stopped.",
-		Example:       "  hone init support && hone run support.yaml\n  hone run -p 'Write a slogan for a kettle.' -c 'Mentions tea.' -c 'words: {max: 8}'",
+		Example: "  hone init support && hone run support.yaml\n  hone run -p 'Write a slogan for a " +
+			"kettle.' -c 'Mentions tea.' -c 'words: {max: 8}'",
 		Version:       versionOf(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "show no progress")
-	root.PersistentFlags().StringVar(&a.db, "db", "", "keep runs in the PostgreSQL database at this `URL`; the default is $HONE_DB, else SQLite")
+	root.PersistentFlags().StringVar(&a.db, "db", "",
+		"keep runs in the PostgreSQL database at this `URL`; the default is $HONE_DB, else SQLite")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		a.runCommand(), a.checkCommand(), a.lintCommand(), a.initCommand(), a.schemaCommand(),

@@ -26,7 +26,8 @@ func (a *app) addProject(cmd *cobra.Command, o *coding.Options) {
 	}
 	cmd.Flags().StringVar(&o.Test, "test", "", "the `COMMAND` that runs the tests")
 	cmd.Flags().StringVar(&o.Setup, "setup", "", "a `COMMAND` that installs dependencies in the copy, with the network")
-	cmd.Flags().Var(positive(&o.TestTimeout, parseDuration), "test-timeout", "the longest `TIME` for one run of the tests (default 10m)")
+	cmd.Flags().Var(positive(&o.TestTimeout, parseDuration), "test-timeout",
+		"the longest `TIME` for one run of the tests (default 10m)")
 	cmd.Flags().StringArrayVar(&o.Protect, "protect", nil, "also undo changes to files that match this `GLOB`")
 	cmd.Flags().StringArrayVar(&o.Allow, "allow", nil, "allow changes to tests and runner files that match this `GLOB`")
 	cmd.Flags().StringArrayVar(&o.Expose, "expose", nil, "let the tests see this `PATH`, such as node_modules")
@@ -114,33 +115,42 @@ func (a *app) codeCommand() *cobra.Command {
 	flags.Lookup("judge").Usage = "the `MODEL` that reads the diff, or none"
 	flags.Lookup("no-steer").Hidden = true
 	flags.StringVar(&chosen.preset, "agent", "", "the `AGENT` that writes: aider, claude, codex, opencode or qwen")
-	flags.StringVar(&chosen.command, "agent-command", "", "any `COMMAND` that edits the files, with its prompt on standard input")
+	flags.StringVar(&chosen.command, "agent-command", "",
+		"any `COMMAND` that edits the files, with its prompt on standard input")
 	flags.StringVar(&chosen.args, "agent-args", "", "more `ARGUMENTS` for the agent")
-	flags.Var(positive(&chosen.timeout, parseDuration), "agent-timeout", "the longest `TIME` for one attempt by an agent (default 30m)")
+	flags.Var(positive(&chosen.timeout, parseDuration), "agent-timeout",
+		"the longest `TIME` for one attempt by an agent (default 30m)")
 	flags.StringArrayVar(&job.AgentEnv, "agent-env", nil, "give the agent the key in this `VARIABLE`")
 	flags.StringArrayVar(&job.AgentWrites, "agent-writes", nil, "let the agent write to this `PATH` too")
-	flags.Var(positive(&job.ContextTokens, strconv.Atoi), "context-tokens", "show a --writer up to `N` tokens of files (default 20000)")
+	flags.Var(positive(&job.ContextTokens, strconv.Atoi), "context-tokens",
+		"show a --writer up to `N` tokens of files (default 20000)")
 	flags.StringVar(&specPath, "spec", "", "take a rubric, context, models and limits from this `FILE`")
 	flags.StringVar(&job.Branch, "branch", "", "make, or go on with, the branch of this `NAME`")
 	flags.BoolVar(&job.SkipStuck, "skip-stuck", false, "pass over a checklist's task that gets stuck")
-	flags.StringVar(&lessons, "lessons", "on", "`USE` of the repository's lessons: on, off, or only to recall or to learn")
+	flags.StringVar(&lessons, "lessons", "on",
+		"`USE` of the repository's lessons: on, off, or only to recall or to learn")
 	return cmd
 }
 
-var lessonChoices = map[string]runner.Lessons{"on": runner.AsSpecified, "recall": runner.RecallOnly, "learn": runner.LearnOnly, "off": runner.NoLessons}
+var lessonChoices = map[string]runner.Lessons{
+	"on": runner.AsSpecified, "recall": runner.RecallOnly, "learn": runner.LearnOnly,
+	"off": runner.NoLessons,
+}
 
 // readTasks takes a text, or the path of a file. A path that is mistyped must not become the task.
 func readTasks(given string) ([]string, error) {
 	text := given
 	info, err := os.Stat(given)
-	if given == "-" || err == nil && info.Mode().IsRegular() || !strings.Contains(given, " ") && slices.Contains([]string{"md", "txt"}, extension(given)) {
+	if given == "-" || err == nil && info.Mode().IsRegular() ||
+		!strings.Contains(given, " ") && slices.Contains([]string{"md", "txt"}, extension(given)) {
 		if text, err = readText(given); err != nil {
 			return nil, err
 		}
 	}
 	tasks := coding.Tasks(text)
 	if tasks == nil {
-		return nil, errors.New("there is no task; describe one, or leave an item of the checklist open, as in `- [ ] Add a flag`")
+		return nil, errors.New("there is no task; describe one, or leave an item of the checklist open, " +
+			"as in `- [ ] Add a flag`")
 	}
 	return tasks, nil
 }

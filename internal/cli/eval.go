@@ -18,9 +18,10 @@ func (a *app) evalCommand() *cobra.Command {
 	var html string
 	var lessons bool
 	cmd := &cobra.Command{
-		Use:     "eval SPEC CASES",
-		Short:   "Measure whether the loop pays, against the first draft and against asking again",
-		Long:    "Run the loop on each case, then resample with the same number of tokens, and compare. It spends up to twice what a batch does.",
+		Use:   "eval SPEC CASES",
+		Short: "Measure whether the loop pays, against the first draft and against asking again",
+		Long: "Run the loop on each case, then resample with the same number of tokens, and compare. " +
+			"It spends up to twice what a batch does.",
 		Example: "  hone eval support.yaml tickets.csv --html report.html",
 		Args:    takes(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -67,7 +68,8 @@ func (a *app) evalLessons(ctx context.Context, b batch.Batch, source *cases.Sour
 	}
 	return a.print(report, func() {
 		a.out.Table(report.MethodTable())
-		a.out.Linef("\nLeft out: %d that the lessons came from, and %d that could not be run.", report.Seen, report.Unscored)
+		a.out.Linef("\nLeft out: %d that the lessons came from, and %d that could not be run.", report.Seen,
+			report.Unscored)
 		a.out.Line(term.Bold.Sprintf("%s", report.Conclusion))
 	})
 }

@@ -29,7 +29,8 @@ type specFlags struct {
 func (f *specFlags) addVars(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "set a variable, as `NAME=VALUE`")
 	cmd.Flags().StringArrayVar(&f.varFiles, "var-file", nil, "set a variable to a file's text, as `NAME=PATH`")
-	cmd.Flags().StringArrayVarP(&f.Criteria, "criterion", "c", nil, "add a `CRITERION`: a sentence, or a check such as 'words: {max: 80}'")
+	cmd.Flags().StringArrayVarP(&f.Criteria, "criterion", "c", nil,
+		"add a `CRITERION`: a sentence, or a check such as 'words: {max: 80}'")
 	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		if len(args) == 0 {
 			return []string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt

@@ -31,7 +31,8 @@ func (a *app) hookCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var event coding.HookEvent
 			if term.IsTerminal(os.Stdin) || json.NewDecoder(os.Stdin).Decode(&event) != nil || event.Session == "" {
-				return harmless(errors.New("standard input holds no hook event with a session_id; this command is for Claude Code to run"))
+				return harmless(errors.New("standard input holds no hook event with a session_id; " +
+					"this command is for Claude Code to run"))
 			}
 			reply, err := coding.Hook(cmd.Context(), event, mostBlocks, o)
 			if err != nil || reply == (coding.HookReply{}) {

@@ -25,7 +25,8 @@ import (
 // templates returns the templates' texts by name, and a line about each.
 func templates() (texts map[string]string, about string) {
 	texts = map[string]string{}
-	_ = fs.WalkDir(examples.Templates, ".", func(path string, entry fs.DirEntry, _ error) error { // The files are embedded, so this cannot fail.
+	// The files are embedded, so this cannot fail.
+	_ = fs.WalkDir(examples.Templates, ".", func(path string, entry fs.DirEntry, _ error) error {
 		if name, ok := strings.CutSuffix(entry.Name(), ".yaml"); ok {
 			text, _ := examples.Templates.ReadFile(path)
 			title, _, _ := strings.Cut(string(text), "\n")

@@ -33,7 +33,10 @@ func (a *app) lessonsCommand() *cobra.Command {
 	list := within(func(ctx context.Context, scope, _ string) error {
 		return a.printLessons(a.runner.Store.Lessons(ctx, scope))
 	})
-	cmd := &cobra.Command{Use: "lessons", Short: "List, search, add and remove what corrected failures have taught", Args: takes(0, 0), RunE: list}
+	cmd := &cobra.Command{
+		Use: "lessons", Short: "List, search, add and remove what corrected failures have taught",
+		Args: takes(0, 0), RunE: list,
+	}
 	cmd.PersistentFlags().StringVar(&owner, "for", "", "the `PATH` of a spec or a repository")
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: "List lessons, newest first", Args: takes(0, 0), RunE: list},
@@ -42,7 +45,8 @@ func (a *app) lessonsCommand() *cobra.Command {
 		})},
 		&cobra.Command{Use: "add TEXT --for PATH", Short: "Add a lesson of your own", Args: takes(1, 1), RunE: within(func(_ context.Context, scope, text string) error {
 			if scope == "" || text == "" {
-				return errors.New("give the lesson and whose it is, as in `hone lessons add 'Times are in UTC.' --for .`")
+				return errors.New("give the lesson and whose it is, " +
+					"as in `hone lessons add 'Times are in UTC.' --for .`")
 			}
 			return a.runner.Store.AddLesson(store.Lesson{Scope: scope, Text: text})
 		})},
@@ -78,7 +82,8 @@ func (a *app) printLessons(found iter.Seq2[store.Lesson, error]) error {
 	}
 	return a.print(map[string]any{"lessons": lessons}, func() {
 		for _, l := range lessons {
-			record := fmt.Sprintf(" %s · learned %s · helped %d of %d", l.Scope, report.Count(l.Learned, "time"), l.Helped, l.Recalled)
+			record := fmt.Sprintf(" %s · learned %s · helped %d of %d", l.Scope, report.Count(l.Learned, "time"),
+				l.Helped, l.Recalled)
 			if l.Retired {
 				record += " · retired"
 			}

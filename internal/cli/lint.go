@@ -14,8 +14,9 @@ func (a *app) lintCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint SPEC",
 		Short: "Find criteria that contradict each other, or that a judge cannot decide",
-		Long:  "Find faults in a rubric. An error is a proof that no draft can pass. No model is called without --judge.",
-		Args:  takes(0, 1),
+		Long: "Find faults in a rubric. An error is a proof that no draft can pass. " +
+			"No model is called without --judge.",
+		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			recipe, vars, err := f.load(argument(args, 0))
 			if err != nil {
@@ -41,7 +42,8 @@ func (a *app) lintCommand() *cobra.Command {
 		},
 	}
 	f.addVars(cmd)
-	cmd.Flags().StringVar(&f.Judge, "judge", "", "also have this `MODEL` read the sentences, and try it on drafts that must fail")
+	cmd.Flags().StringVar(&f.Judge, "judge", "",
+		"also have this `MODEL` read the sentences, and try it on drafts that must fail")
 	return cmd
 }
 

@@ -21,12 +21,19 @@ func (a *app) modelsCommand() *cobra.Command {
 			return do(cmd.Context(), cache, strings.TrimPrefix(argument(args, 0), "local/"))
 		}
 	}
-	cmd := &cobra.Command{Use: "models", Short: "List, pull and remove local models", Args: takes(0, 0), RunE: withCache(a.listModels)}
+	cmd := &cobra.Command{
+		Use: "models", Short: "List, pull and remove local models", Args: takes(0, 0),
+		RunE: withCache(a.listModels),
+	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the models in the cache", Args: takes(0, 0), RunE: withCache(a.listModels)},
 		&cobra.Command{
-			Use: "pull [local/OWNER/REPO[:QUANT]]", Short: "Fetch a model, or the default one, and the engine that runs it",
-			Args: takes(0, 1), RunE: withCache(a.pullModel),
+			Use: "list", Aliases: []string{"ls"}, Short: "List the models in the cache",
+			Args: takes(0, 0), RunE: withCache(a.listModels),
+		},
+		&cobra.Command{
+			Use:   "pull [local/OWNER/REPO[:QUANT]]",
+			Short: "Fetch a model, or the default one, and the engine that runs it",
+			Args:  takes(0, 1), RunE: withCache(a.pullModel),
 		},
 		&cobra.Command{
 			Use: "rm local/OWNER/REPO", Aliases: []string{"remove"}, Short: "Remove a model from the cache", Args: takes(1, 1),
@@ -48,7 +55,8 @@ func (a *app) listModels(_ context.Context, cache local.Cache, _ string) error {
 	}
 	return a.print(map[string]any{"models": models}, func() {
 		if len(models) == 0 {
-			a.notef("There are no models in %s. `hone models pull` fetches the default, local/%s.", cache.Dir, local.DefaultModel)
+			a.notef("There are no models in %s. `hone models pull` fetches the default, local/%s.", cache.Dir,
+				local.DefaultModel)
 			return
 		}
 		rows := [][]string{{"MODEL", "SIZE", "STATE"}}

@@ -56,7 +56,8 @@ var marks = map[hone.Outcome]term.Span{
 
 func printRemovals(p *term.Printer, removed []hone.Removal) {
 	for _, r := range removed {
-		p.Line(term.Dim.Sprintf("  removed %s: %s", r.Kind, report.Clip(strings.Join(strings.Fields(r.Text), " "), 200)))
+		p.Line(term.Dim.Sprintf("  removed %s: %s", r.Kind,
+			report.Clip(strings.Join(strings.Fields(r.Text), " "), 200)))
 	}
 }
 
@@ -71,7 +72,8 @@ func printVerdicts(p *term.Printer, verdicts []hone.Verdict) {
 			mark.Text = fmt.Sprintf("%-7s", v.Outcome)
 		}
 		detail := strings.ReplaceAll(report.Verdict(v), "\n", "\n"+strings.Repeat(" ", width+6))
-		p.Line(term.Plain.Sprintf("  "), mark, term.Plain.Sprintf(" %-*s  ", width, v.ID), term.Dim.Sprintf("%s", detail))
+		p.Line(term.Plain.Sprintf("  "), mark, term.Plain.Sprintf(" %-*s  ", width, v.ID),
+			term.Dim.Sprintf("%s", detail))
 	}
 }
 
@@ -80,7 +82,10 @@ func summary(r hone.Result) []term.Span {
 	if r.Passed {
 		style = term.Green
 	}
-	return []term.Span{style.Sprintf("%s", report.Stop(r)), term.Plain.Sprintf(" · %s · %s", report.Count(len(r.Rounds), "round"), report.Usage(r.Usage))}
+	return []term.Span{
+		style.Sprintf("%s", report.Stop(r)),
+		term.Plain.Sprintf(" · %s · %s", report.Count(len(r.Rounds), "round"), report.Usage(r.Usage)),
+	}
 }
 
 // downloads returns the observer that shows a local model being readied: a
@@ -106,7 +111,8 @@ func (a *app) downloads() func(label string, done, total int64) {
 		case a.quiet, stage == shown && (!a.notes.Live || now.Sub(shownAt) < 100*time.Millisecond):
 			return
 		case total > 0 && a.notes.Live: // the label goes last, where a narrow terminal cuts it
-			a.notes.Status(term.Bar(float64(done)/float64(total)) + " " + current.describe(now, done, total) + " · " + label)
+			a.notes.Status(term.Bar(float64(done)/float64(total)) + " " + current.describe(now, done, total) +
+				" · " + label)
 		case total > 0:
 			a.notes.Linef("%s: %s", label, current.describe(now, done, total))
 		case a.notes.Live:

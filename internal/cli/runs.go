@@ -73,8 +73,9 @@ func (a *app) resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume RUN",
 		Short: "Go on with a run, repeating no finished call",
-		Long:  "Go on with a run that was interrupted, killed or cut short by an outage. Flags can raise its limits or change its models.",
-		Args:  takes(1, 1),
+		Long: "Go on with a run that was interrupted, killed or cut short by an outage. " +
+			"Flags can raise its limits or change its models.",
+		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			run, err := a.runner.Store.Find(cmd.Context(), args[0])
 			if err != nil {

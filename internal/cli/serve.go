@@ -65,7 +65,8 @@ func addGrace(cmd *cobra.Command) *time.Duration {
 // listen refuses to be reachable from other machines without a token.
 func listen(address string) (listener net.Listener, token string, err error) {
 	if token = strings.TrimSpace(os.Getenv("HONE_TOKEN")); token == "" && !api.IsLoopback(address) {
-		return nil, "", fmt.Errorf("%s can be reached from other machines; set HONE_TOKEN, or listen on 127.0.0.1:PORT", address)
+		return nil, "", fmt.Errorf("%s can be reached from other machines; set HONE_TOKEN, "+
+			"or listen on 127.0.0.1:PORT", address)
 	}
 	if listener, err = net.Listen("tcp", address); err != nil {
 		return nil, "", fmt.Errorf("%w; give another --addr, as HOST:PORT", err)
@@ -113,13 +114,16 @@ func (a *app) serveCommand() *cobra.Command {
 		api.Register(mux, h, versionOf())
 		ui.Register(mux, h, home)
 		mux.Handle("/mcp", mcp.Handler(mcp.New(h, versionOf())))
-		d.log.Info("listening", "url", "http://"+listener.Addr().String(), "specs", d.catalog.Names(), "workers", a.runner.Queue != nil)
+		d.log.Info("listening", "url", "http://"+listener.Addr().String(), "specs", d.catalog.Names(), "workers",
+			a.runner.Queue != nil)
 		return serveUntilDone(cmd.Context(), d.server(token, mux), listener, h, *grace)
 	}
 	return cmd
 }
 
-func serveUntilDone(ctx context.Context, srv *http.Server, listener net.Listener, h *server.Host, grace time.Duration) error {
+func serveUntilDone(
+	ctx context.Context, srv *http.Server, listener net.Listener, h *server.Host, grace time.Duration,
+) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	failed := make(chan error, 2)

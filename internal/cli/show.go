@@ -89,14 +89,16 @@ func (a *app) printDiff(before, after string) {
 func (a *app) printSteps(steps []hone.Step) {
 	for _, step := range steps {
 		title := fmt.Sprintf("%s, round %d, %.1fs", step.Kind, step.Round, step.Seconds)
-		a.out.Line(term.Bold.Sprintf("\n%s", title), term.Dim.Sprintf(" %s", strings.TrimSpace(step.Model+" "+step.Branch)))
+		a.out.Line(term.Bold.Sprintf("\n%s", title),
+			term.Dim.Sprintf(" %s", strings.TrimSpace(step.Model+" "+step.Branch)))
 		var req llm.Request
 		var resp llm.Response
 		if json.Unmarshal(step.Input, &req) != nil || req.Messages == nil || json.Unmarshal(step.Output, &resp) != nil {
 			a.out.Linef("%s\n%s", step.Input, step.Output)
 			continue
 		}
-		for _, m := range append([]llm.Message{{Role: "system", Content: req.System}}, append(req.Messages, llm.Message{Role: "reply", Content: resp.Text})...) {
+		for _, m := range append([]llm.Message{{Role: "system", Content: req.System}},
+			append(req.Messages, llm.Message{Role: "reply", Content: resp.Text})...) {
 			if m.Content != "" {
 				a.out.Line(term.Dim.Sprintf("%s: ", m.Role), term.Plain.Sprintf("%s", m.Content))
 			}

@@ -12,7 +12,10 @@ import (
 )
 
 func (a *app) statsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "stats [SPEC]", Short: "Show where saved runs get stuck, spec by spec", Args: takes(0, 1)}
+	cmd := &cobra.Command{
+		Use: "stats [SPEC]", Short: "Show where saved runs get stuck, spec by spec",
+		Args: takes(0, 1),
+	}
 	filter := filterFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		f := filter()

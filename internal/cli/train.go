@@ -51,7 +51,8 @@ func (a *app) trainCommand() *cobra.Command {
 			if options.Folder, err = trainingFolder(options.Folder, args[0]); err != nil {
 				return err
 			}
-			if err := keepInputs(htmlPath, append([]string{args[0], file.Data, file.Retention, file.Replay}, file.Extra...)); err != nil {
+			if err := keepInputs(htmlPath, append([]string{args[0], file.Data, file.Retention, file.Replay},
+				file.Extra...)); err != nil {
 				return err
 			}
 			options.Progress, options.OnRound = a.stages(), a.printTrainedRound
@@ -63,10 +64,12 @@ func (a *app) trainCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&options.Folder, "output", "o", "", "keep the adapters in this `FOLDER`; the default is under $HONE_HOME")
+	flags.StringVarP(&options.Folder, "output", "o", "",
+		"keep the adapters in this `FOLDER`; the default is under $HONE_HOME")
 	flags.StringVar(&htmlPath, "html", "", "also write a report with a chart to this `FILE`")
 	flags.BoolVar(&options.Fresh, "fresh", false, "start over, and reuse no finished round")
-	flags.BoolVar(&options.Controls, "controls", false, "also train without corrections, and with practice rows picked at random")
+	flags.BoolVar(&options.Controls, "controls", false,
+		"also train without corrections, and with practice rows picked at random")
 	flags.StringArrayVar(&vars, "var", nil, "set a variable of the rubric, as `NAME=VALUE`")
 	flags.VarP(positive(&options.Jobs, strconv.Atoi), "jobs", "j", "the most questions at once, `N`")
 	flags.Var(positive(&limits.Rounds, strconv.Atoi), "rounds", "the most rounds of training, `N`")
@@ -102,7 +105,8 @@ func (a *app) stages() func(label string, done, total int, note string) {
 		text := label
 		if stage, shown = label, time.Now(); done > first {
 			left := time.Since(started) / time.Duration(done-first) * time.Duration(total-done)
-			text = strings.TrimSuffix(fmt.Sprintf("%s · %d of %d · %s left · %s", label, done, total, left.Round(time.Second), note), " · ")
+			text = strings.TrimSuffix(fmt.Sprintf("%s · %d of %d · %s left · %s", label, done, total,
+				left.Round(time.Second), note), " · ")
 		}
 		if a.notes.Live {
 			a.notes.Status(term.Bar(float64(done)/float64(max(1, done, total))) + " " + text)
@@ -152,7 +156,8 @@ func (a *app) printTraining(r train.Result) {
 	}
 	const mostShown = 5
 	for _, m := range r.Wrong[:min(mostShown, len(r.Wrong))] {
-		a.out.Linef("%s: %s\n  expected %s\n  got      %s", m.Split, report.Clip(m.Prompt, 100), report.Clip(m.Answer, 100), report.Clip(m.Output, 100))
+		a.out.Linef("%s: %s\n  expected %s\n  got      %s", m.Split, report.Clip(m.Prompt, 100),
+			report.Clip(m.Answer, 100), report.Clip(m.Output, 100))
 	}
 	if more := len(r.Wrong) - mostShown; more > 0 {
 		a.out.Linef("--json and --html have the other %d that are still wrong.", more)
@@ -165,7 +170,8 @@ func (a *app) printTraining(r train.Result) {
 	a.printWarnings(r.Warnings)
 	a.out.Linef("Adapter: %s", r.Adapter)
 	if r.GGUF != "" {
-		a.out.Linef("To use it, give a spec the same `system` and:\n  writer: {model: %q, adapter: %q, temperature: 0}", "local/"+r.Base, r.GGUF)
+		a.out.Linef("To use it, give a spec the same `system` and:\n  writer: {model: %q, "+
+			"adapter: %q, temperature: 0}", "local/"+r.Base, r.GGUF)
 	}
 	a.out.Line(term.Bold.Sprintf("%s", r.Conclusion()))
 }

@@ -35,7 +35,9 @@ func (a *app) workerCommand() *cobra.Command {
 			defer server.Close()
 			go func() { _ = server.Serve(listener) }() // Serve returns only when the server is closed.
 		}
-		return queue.Run(cmd.Context(), queue.Options{Catalog: d.catalog, Runner: &a.runner, Jobs: jobs, Grace: *grace, Log: d.log})
+		return queue.Run(cmd.Context(), queue.Options{
+			Catalog: d.catalog, Runner: &a.runner, Jobs: jobs, Grace: *grace, Log: d.log,
+		})
 	}
 	return cmd
 }

@@ -139,7 +139,8 @@ func (w *walk) one(ctx context.Context, text string, base baseline) (hone.Result
 	if !result.Passed {
 		trailer = "Hone-Stop: " + string(result.Stop)
 	}
-	commit, err := w.Commit(ctx, tree, w.tip, fmt.Sprintf("%s\n\n%s\nHone-Run: %s\n", report.Clip(subject, 72), trailer, result.ID))
+	commit, err := w.Commit(ctx, tree, w.tip,
+		fmt.Sprintf("%s\n\n%s\nHone-Run: %s\n", report.Clip(subject, 72), trailer, result.ID))
 	if err == nil {
 		err = w.SetBranch(ctx, result.Branch, commit)
 	}

@@ -54,7 +54,8 @@ func Hook(ctx context.Context, event HookEvent, mostBlocks int, o Options) (Hook
 	if err := cmp.Or(headErr, homeErr); err != nil {
 		return HookReply{}, err
 	}
-	file := filepath.Join(home, "sessions", fmt.Sprintf("%.12x.json", sha256.Sum256([]byte(repo.Root+"\x00"+event.Session))))
+	file := filepath.Join(home, "sessions", fmt.Sprintf("%.12x.json",
+		sha256.Sum256([]byte(repo.Root+"\x00"+event.Session))))
 	s := session{Base: head}
 	saved, err := os.ReadFile(file)
 	known := err == nil && json.Unmarshal(saved, &s) == nil
@@ -84,7 +85,9 @@ func snapshot(ctx context.Context, repo workspace.Repo, home, head string) (stri
 	return w.Snapshot(ctx, repo.Root, head)
 }
 
-func (s *session) stop(ctx context.Context, repo workspace.Repo, tree string, mostBlocks int, o Options) (HookReply, error) {
+func (s *session) stop(
+	ctx context.Context, repo workspace.Repo, tree string, mostBlocks int, o Options,
+) (HookReply, error) {
 	if diff, err := repo.Diff(ctx, s.Base, tree); err != nil || tree == s.Settled || diff == "" && s.Blocks == 0 {
 		return HookReply{}, err
 	}
@@ -97,7 +100,9 @@ func (s *session) stop(ctx context.Context, repo workspace.Repo, tree string, mo
 		return HookReply{}, nil
 	case s.Blocks >= mostBlocks:
 		s.Blocks, s.Settled = 0, tree
-		return HookReply{Message: fmt.Sprintf("hone sent the agent back %s, and the work still does not pass. %s", report.Count(mostBlocks, "time"), problem)}, nil
+		return HookReply{
+			Message: fmt.Sprintf("hone sent the agent back %s, and the work still does not pass. %s", report.Count(mostBlocks, "time"), problem),
+		}, nil
 	}
 	s.Blocks++
 	return HookReply{Decision: "block", Reason: problem}, nil
@@ -111,7 +116,8 @@ func (s *session) problem(ctx context.Context, repo workspace.Repo, tree string,
 	defer p.Close()
 	_, tampered, err := p.Undo(ctx, tree, s.Base, p.guard.forbids)
 	if err != nil || tampered != nil {
-		return "These files are protected; put them back as they were, and fix the code instead: " + strings.Join(tampered, ", "), err
+		return "These files are protected; put them back as they were, and fix the code instead: " +
+			strings.Join(tampered, ", "), err
 	}
 	base, err := p.baseline(ctx, s.Base)
 	if err != nil {

@@ -109,7 +109,8 @@ func (p *Project) sortExposed(repo workspace.Repo) (carried []string, err error)
 		}
 		switch inside, _ := filepath.Rel(repo.Root, name); {
 		case inside == ".":
-			return nil, errors.New("--expose cannot be the whole checkout; name what the tests need, such as node_modules")
+			return nil, errors.New("--expose cannot be the whole checkout; name what the tests need, " +
+				"such as node_modules")
 		case filepath.IsLocal(inside):
 			carried = append(carried, inside)
 		default:
@@ -131,16 +132,21 @@ func (p *Project) run(ctx context.Context, role string, policy sandbox.Policy, c
 	list := func(paths ...string) string {
 		return strings.Join(slices.DeleteFunc(paths, func(path string) bool { return path == "" }), string(filepath.ListSeparator))
 	}
-	env := []string{"GOCACHE=" + filepath.Join(cache, "go"), "XDG_CACHE_HOME=" + cache, "npm_config_cache=" + filepath.Join(cache, "npm")}
+	env := []string{
+		"GOCACHE=" + filepath.Join(cache, "go"), "XDG_CACHE_HOME=" + cache,
+		"npm_config_cache=" + filepath.Join(cache, "npm"),
+	}
 	if role == forTests {
 		env = append(env, "PYTHONPATH="+list(dir, filepath.Join(dir, "src"), p.inCopy(os.Getenv("PYTHONPATH"))))
 		if p.Setup != "" {
 			env = append(env, "PYTHONUSERBASE="+filepath.Join(p.Copy, ".hone-python"))
 		}
-		env = append(env, "PATH="+list(filepath.Join(dir, ".venv/bin"), filepath.Join(dir, "node_modules/.bin"), filepath.Join(p.Copy, ".hone-python/bin"), os.Getenv("PATH")))
+		env = append(env, "PATH="+list(filepath.Join(dir, ".venv/bin"), filepath.Join(dir, "node_modules/.bin"),
+			filepath.Join(p.Copy, ".hone-python/bin"), os.Getenv("PATH")))
 	}
 	c.Dir, c.Env = dir, append(env, c.Env...)
-	policy.Write, policy.Read, policy.Hide = append(policy.Write, p.Copy, cache), p.readable, append(policy.Hide, p.home)
+	policy.Write, policy.Read, policy.Hide = append(policy.Write, p.Copy, cache), p.readable, append(policy.Hide,
+		p.home)
 	return p.sandbox.Run(ctx, policy, c)
 }
 
@@ -172,7 +178,8 @@ func (p *Project) setUp(ctx context.Context) error {
 	p.Note("Setting up: %s", p.Setup)
 	out, err := p.run(ctx, forTests, policy, proc.Command{Line: p.Setup, Timeout: time.Hour})
 	if err == nil && out.Exit != 0 {
-		err = fmt.Errorf("the setup failed; it may write only to the copy, so install there (for Python, into .venv):\n%s", proc.Excerpt(out.Stdout+out.Stderr, 1500))
+		err = fmt.Errorf("the setup failed; it may write only to the copy, "+
+			"so install there (for Python, into .venv):\n%s", proc.Excerpt(out.Stdout+out.Stderr, 1500))
 	}
 	return err
 }

@@ -53,7 +53,9 @@ func Criteria(judged bool) []string {
 const defaultTime = 2 * time.Hour
 
 // do runs the loop on one task, and returns the tree of the best attempt, if any.
-func (p *Project) do(ctx context.Context, s *runner.Runner, job Job, text string, base baseline, branch func(hone.Result) string) (hone.Result, string, error) {
+func (p *Project) do(
+	ctx context.Context, s *runner.Runner, job Job, text string, base baseline, branch func(hone.Result) string,
+) (hone.Result, string, error) {
 	t := &task{Project: p, base: base, trees: map[string]string{}}
 	vars := runner.Input{Vars: map[string]string{"task": text}}.Under(job.Vars)
 	result, err := s.Run(ctx, runner.Job{

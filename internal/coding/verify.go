@@ -106,7 +106,8 @@ func (p *Project) canFail(ctx context.Context, commit string) error {
 		return err
 	}
 	if report, err := p.test(ctx, bare); err == nil && report.Green() {
-		return fmt.Errorf("`%s` passes even with the code removed, so it tests nothing; give a command that runs tests", p.Test)
+		return fmt.Errorf("`%s` passes even with the code removed, so it tests nothing; "+
+			"give a command that runs tests", p.Test)
 	}
 	return context.Cause(ctx)
 }
@@ -155,5 +156,8 @@ func (p *Project) commandCheck(ctx context.Context, c check.Command, diff, tree 
 	if out.Exit == 0 {
 		return hone.Verdict{Outcome: hone.Pass, Reason: "the command passed"}, err
 	}
-	return hone.Verdict{Outcome: hone.Fail, Reason: "the command failed", Fix: testrun.Trim(out.Stdout + "\n" + out.Stderr)}, err
+	return hone.Verdict{
+		Outcome: hone.Fail, Reason: "the command failed",
+		Fix: testrun.Trim(out.Stdout + "\n" + out.Stderr),
+	}, err
 }

@@ -97,7 +97,8 @@ func (t *task) collect(ctx context.Context, start string) (diff string, err erro
 		return "", err
 	}
 	if undone != nil {
-		t.refuse("Changes to these were undone, as they are protected: " + report.Clip(strings.Join(undone, ", "), 300) + ".")
+		t.refuse("Changes to these were undone, as they are protected: " +
+			report.Clip(strings.Join(undone, ", "), 300) + ".")
 	}
 	const longest = 1 << 20
 	if diff, err = t.Diff(ctx, t.base.commit, tree); len(diff) > longest {
@@ -115,7 +116,8 @@ func (w writer) prompt(ctx context.Context, b hone.Brief, start string) (string,
 	asked := hone.Brief{Context: b.Context, Task: b.Task, Requirements: b.Requirements}.Prompt() + state
 	const mayBlock = "If the task cannot be done, say why on a line that starts with the word BLOCKED and a colon."
 	if w.room == 0 {
-		return asked + "\n\nChange the files in this folder. Changes to existing tests and to the test runner's files are undone. " + mayBlock, nil, nil
+		return asked + "\n\nChange the files in this folder. " +
+			"Changes to existing tests and to the test runner's files are undone. " + mayBlock, nil, nil
 	}
 	all, err := w.Files(ctx, start)
 	var paths []string
@@ -129,7 +131,8 @@ func (w writer) prompt(ctx context.Context, b hone.Brief, start string) (string,
 		shown[i].ReadOnly = w.guard.forbids(w.Prefix+f.Path, false)
 	}
 	if !w.Info().Small {
-		return edit.Show(shown) + asked + "\n\n" + edit.WholeFiles + " " + edit.Replacements + "\n" + mayBlock, shown, err
+		return edit.Show(shown) + asked + "\n\n" + edit.WholeFiles + " " + edit.Replacements + "\n" +
+			mayBlock, shown, err
 	}
 	// A small model copies the files unless the task comes last, and takes any way out that it is offered.
 	how := edit.WholeFiles

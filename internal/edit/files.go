@@ -47,7 +47,8 @@ func Choose(dir string, paths []string, query string, room int) []File {
 	var candidates []candidate
 	for _, name := range paths {
 		text := sandbox.ReadLeft(dir, name)
-		if text == "" || len(text) > room || !utf8.ValidString(text) || strings.Contains(text, "\x00") || lockFile.MatchString(name) {
+		if text == "" || len(text) > room || !utf8.ValidString(text) || strings.Contains(text, "\x00") ||
+			lockFile.MatchString(name) {
 			continue
 		}
 		c := candidate{path: name, size: len(name) + len(text)}
@@ -83,7 +84,8 @@ func Choose(dir string, paths []string, query string, room int) []File {
 
 // mentions reports whether text has the file's name as a word of its own.
 func mentions(text, name string) bool {
-	return strings.Contains(text, path.Base(name)) && regexp.MustCompile(`(^|[^\w.-])`+regexp.QuoteMeta(path.Base(name))+`\b`).MatchString(text)
+	return strings.Contains(text, path.Base(name)) &&
+		regexp.MustCompile(`(^|[^\w.-])`+regexp.QuoteMeta(path.Base(name))+`\b`).MatchString(text)
 }
 
 // Show writes the files as a reply should.

@@ -30,11 +30,16 @@ func Distil(c store.Correction, rubric hone.Rubric, vars map[string]string, code
 			continue
 		}
 		why := strings.TrimSpace(v.Reason + "\n" + v.Fix)
-		text := fmt.Sprintf("A draft failed “%s”: %s", criterion.Text, clip(masked(strings.TrimSuffix(v.Reason+"; "+v.Fix, "; "), vars)))
+		text := fmt.Sprintf("A draft failed “%s”: %s", criterion.Text,
+			clip(masked(strings.TrimSuffix(v.Reason+"; "+v.Fix, "; "), vars)))
 		if code && criterion.Gate {
-			text = fmt.Sprintf("The tests failed with `%s` until this change:\n%s", clip(symptom(why)), difference(failed.Output, c.Output))
+			text = fmt.Sprintf("The tests failed with `%s` until this change:\n%s", clip(symptom(why)),
+				difference(failed.Output, c.Output))
 		}
-		lessons = append(lessons, store.Lesson{Text: masked(text, vars), Attempt: failed.Output, Why: why, Fix: c.Output, Rounds: c.BestRound})
+		lessons = append(lessons, store.Lesson{
+			Text: masked(text, vars), Attempt: failed.Output, Why: why, Fix: c.Output,
+			Rounds: c.BestRound,
+		})
 	}
 	return lessons
 }
@@ -66,7 +71,8 @@ func difference(before, after string) string {
 	const mostLines = 4
 	only := func(diff, other, mark string) (lines []string) {
 		for line := range strings.Lines(diff) {
-			if strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "+++") && !strings.Contains(other, "\n"+line) && len(lines) < mostLines && strings.TrimSpace(line) != "+" {
+			if strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "+++") &&
+				!strings.Contains(other, "\n"+line) && len(lines) < mostLines && strings.TrimSpace(line) != "+" {
 				lines = append(lines, mark+clip(line[1:]))
 			}
 		}

@@ -67,7 +67,8 @@ func VarEnv(line string, vars map[string]string) ([]string, error) {
 		if len(value) <= maxEnvValue && !strings.Contains(value, "\x00") {
 			env = append(env, envName+"="+value)
 		} else if strings.Contains(line, envName) {
-			return nil, fmt.Errorf("$%s cannot hold over %d KB or a NUL byte; pass a file's path instead", envName, maxEnvValue>>10)
+			return nil, fmt.Errorf("$%s cannot hold over %d KB or a NUL byte; pass a file's path instead",
+				envName, maxEnvValue>>10)
 		}
 	}
 	slices.Sort(env)

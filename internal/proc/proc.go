@@ -86,7 +86,8 @@ func Run(ctx context.Context, c Command) (Output, error) {
 	}
 	out.TimedOut = out.Exit != 0 && errors.Is(limited.Err(), context.DeadlineExceeded)
 	if program := missingProgram(ctx, c, out.Exit); program != "" {
-		return out, fmt.Errorf("cannot run %q (%s); install it or correct the command", program, Excerpt(out.Stderr, 200))
+		return out, fmt.Errorf("cannot run %q (%s); install it or correct the command", program,
+			Excerpt(out.Stderr, 200))
 	}
 	return out, nil
 }
@@ -98,7 +99,8 @@ func missingProgram(ctx context.Context, c Command, exit int) string {
 	if exit != 126 && exit != 127 || len(words) == 0 || strings.ContainsAny(words[0], `=$"'({`) {
 		return ""
 	}
-	probe := exec.CommandContext(ctx, "sh", "-c", `case $1 in */*) test -x "$1";; *) command -v "$1";; esac`, "sh", words[0])
+	probe := exec.CommandContext(ctx, "sh", "-c", `case $1 in */*) test -x "$1";; *) command -v "$1";; esac`,
+		"sh", words[0])
 	probe.Dir, probe.Env, probe.Stdout = c.Dir, c.environ(), io.Discard
 	if probe.Run() == nil {
 		return ""

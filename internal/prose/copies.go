@@ -102,6 +102,7 @@ func endsWith(words, ending []word) bool {
 // isAdvice tells "Mention the refund" from "The capital is Canberra", which a draft may rightly copy.
 func isAdvice(words []word) bool {
 	first := words[0].text
-	return adviceWords[first] || adviceWords[strings.TrimSuffix(first, "s")] || first == "thanks" && words[1].text == "the" ||
+	return adviceWords[first] || adviceWords[strings.TrimSuffix(first, "s")] ||
+		first == "thanks" && words[1].text == "the" ||
 		ruleWords.hasAny(words[:min(3, len(words))])
 }

@@ -72,7 +72,8 @@ func findLoop(text string, words []word) (repetition, bool) {
 		fewest = 6 // "No, no, no" is still an answer
 	}
 	const longRun = 30
-	if loop.times >= fewest && (share >= 60 || loop.times >= 5 && loop.length >= longRun && (loop.ends || share >= 30)) {
+	if loop.times >= fewest && (share >= 60 ||
+		loop.times >= 5 && loop.length >= longRun && (loop.ends || share >= 30)) {
 		return loop, true
 	}
 	loop = commonestClause(words)
@@ -194,7 +195,8 @@ func (r Request) allows(loop repetition, total int) bool {
 	if len(loop.unit) <= longestLabel && r.isLabel(loop, asked) {
 		return true
 	}
-	isVerse := containsAny(asked, " song", " lyric", " poem", " chorus", " refrain", " chant", " verse", " rhyme", " lullab",
+	isVerse := containsAny(asked, " song", " lyric", " poem", " chorus", " refrain", " chant", " verse", " rhyme",
+		" lullab",
 		" mantra", " villanelle", " rap ", " jingle", " litany", " hymn")
 	if isVerse && loop.length < total && (loop.times <= longestRefrain || 2*loop.length < total) {
 		return true
@@ -202,7 +204,8 @@ func (r Request) allows(loop repetition, total int) bool {
 	unit := phrase(loop.unit)
 	return slices.ContainsFunc(r.material(), func(text string) bool {
 		words := splitWords(text)
-		if len(loop.unit) >= longestLabel && strings.Count(strings.ReplaceAll(phrase(words), " ", "  "), strings.ReplaceAll(unit, " ", "  ")[1:]) >= 3 {
+		if len(loop.unit) >= longestLabel && strings.Count(strings.ReplaceAll(phrase(words), " ", "  "),
+			strings.ReplaceAll(unit, " ", "  ")[1:]) >= 3 {
 			return true
 		}
 		own, found := findLoop(text, words) // its translation repeats as often

@@ -91,7 +91,8 @@ func readRemark(words []word) remark {
 		isOwn := selfDeterminers[before] && after != "from" && after != "of" && after != "you" && after != "time"
 		r.namesItself = r.namesItself || isOwn && (draftNouns[w.text] || w.text == "text")
 		r.namesReply = r.namesReply || isOwn && replyNouns[w.text]
-		r.namesLimit = r.namesLimit || w.text == "rubric" || w.text == "word" && (after == "limit" || after == "count") ||
+		r.namesLimit = r.namesLimit || w.text == "rubric" ||
+			w.text == "word" && (after == "limit" || after == "count") ||
 			w.text == "words" && i > 0 && words[i-1].isNumber()
 		r.namesStandard = r.namesStandard || w.text == "requested" && before == "as" ||
 			standardNouns[w.text] && (functionWords[before] || editingTalk[before]) && after != "of" && after != "for"
@@ -139,7 +140,8 @@ func Remarks(draft string, r Request) []Remark {
 
 // lastSentence is empty if text has only one.
 func lastSentence(text string) string {
-	at := max(strings.LastIndex(text, ". "), strings.LastIndex(text, "! "), strings.LastIndex(text, "? "), strings.LastIndex(text, "\n"))
+	at := max(strings.LastIndex(text, ". "), strings.LastIndex(text, "! "), strings.LastIndex(text, "? "),
+		strings.LastIndex(text, "\n"))
 	if at < 0 {
 		return ""
 	}
@@ -152,7 +154,8 @@ func mayBeRemark(words []word) bool {
 	return said.reportsEdit && (aboutText || said.namesStandard || said.namesPart) ||
 		said.claimsCompliance && aboutText ||
 		said.namesItself && said.namesLimit ||
-		said.namesItself && startsWithAny(phrase(words), " this revis", " the revised ", " this rewrit", " in this revis")
+		said.namesItself && startsWithAny(phrase(words), " this revis", " the revised ", " this rewrit",
+			" in this revis")
 }
 
 func isSurelyRemark(words []word) bool {
@@ -179,7 +182,10 @@ func announcesRevision(opening []word) bool {
 func headsChanges(paragraph string) bool {
 	title, _, ok := strings.Cut(lineAt(paragraph, 0), ":")
 	return ok && len(title) < 40 && slices.Contains(
-		[]string{" changes made ", " changes i made ", " what i changed ", " edits made ", " revisions made ", " i made the following changes "},
+		[]string{
+			" changes made ", " changes i made ", " what i changed ", " edits made ",
+			" revisions made ", " i made the following changes ",
+		},
 		phraseOf(title))
 }
 

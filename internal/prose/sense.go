@@ -93,7 +93,8 @@ func (r Request) isEcho(text string, draft []word) bool {
 	}
 	instructions := phrase(rest) + phraseOf(r.System)
 	if containsAny(instructions, copyingStems...) || hasPassage(r.demanded(), draft) ||
-		containsAny(phraseOf(strings.Join(r.Requirements, "\n")), " spelling", " gramma", " typo", " unchanged", " original") {
+		containsAny(phraseOf(strings.Join(r.Requirements, "\n")), " spelling", " gramma", " typo", " unchanged",
+			" original") {
 		return false
 	}
 	first := slices.Index(copied, true)
@@ -102,7 +103,8 @@ func (r Request) isEcho(text string, draft []word) bool {
 	switch {
 	case len(rest) == 0: // with a system prompt or earlier turns, the task may be a bare document
 		bare := r.System == "" && len(r.Background) == 0
-		return ordered || bare || containsAny(instructions, " assistant ", " agent ", " reply ", " answer ", " respond ")
+		return ordered || bare || containsAny(instructions, " assistant ", " agent ", " reply ", " answer ",
+			" respond ")
 	case questionWords.opensAny(rest): // a passage of the task may answer its question
 		return false
 	case first == 0 && ordered:

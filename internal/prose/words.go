@@ -30,7 +30,8 @@ func splitWords(text string) []word {
 		case 'a' <= r && r <= 'z' && start >= 0 && !alone: // most of any English text
 		case unicode.IsLetter(r) || unicode.IsDigit(r):
 			previous := alone
-			if alone = r >= 0x2E80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana); alone || previous {
+			if alone = r >= 0x2E80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana); alone ||
+				previous {
 				finish(i)
 			}
 			if start < 0 {

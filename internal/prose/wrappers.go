@@ -97,7 +97,8 @@ func announced(words []word) []word {
 	for len(words) > 0 && interjections[words[0].text] {
 		words = words[1:]
 	}
-	if len(words) < 3 || words[0].text != "here" && words[0].text != "below" || !startsWithAny(phrase(words[:2]), " here is ", " here s ", " below is ") {
+	if len(words) < 3 || words[0].text != "here" && words[0].text != "below" ||
+		!startsWithAny(phrase(words[:2]), " here is ", " here s ", " below is ") {
 		return nil
 	}
 	return words[2:]

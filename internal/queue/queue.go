@@ -42,13 +42,16 @@ func NewQueue(s *store.Store) (runner.Queue, error) {
 	if s.Pool() == nil {
 		return nil, errNoDatabase
 	}
-	client, err := river.NewClient(riverpgxv5.New(s.Pool()), &river.Config{Logger: slog.New(slog.DiscardHandler), FetchCooldown: fetchCooldown})
+	client, err := river.NewClient(riverpgxv5.New(s.Pool()), &river.Config{
+		Logger: slog.New(slog.DiscardHandler), FetchCooldown: fetchCooldown,
+	})
 	return queue{s, client}, err
 }
 
 func (q queue) Add(ctx context.Context, run store.Run, hash string) error {
 	return q.store.Enqueue(ctx, run, func(tx pgx.Tx) error {
-		_, err := q.client.InsertTx(ctx, tx, args{run.ID, run.Spec, hash}, &river.InsertOpts{Queue: queueOf(run.Spec, hash)})
+		_, err := q.client.InsertTx(ctx, tx, args{run.ID, run.Spec, hash},
+			&river.InsertOpts{Queue: queueOf(run.Spec, hash)})
 		return err
 	})
 }

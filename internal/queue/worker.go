@@ -53,7 +53,8 @@ func Run(ctx context.Context, options Options) error {
 		return errNoDatabase
 	}
 	if len(options.Catalog.Names()) == 0 {
-		return fmt.Errorf("%s has no spec; give the folder that holds the same specs as the server's", options.Catalog.Dir)
+		return fmt.Errorf("%s has no spec; give the folder that holds the same specs as the server's",
+			options.Catalog.Dir)
 	}
 	shutdownCtx, shutDown := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer shutDown(nil)
@@ -110,7 +111,8 @@ func (w *worker) renewLeases() {
 			ids = append(ids, job.(*river.Job[args]).ID)
 		}
 		if ids != nil { // after a failure, the next turn tries again
-			_, _ = w.Runner.Store.Pool().Exec(w.shutdownCtx, `UPDATE river_job SET attempted_at = now() WHERE id = ANY($1) AND state = 'running'`, ids)
+			_, _ = w.Runner.Store.Pool().Exec(w.shutdownCtx,
+				`UPDATE river_job SET attempted_at = now() WHERE id = ANY($1) AND state = 'running'`, ids)
 		}
 	}
 }
@@ -140,7 +142,8 @@ func (w *worker) Work(_ context.Context, job *river.Job[args]) error {
 func (w *worker) finish(job *river.Job[args], run store.Run) error {
 	run.Running = false // River has given it to us, so a former owner that is only paused loses it
 	if job.Attempt >= job.MaxAttempts {
-		return w.Runner.GiveUp(w.shutdownCtx, run, fmt.Errorf("%d workers died on this run or could not save it; see their logs", job.Attempt-1))
+		return w.Runner.GiveUp(w.shutdownCtx, run,
+			fmt.Errorf("%d workers died on this run or could not save it; see their logs", job.Attempt-1))
 	}
 	recipe, _ := w.recipes.Load(job.Queue)
 	work, err := w.Runner.Adopt(w.shutdownCtx, run, recipe.(runner.Recipe))

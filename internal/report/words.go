@@ -59,7 +59,8 @@ func Usage(u llm.Usage) string {
 	case u.CostUSD == nil:
 		cost = "no price known"
 	}
-	return fmt.Sprintf("%s · %s · %s", tokens, cost, time.Duration(u.Seconds*float64(time.Second)).Round(100*time.Millisecond))
+	return fmt.Sprintf("%s · %s · %s", tokens, cost,
+		time.Duration(u.Seconds*float64(time.Second)).Round(100*time.Millisecond))
 }
 
 // Verdict returns what was found and what to do about it.

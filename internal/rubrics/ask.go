@@ -24,7 +24,8 @@ func AskJSON(ctx context.Context, model llm.Model, task, schema string, value an
 		return err
 	}
 	if !result.Passed {
-		return fmt.Errorf("%s gave no usable answer (%s); try again, or use another model", model.Info().Name, cmp.Or(result.Error, string(result.Stop)))
+		return fmt.Errorf("%s gave no usable answer (%s); try again, or use another model", model.Info().Name,
+			cmp.Or(result.Error, string(result.Stop)))
 	}
 	return json.Unmarshal([]byte(result.Output), value)
 }

@@ -59,7 +59,8 @@ func Lax(ctx context.Context, loop hone.Loop) ([]string, error) {
 }
 
 // LaxAdvice says what a result of Lax means.
-const LaxAdvice = "the judge passes nonsense and off-topic drafts on this; say more exactly what must be there, or use a stronger judge"
+const LaxAdvice = "the judge passes nonsense and off-topic drafts on this; " +
+	"say more exactly what must be there, or use a stronger judge"
 
 // A Doubt is a model's opinion that some criteria contradict each other.
 type Doubt struct {

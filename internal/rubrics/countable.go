@@ -17,7 +17,8 @@ var (
 	number = `(\d{1,3}(?:,\d{3})+|\d+|` + strings.Join(numberWords, "|") + `)`
 	length = regexp.MustCompile(`(?i)(?:\b(no more than|not more than|no longer than|not exceed|at most|up to|within|max(?:imum)?(?: of)?|no (?:fewer|less) than|at least|min(?:imum)?(?: of)?` +
 		`|under|below|(?:fewer|less|shorter) than|over|(?:more|longer) than|about|around|roughly|approximately) +)?` +
-		`\b(?:` + number + ` *(?:to|and|-|–) *)?` + number + `[ -](word|char|sentence|paragraph|line|bullet)(?:acter)?s?\b(?: points?)?( or (?:fewer|less|more)| max)?`)
+		`\b(?:` + number + ` *(?:to|and|-|–) *)?` + number +
+		`[ -](word|char|sentence|paragraph|line|bullet)(?:acter)?s?\b(?: points?)?( or (?:fewer|less|more)| max)?`)
 	perPart   = regexp.MustCompile(`(?i)\b(each|every|per)\b`)
 	quoted    = regexp.MustCompile(`(?i)(\bnot |\bnever |n['’]t |\bavoids? |\bwithout )?\b(?:includes?|including|contains?|mentions?|mentioning|uses?|using|says?|(starts?|begins?|ends?) with)(?: the (?:word|phrase))? ["“']([^"”']+)["”']`)
 	wholeCase = regexp.MustCompile(`(?i)\b(?:all|only|entirely) (?:in )?(lower|upper) ?case\b`)

@@ -103,7 +103,8 @@ func (r *guideReader) leaveOutBlock(n ast.Node) {
 // readParagraph leaves out a last sentence that only leads to the next block.
 func (r *guideReader) readParagraph(n ast.Node, text string) {
 	if rest, last := splitLastSentence(text); strings.HasSuffix(last, ":") {
-		if text = rest; statesRule(last) && len(strings.Fields(last)) > longestOpenLead && !pointsAhead.MatchString(last) {
+		if text = rest; statesRule(last) && len(strings.Fields(last)) > longestOpenLead &&
+			!pointsAhead.MatchString(last) {
 			text = strings.TrimSpace(rest + " " + strings.TrimSuffix(last, ":") + ".")
 		}
 	}
@@ -177,7 +178,8 @@ func (r *guideReader) leadOf(list ast.Node) lead {
 	switch isShort := len(strings.Fields(l.last)) <= longestOpenLead; {
 	case givesExamples.MatchString(l.last):
 		l.kind = exampleLead
-	case forbids.MatchString(l.last) && (isShort || pointsAhead.MatchString(l.last)), endsInModalVerb.MatchString(l.last):
+	case forbids.MatchString(l.last) && (isShort ||
+		pointsAhead.MatchString(l.last)), endsInModalVerb.MatchString(l.last):
 		l.kind = openLead
 	case pointsAhead.MatchString(l.last):
 	case condition.MatchString(l.last) && !statesRule(l.last):

@@ -66,7 +66,8 @@ func DraftSpec(ctx context.Context, model llm.Model, task string) (string, error
 	}
 	inTask := func(text string) bool {
 		return strings.TrimSpace(text) != "" && strings.Contains(task, text) && len(strings.Fields(text)) <= 4 &&
-			ChecksFor(text) == nil && !strings.Contains(text, "{{") && !strings.Contains(strings.Join(asked, "\n"), textio.QuoteJSON(text))
+			ChecksFor(text) == nil && !strings.Contains(text, "{{") &&
+			!strings.Contains(strings.Join(asked, "\n"), textio.QuoteJSON(text))
 	}
 	for _, text := range reply.Contains {
 		if inTask(text) && !slices.Contains(reply.NotContains, text) {

@@ -31,7 +31,9 @@ func (c *Chat) join(l *hone.Loop) {
 		}
 	}
 	if transcript.Len() > 0 {
-		l.Context = append(l.Context, hone.Source{Document: hone.Document{Name: "the conversation so far", Text: transcript.String()}, For: hone.ForJudge, Aside: true})
+		l.Context = append(l.Context, hone.Source{Document: hone.Document{
+			Name: "the conversation so far", Text: transcript.String(),
+		}, For: hone.ForJudge, Aside: true})
 	}
 }
 

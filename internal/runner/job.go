@@ -157,7 +157,10 @@ func IDFor(key string) string {
 }
 
 func (job Job) run() store.Run {
-	return store.Run{Result: hone.Result{ID: job.ID}, Kind: job.Kind, Spec: job.name(), Pending: job.Pending, Request: job.request()}
+	return store.Run{
+		Result: hone.Result{ID: job.ID}, Kind: job.Kind, Spec: job.name(), Pending: job.Pending,
+		Request: job.request(),
+	}
 }
 
 func (job Job) request() json.RawMessage {

@@ -70,7 +70,9 @@ func (rn *Runner) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 		}
 	}
 	if len(recalled) > 0 {
-		loop.Context = append(loop.Context, hone.Source{Document: learn.Document(recalled), For: hone.ForWriter, Aside: true})
+		loop.Context = append(loop.Context, hone.Source{
+			Document: learn.Document(recalled), For: hone.ForWriter, Aside: true,
+		})
 	}
 	result, err := loop.Run(ctx)
 	if job.Repository != nil {
@@ -79,7 +81,10 @@ func (rn *Runner) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 	if err != nil || rn.Store == nil || !Settled(result) {
 		return result, err
 	}
-	c := store.Correction{System: loop.System, Prompt: hone.Brief{Context: documents, Task: loop.Task}.Prompt(), Result: result}
+	c := store.Correction{
+		System: loop.System, Prompt: hone.Brief{Context: documents, Task: loop.Task}.Prompt(),
+		Result: result,
+	}
 	if len(c.Failures()) > 0 {
 		c.Author = result.Rounds[result.BestRound-1].Writer
 		rn.Store.AddCorrection(c)
@@ -125,13 +130,16 @@ func (rn *Runner) recallFor(ctx context.Context, job Job, scope, task string) ([
 	return rn.recallMore(ctx, recalled, scope, task, addedByHand)
 }
 
-func (rn *Runner) recallMore(ctx context.Context, recalled []store.Lesson, scope, query string, wanted func(store.Lesson) bool) ([]store.Lesson, error) {
+func (rn *Runner) recallMore(
+	ctx context.Context, recalled []store.Lesson, scope, query string, wanted func(store.Lesson) bool,
+) ([]store.Lesson, error) {
 	for l, err := range rn.Store.SearchLessons(ctx, scope, query) {
 		if err != nil || len(recalled) == mostRecalled {
 			return recalled, err
 		}
 		if !l.Retired && wanted(l) && !slices.ContainsFunc(recalled, func(had store.Lesson) bool { return had.ID == l.ID }) {
-			recalled = append(recalled, store.Lesson{ID: l.ID, Text: l.Text, Rounds: l.Rounds}) // The other fields hold another run's text.
+			// The other fields hold another run's text.
+			recalled = append(recalled, store.Lesson{ID: l.ID, Text: l.Text, Rounds: l.Rounds})
 		}
 	}
 	return recalled, nil

@@ -43,7 +43,10 @@ func (rn *Runner) Adopt(ctx context.Context, run store.Run, recipe Recipe) (Work
 	err := json.Unmarshal(run.Request, &saved)
 	o := saved.Overrides
 	if err == nil {
-		recipe.Spec, err = recipe.Spec.With(spec.Overrides{Rounds: o.Rounds, Tokens: o.Tokens, Cost: o.Cost, Time: o.Time, Strategy: o.Strategy, NoSteering: o.NoSteering})
+		recipe.Spec, err = recipe.Spec.With(spec.Overrides{
+			Rounds: o.Rounds, Tokens: o.Tokens, Cost: o.Cost, Time: o.Time, Strategy: o.Strategy,
+			NoSteering: o.NoSteering,
+		})
 	}
 	if err != nil {
 		return nil, err

@@ -65,7 +65,9 @@ func (rn *Runner) AcceptAgain(ctx context.Context, run store.Run, job Job) (Work
 
 // Resume takes a saved run on from its journal. changes may raise its limits
 // or name other models; without any, a run that has ended is only returned.
-func (rn *Runner) Resume(ctx context.Context, run store.Run, changes spec.Overrides, onEvent func(hone.Event)) (hone.Result, error) {
+func (rn *Runner) Resume(
+	ctx context.Context, run store.Run, changes spec.Overrides, onEvent func(hone.Event),
+) (hone.Result, error) {
 	if run.Running {
 		return hone.Result{}, fmt.Errorf("run %s: %w", run.ID, store.ErrRunning)
 	}
@@ -73,7 +75,8 @@ func (rn *Runner) Resume(ctx context.Context, run store.Run, changes spec.Overri
 		return run.Result, nil
 	}
 	if run.Kind == store.Code {
-		return hone.Result{}, errors.New("a coding run cannot be resumed; go on from its branch with `hone code --branch`")
+		return hone.Result{}, errors.New("a coding run cannot be resumed; " +
+			"go on from its branch with `hone code --branch`")
 	}
 	var saved request
 	if err := json.Unmarshal(run.Request, &saved); err != nil {

@@ -30,7 +30,8 @@ func Command(ctx context.Context, c proc.Command) (string, error) {
 	case out.TimedOut:
 		return "", fmt.Errorf("the command did not finish in %s", Timeout)
 	case out.Exit != 0:
-		return "", fmt.Errorf("the command exited with status %d (%s)", out.Exit, cmp.Or(proc.Excerpt(out.Stderr, 400), "no message"))
+		return "", fmt.Errorf("the command exited with status %d (%s)", out.Exit,
+			cmp.Or(proc.Excerpt(out.Stderr, 400), "no message"))
 	case out.Truncated:
 		return "", errTooLong
 	default:
@@ -87,7 +88,8 @@ func (m MCP) transport(ctx context.Context, log *proc.Buffer) (transport mcp.Tra
 		return &mcp.StreamableClientTransport{Endpoint: m.URL, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true}, func() {}, nil
 	}
 	cmd := proc.Shell(ctx, m.Command.Line)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = m.Command.Dir, append(proc.Environ(), m.Command.Env...), log, time.Second
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = m.Command.Dir, append(proc.Environ(),
+		m.Command.Env...), log, time.Second
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {

@@ -129,7 +129,8 @@ func (j *Journal) Record(_ context.Context, step hone.Step) error {
 // It reports no failure, since the steps alone are enough to resume.
 func (j *Journal) Progress(rounds []hone.Round) {
 	if data, err := json.Marshal(map[string]any{"rounds": rounds}); err == nil {
-		j.store.db.send(`UPDATE runs SET result = $3, stop = '' WHERE id = $1 AND owner = $2`, j.id, j.owner, string(data))
+		j.store.db.send(`UPDATE runs SET result = $3, stop = '' WHERE id = $1 AND owner = $2`, j.id, j.owner,
+			string(data))
 	}
 }
 

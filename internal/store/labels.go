@@ -18,7 +18,8 @@ type Label struct {
 // SetLabel saves a label, or removes it if it has no Outcome.
 func (s *Store) SetLabel(l Label) (err error) {
 	if l.Outcome == "" {
-		_, err = s.db.exec(`DELETE FROM labels WHERE run = $1 AND round = $2 AND criterion = $3`, l.Run, l.Round, l.Criterion)
+		_, err = s.db.exec(`DELETE FROM labels WHERE run = $1 AND round = $2 AND criterion = $3`, l.Run, l.Round,
+			l.Criterion)
 	} else {
 		_, err = s.db.exec(`INSERT INTO labels VALUES ($1, $2, $3, $4) ON CONFLICT (run, round, criterion) DO UPDATE SET verdict = excluded.verdict`,
 			l.Run, l.Round, l.Criterion, string(l.Outcome))

@@ -77,7 +77,8 @@ func (s *Store) SearchLessons(ctx context.Context, scope, text string) iter.Seq2
 }
 
 func readLesson(row scanner) (l Lesson, err error) {
-	err = row.Scan(&l.ID, &l.Scope, &l.Text, &l.Task, &l.Attempt, &l.Why, &l.Fix, &l.Rounds, &l.Learned, &l.Recalled, &l.Helped, &l.Retired)
+	err = row.Scan(&l.ID, &l.Scope, &l.Text, &l.Task, &l.Attempt, &l.Why, &l.Fix, &l.Rounds, &l.Learned,
+		&l.Recalled, &l.Helped, &l.Retired)
 	return l, err
 }
 
@@ -104,5 +105,6 @@ func (s *Store) NoteInput(scope, digest string) error {
 
 // HasInput reports whether NoteInput was told of this digest.
 func (s *Store) HasInput(ctx context.Context, scope, digest string) (bool, error) {
-	return first[bool](ctx, s, `SELECT EXISTS (SELECT 1 FROM lesson_inputs WHERE scope = $1 AND input = $2)`, scope, digest)
+	return first[bool](ctx, s, `SELECT EXISTS (SELECT 1 FROM lesson_inputs WHERE scope = $1 AND input = $2)`,
+		scope, digest)
 }

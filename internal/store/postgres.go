@@ -58,7 +58,8 @@ func (d *postgresDB) open(ctx context.Context, config *pgxpool.Config, self stri
 		if err := migrate(ctx, d.db, goose.DialectPostgres, "postgres"); err != nil {
 			return err
 		}
-		queue, err := rivermigrate.New(riverpgxv5.New(d.pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+		queue, err := rivermigrate.New(riverpgxv5.New(d.pool),
+			&rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 		if err == nil {
 			_, err = queue.Migrate(ctx, rivermigrate.DirectionUp, nil)
 		}
@@ -79,10 +80,12 @@ func outlastRestart(ctx context.Context, do func() error) error {
 
 func isOutage(err error) bool {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok { // connection, shutdown, too many clients
-		return strings.HasPrefix(failure.Code, "08") || strings.HasPrefix(failure.Code, "57P") || failure.Code == "53300"
+		return strings.HasPrefix(failure.Code, "08") || strings.HasPrefix(failure.Code, "57P") ||
+			failure.Code == "53300"
 	}
 	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, driver.ErrBadConn) || pgconn.SafeToRetry(err)
+	return network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
+		errors.Is(err, driver.ErrBadConn) || pgconn.SafeToRetry(err)
 }
 
 // storable replaces what PostgreSQL refuses in a text.

@@ -92,7 +92,8 @@ func (s *Store) List(ctx context.Context, f Filter) iter.Seq2[Run, error] {
 	where(f.Pending, `pending AND $%d`, true)
 	where(!f.Since.IsZero(), `created >= $%d`, f.Since.UnixMilli())
 	where(f.After != "", `(created, rowid) < (SELECT created, rowid FROM runs WHERE id = $%d)`, f.After)
-	return s.query(ctx, fmt.Sprintf(`%s ORDER BY created DESC, rowid DESC LIMIT %d`, query, cmp.Or(f.Limit, math.MaxInt32)), args...)
+	return s.query(ctx, fmt.Sprintf(`%s ORDER BY created DESC, rowid DESC LIMIT %d`, query,
+		cmp.Or(f.Limit, math.MaxInt32)), args...)
 }
 
 // Get returns the run with this id.
@@ -130,7 +131,8 @@ func (s *Store) query(ctx context.Context, query string, args ...any) iter.Seq2[
 		var run Run
 		var created int64
 		var request []byte
-		if err := row.Scan(&run.ID, &created, &run.Kind, &run.Spec, &request, &run.owner, &run.Pending, &run.savedResult); err != nil {
+		if err := row.Scan(&run.ID, &created, &run.Kind, &run.Spec, &request, &run.owner, &run.Pending,
+			&run.savedResult); err != nil {
 			return run, err
 		}
 		run.Created, run.Request, run.Running = time.UnixMilli(created), request, s.alive(run.owner)
@@ -154,7 +156,8 @@ func (s *Store) Remove(run Run) error {
 
 // Prune deletes the runs made before a time, but for those still running or pending.
 func (s *Store) Prune(ctx context.Context, before time.Time) (removed int, err error) {
-	owners := scan(ctx, s, `SELECT DISTINCT owner FROM runs WHERE created < $1`, []any{before.UnixMilli()}, readValue[string])
+	owners := scan(ctx, s, `SELECT DISTINCT owner FROM runs WHERE created < $1`, []any{before.UnixMilli()},
+		readValue[string])
 	for owner, err := range owners {
 		if err != nil {
 			return removed, err
@@ -162,7 +165,8 @@ func (s *Store) Prune(ctx context.Context, before time.Time) (removed int, err e
 		if s.alive(owner) {
 			continue
 		}
-		n, err := s.db.exec(`DELETE FROM runs WHERE created < $1 AND owner = $2 AND NOT pending`, before.UnixMilli(), owner)
+		n, err := s.db.exec(`DELETE FROM runs WHERE created < $1 AND owner = $2 AND NOT pending`,
+			before.UnixMilli(), owner)
 		if err != nil {
 			return removed, s.explain(err)
 		}

@@ -93,5 +93,6 @@ func (d *sqliteDB) describe(err error) error {
 	if errors.Is(err, errNewer) {
 		return fmt.Errorf("%s: %w, or set HONE_HOME to another folder", d.path, err)
 	}
-	return fmt.Errorf("%s (%w); check the disk, set HONE_HOME to another folder, or run with --no-save", d.path, textio.ExplainWrite(d.path, err))
+	return fmt.Errorf("%s (%w); check the disk, set HONE_HOME to another folder, or run with --no-save", d.path,
+		textio.ExplainWrite(d.path, err))
 }

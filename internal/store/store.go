@@ -89,7 +89,8 @@ var errNewer = errors.New("it was written by a newer hone; upgrade")
 
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string) error {
 	files, _ := fs.Sub(migrations, "migrations/"+folder) // Sub fails only for an invalid path.
-	provider, err := goose.NewProvider(dialect, db, files, goose.WithDisableGlobalRegistry(true), goose.WithTableName("hone_migrations"))
+	provider, err := goose.NewProvider(dialect, db, files, goose.WithDisableGlobalRegistry(true),
+		goose.WithTableName("hone_migrations"))
 	if err != nil {
 		return err
 	}
@@ -129,7 +130,9 @@ func (s *Store) explain(err error) error {
 type scanner interface{ Scan(...any) error }
 
 // scan yields a query's rows as read makes them, and ends at the first error.
-func scan[T any](ctx context.Context, s *Store, query string, args []any, read func(scanner) (T, error)) iter.Seq2[T, error] {
+func scan[T any](
+	ctx context.Context, s *Store, query string, args []any, read func(scanner) (T, error),
+) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var value T
 		rows, err := s.db.query(ctx, query, args)

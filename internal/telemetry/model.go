@@ -23,9 +23,10 @@ type observed struct {
 
 func (m observed) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	provider, id, _ := strings.Cut(m.name, "/")
-	ctx, span := m.tracer.Start(ctx, strings.TrimSpace("chat "+id), trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(
-		attribute.String("gen_ai.operation.name", "chat"), attribute.String("gen_ai.provider.name", provider),
-		attribute.String("gen_ai.request.model", id), attribute.Int("gen_ai.request.max_tokens", req.MaxTokens)))
+	ctx, span := m.tracer.Start(ctx, strings.TrimSpace("chat "+id), trace.WithSpanKind(trace.SpanKindClient),
+		trace.WithAttributes(
+			attribute.String("gen_ai.operation.name", "chat"), attribute.String("gen_ai.provider.name", provider),
+			attribute.String("gen_ai.request.model", id), attribute.Int("gen_ai.request.max_tokens", req.MaxTokens)))
 	defer span.End()
 	resp, err := m.Model.Generate(ctx, req)
 	outcome := string(resp.Finish)
@@ -33,7 +34,8 @@ func (m observed) Generate(ctx context.Context, req llm.Request) (llm.Response, 
 		outcome = "error"
 		fail(span, "_OTHER")
 	}
-	span.SetAttributes(append(usageAttributes(resp.Usage), attribute.StringSlice("gen_ai.response.finish_reasons", []string{outcome}))...)
+	span.SetAttributes(append(usageAttributes(resp.Usage),
+		attribute.StringSlice("gen_ai.response.finish_reasons", []string{outcome}))...)
 	m.calls.WithLabelValues(m.name, outcome).Inc()
 	m.tokens.WithLabelValues(m.name, "input").Add(float64(max(0, resp.Usage.InputTokens)))
 	m.tokens.WithLabelValues(m.name, "output").Add(float64(max(0, resp.Usage.OutputTokens)))

@@ -43,23 +43,28 @@ type Telemetry struct {
 // New sends spans only if the usual OTEL_ variables name a collector.
 func New(ctx context.Context, log *slog.Logger) (*Telemetry, error) {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	metric := promauto.With(registry)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return metric.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	histogram := func(name, help string, buckets []float64) *prometheus.HistogramVec {
-		return metric.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, []string{"spec"})
+		return metric.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets},
+			[]string{"spec"})
 	}
 	t := &Telemetry{
 		Metrics: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), Close: func() {}, log: log, tracer: noop.Tracer{},
-		runs:     counter("hone_runs_total", "Runs that ended, by why.", "spec", "stop"),
-		calls:    counter("hone_model_calls_total", "Attempts to call a model.", "model", "outcome"),
-		tokens:   counter("hone_tokens_total", "Tokens read and written by models.", "model", "type"),
-		cost:     counter("hone_cost_dollars_total", "US dollars spent on models whose price is known.", "model"),
-		seconds:  histogram("hone_run_duration_seconds", "How long runs took.", prometheus.ExponentialBuckets(0.25, 2, 12)),
-		rounds:   histogram("hone_run_rounds", "How many drafts runs took.", []float64{1, 2, 3, 4, 6, 10}),
-		inFlight: metric.NewGauge(prometheus.GaugeOpts{Name: "hone_runs_in_flight", Help: "Runs that this process is working on."}),
+		runs:   counter("hone_runs_total", "Runs that ended, by why.", "spec", "stop"),
+		calls:  counter("hone_model_calls_total", "Attempts to call a model.", "model", "outcome"),
+		tokens: counter("hone_tokens_total", "Tokens read and written by models.", "model", "type"),
+		cost:   counter("hone_cost_dollars_total", "US dollars spent on models whose price is known.", "model"),
+		seconds: histogram("hone_run_duration_seconds", "How long runs took.",
+			prometheus.ExponentialBuckets(0.25, 2, 12)),
+		rounds: histogram("hone_run_rounds", "How many drafts runs took.", []float64{1, 2, 3, 4, 6, 10}),
+		inFlight: metric.NewGauge(prometheus.GaugeOpts{
+			Name: "hone_runs_in_flight", Help: "Runs that this process is working on.",
+		}),
 	}
 	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "" {
 		return t, nil
@@ -68,7 +73,8 @@ func New(ctx context.Context, log *slog.Logger) (*Telemetry, error) {
 	if err != nil {
 		return nil, err
 	}
-	self, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "hone")), resource.WithFromEnv())
+	self, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "hone")),
+		resource.WithFromEnv())
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(self))
 	t.tracer, t.Close = provider.Tracer("github.com/hone/hone"), func() {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
@@ -90,17 +96,22 @@ func (t *Telemetry) Run(ctx context.Context, id, spec string) (context.Context, 
 		t.runs.WithLabelValues(spec, stop).Inc()
 		t.seconds.WithLabelValues(spec).Observe(r.Usage.Seconds)
 		t.rounds.WithLabelValues(spec).Observe(float64(len(r.Rounds)))
-		span.SetAttributes(append(usageAttributes(r.Usage), attribute.String("hone.stop", stop), attribute.Int("hone.rounds", len(r.Rounds)))...)
+		span.SetAttributes(append(usageAttributes(r.Usage), attribute.String("hone.stop", stop),
+			attribute.Int("hone.rounds", len(r.Rounds)))...)
 		if r.Stop == "" || r.Stop == hone.StopWriterError || r.Stop == hone.StopJudgeError {
 			fail(span, stop)
 		}
 		span.End()
-		t.log.Info("run", "run", id, "spec", spec, "stop", stop, "rounds", len(r.Rounds), "tokens", r.Usage.Tokens(), "seconds", r.Usage.Seconds)
+		t.log.Info("run", "run", id, "spec", spec, "stop", stop, "rounds", len(r.Rounds), "tokens",
+			r.Usage.Tokens(), "seconds", r.Usage.Seconds)
 	}
 }
 
 func usageAttributes(u llm.Usage) []attribute.KeyValue {
-	return []attribute.KeyValue{attribute.Int("gen_ai.usage.input_tokens", u.InputTokens), attribute.Int("gen_ai.usage.output_tokens", u.OutputTokens)}
+	return []attribute.KeyValue{
+		attribute.Int("gen_ai.usage.input_tokens", u.InputTokens),
+		attribute.Int("gen_ai.usage.output_tokens", u.OutputTokens),
+	}
 }
 
 // fail gives no message, since a provider's may quote the prompt.

@@ -17,7 +17,8 @@ type Control struct {
 // with as many practice rows picked at random.
 func (t *training) trainControls(ctx context.Context, rounds []Round) error {
 	if len(rounds) == 1 {
-		t.result.Warnings = append(t.result.Warnings, "The kept round is the first, which had no corrections, so there are no controls.")
+		t.result.Warnings = append(t.result.Warnings,
+			"The kept round is the first, which had no corrections, so there are no controls.")
 		return nil
 	}
 	for _, name := range []string{"no corrections", "random practice rows"} {

@@ -36,7 +36,10 @@ func (s *student) correctOne(ctx context.Context, m Miss) ([]example, error) {
 			return nil, err
 		}
 		if reply != "" {
-			fix := example{Messages: chat(s.System, m.Prompt, reply), Kind: "correction", Parent: m.Where, Author: author, Why: m.Why, New: true}
+			fix := example{
+				Messages: chat(s.System, m.Prompt, reply), Kind: "correction", Parent: m.Where,
+				Author: author, Why: m.Why, New: true,
+			}
 			more, err := s.paraphrase(ctx, m.item, fix)
 			return append([]example{fix}, more...), err
 		}
@@ -51,7 +54,8 @@ func (s *student) replyFrom(ctx context.Context, source string, m Miss) (reply, 
 	case "student":
 		const tries = 4
 		for range tries {
-			if got, err := s.answer(ctx, practiceSplit, m.item, llm.Request{Temperature: new(0.8)}); err != nil || got.Why == "" {
+			if got, err := s.answer(ctx, practiceSplit, m.item, llm.Request{Temperature: new(0.8)}); err != nil ||
+				got.Why == "" {
 				return got.Output, author, err
 			}
 		}
@@ -94,7 +98,8 @@ func (t *training) paraphrase(ctx context.Context, it item, fix example) ([]exam
 	for line := range strings.Lines(resp.Text) {
 		prompt := strings.TrimSpace(listMark.ReplaceAllString(line, ""))
 		leaks := mentions(prompt, it.answer()) && !mentions(it.prompt(), it.answer())
-		if len(made) == t.Paraphrases || seen[promptKey(prompt)] || strings.HasSuffix(prompt, ":") || t.seal.isNear(prompt) || leaks {
+		if len(made) == t.Paraphrases || seen[promptKey(prompt)] || strings.HasSuffix(prompt, ":") ||
+			t.seal.isNear(prompt) || leaks {
 			continue
 		}
 		reworded := item{Vars: maps.Clone(it.Vars), Rubric: it.Rubric, where: it.where}

@@ -62,7 +62,8 @@ func withSystem(system string, messages ...llm.Message) []llm.Message {
 }
 
 func chat(system, prompt, reply string) []llm.Message {
-	return withSystem(system, llm.Message{Role: llm.User, Content: prompt}, llm.Message{Role: llm.Assistant, Content: reply})
+	return withSystem(system, llm.Message{Role: llm.User, Content: prompt},
+		llm.Message{Role: llm.Assistant, Content: reply})
 }
 
 // readRows gives each row of a file to parse, and stops at the first bad one.
@@ -99,7 +100,8 @@ func readItems(path string, needsAnswer bool) ([]item, error) {
 		case it.answer() == "" && needsAnswer:
 			return it, errors.New("it has no `answer`; give each row a prompt and an answer")
 		case it.split != "" && !slices.Contains(splitNames, it.split):
-			return it, fmt.Errorf("there is no split %q; write %s, or leave it empty", it.split, strings.Join(splitNames, ", "))
+			return it, fmt.Errorf("there is no split %q; write %s, or leave it empty", it.split,
+				strings.Join(splitNames, ", "))
 		}
 		return it, nil
 	})
@@ -116,8 +118,12 @@ func readChats(path, system string) ([]example, error) {
 			}
 		}
 		if len(messages) < 2 || messages[len(messages)-1].Role != llm.Assistant || c.Vars["label"] != "" {
-			return example{}, errors.New("it is not a chat that ends in a reply to learn; write rows as `hone export --format chat` does")
+			return example{}, errors.New("it is not a chat that ends in a reply to learn; " +
+				"write rows as `hone export --format chat` does")
 		}
-		return example{Messages: withSystem(system, messages...), Kind: "extra", Parent: c.Where, Author: cmp.Or(c.Vars["author"], "dataset")}, nil
+		return example{
+			Messages: withSystem(system, messages...), Kind: "extra", Parent: c.Where,
+			Author: cmp.Or(c.Vars["author"], "dataset"),
+		}, nil
 	})
 }

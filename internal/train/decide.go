@@ -10,7 +10,8 @@ const patience = 2
 func best(rounds []Round) int {
 	kept := 0
 	for i, r := range rounds {
-		if b := rounds[kept]; b.Forgot && !r.Forgot || b.Forgot == r.Forgot && r.Validation.Correct > b.Validation.Correct {
+		if b := rounds[kept]; b.Forgot && !r.Forgot ||
+			b.Forgot == r.Forgot && r.Validation.Correct > b.Validation.Correct {
 			kept = i
 		}
 	}

@@ -16,7 +16,9 @@ import (
 
 // step returns what do returned for this kind and input before, or calls it.
 // The calls that do makes are journaled too, until it has returned.
-func step[T any](ctx context.Context, f folder, kind string, input any, do func(context.Context) (T, error)) (T, error) {
+func step[T any](
+	ctx context.Context, f folder, kind string, input any, do func(context.Context) (T, error),
+) (T, error) {
 	journal, started := &stepFile{folder: f}, false
 	out, err := hone.Effect(hone.WithJournal(ctx, journal), kind, input, func() (out T, err error) {
 		started = true

@@ -63,7 +63,10 @@ func (s *student) replay(ctx context.Context) ([]example, error) {
 	for i, it := range items {
 		text := " " + promptKey(it.prompt()+" "+replies[i]) + " "
 		if replies[i] != "" && !slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(text, key) }) {
-			rows = append(rows, example{Messages: chat(s.System, it.prompt(), replies[i]), Kind: "replay", Parent: it.where, Author: "base"})
+			rows = append(rows, example{
+				Messages: chat(s.System, it.prompt(), replies[i]), Kind: "replay", Parent: it.where,
+				Author: "base",
+			})
 		}
 	}
 	return rows, nil

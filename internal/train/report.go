@@ -62,7 +62,8 @@ func (r Result) Method() string {
 func (r Result) Conclusion() string {
 	text := cmp.Or(string(r.Stop), "unfinished") + " · " + report.Count(len(r.Rounds), "round")
 	if r.BestRound > 0 {
-		text += fmt.Sprintf(" · kept round %d · validation %s of a target of %g%%", r.BestRound, report.Percent(r.Rounds[r.BestRound-1].Validation.PassRate.Value), r.Target)
+		text += fmt.Sprintf(" · kept round %d · validation %s of a target of %g%%", r.BestRound,
+			report.Percent(r.Rounds[r.BestRound-1].Validation.PassRate.Value), r.Target)
 	}
 	if r.Test != nil {
 		text += " · test " + r.Test.String()
@@ -83,7 +84,9 @@ func (r Result) Page() html.Page {
 			chart.Lines[i].Rates = append(chart.Lines[i].Rates, rate)
 		}
 	}
-	sections := []html.Section{{Title: "Each split by round", Chart: chart, Table: r.RoundTable(), Notes: append([]string{r.Method()}, r.Warnings...)}}
+	sections := []html.Section{
+		{Title: "Each split by round", Chart: chart, Table: r.RoundTable(), Notes: append([]string{r.Method()}, r.Warnings...)},
+	}
 	if r.Test != nil {
 		bars := []html.Bar{html.RateBar(r.Rounds[r.BestRound-1].Title(), r.Test.PassRate)}
 		for _, c := range r.Controls {

@@ -98,7 +98,8 @@ func (t *training) conclude() {
 	warn := func(format string, args ...any) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) }
 	if r.Test != nil {
 		if r.Wrong = append(r.Wrong, r.Test.misses...); r.Passed && r.Test.percent() < r.Target-slack {
-			warn("Validation met the target, but the test is at %s. The test is the figure to quote.", report.Percent(r.Test.PassRate.Value))
+			warn("Validation met the target, but the test is at %s. The test is the figure to quote.",
+				report.Percent(r.Test.PassRate.Value))
 		}
 	}
 	switch base := r.BaseScores.Retention; {
@@ -114,7 +115,8 @@ func (t *training) conclude() {
 		r.Wrong = append(r.Wrong, slices.DeleteFunc(slices.Clone(kept.Retention.misses), func(m Miss) bool { return neverKnown[m.Where] })...)
 	}
 	if kept.Forgot {
-		warn("Every round lost more retention than the tolerance of %g points. Add `replay` prompts, or lower the trainer's rate.", r.Tolerance)
+		warn("Every round lost more retention than the tolerance of %g points. Add `replay` prompts, "+
+			"or lower the trainer's rate.", r.Tolerance)
 	}
 }
 

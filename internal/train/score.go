@@ -62,7 +62,8 @@ func (s *student) score(ctx context.Context, split string) (*Score, error) {
 	score := &Score{Total: len(items)}
 	for i, it := range items {
 		if replies[i].Why != "" {
-			score.misses = append(score.misses, Miss{split, it.where, it.prompt(), it.answer(), replies[i].Output, replies[i].Why, it})
+			score.misses = append(score.misses,
+				Miss{split, it.where, it.prompt(), it.answer(), replies[i].Output, replies[i].Why, it})
 		}
 	}
 	score.Correct = score.Total - len(score.misses)
@@ -84,7 +85,10 @@ func (s *student) answer(ctx context.Context, split string, it item, req llm.Req
 }
 
 func (t *training) job(kind store.Kind, s *spec.Spec, it item, draft string) runner.Job {
-	return runner.Job{Kind: kind, Recipe: runner.Recipe{Spec: s}, Input: runner.Input{Vars: it.Vars, Rubric: it.Rubric, Draft: draft}.Under(t.Vars)}
+	return runner.Job{
+		Kind: kind, Recipe: runner.Recipe{Spec: s},
+		Input: runner.Input{Vars: it.Vars, Rubric: it.Rubric, Draft: draft}.Under(t.Vars),
+	}
 }
 
 func (t *training) scoringOf(split string) *spec.Spec {
@@ -125,7 +129,9 @@ func (t *training) run(ctx context.Context, job runner.Job) (hone.Result, error)
 }
 
 // each calls do for several inputs at once, each on its own branch of the journal.
-func each[In, Out any](ctx context.Context, t *training, label string, inputs []In, do func(context.Context, In) (Out, error)) ([]Out, error) {
+func each[In, Out any](
+	ctx context.Context, t *training, label string, inputs []In, do func(context.Context, In) (Out, error),
+) ([]Out, error) {
 	indexes := make([]int, len(inputs))
 	for i := range indexes {
 		indexes[i] = i

@@ -39,7 +39,8 @@ func newSeal(splits map[string][]item) seal {
 	s := seal{map[string]string{}, map[string]bool{}}
 	for _, name := range []string{validationSplit, retentionSplit, testSplit} {
 		for _, it := range splits[name] {
-			s.where[promptKey(it.prompt())], s.gists[gistKey(it.prompt())] = fmt.Sprintf("%s (%s)", it.where, name), true
+			s.where[promptKey(it.prompt())], s.gists[gistKey(it.prompt())] = fmt.Sprintf("%s (%s)", it.where,
+				name), true
 		}
 	}
 	return s
@@ -48,7 +49,8 @@ func newSeal(splits map[string][]item) seal {
 // refuse returns an error if a row that may be trained on is also held out.
 func (s seal) refuse(prompt, where string) error {
 	if heldOut := s.where[promptKey(prompt)]; heldOut != "" {
-		return fmt.Errorf("%s duplicates the prompt of %s, which is trained on, so its score would mean nothing; reword or remove one", heldOut, where)
+		return fmt.Errorf("%s duplicates the prompt of %s, which is trained on, "+
+			"so its score would mean nothing; reword or remove one", heldOut, where)
 	}
 	return nil
 }

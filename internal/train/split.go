@@ -59,7 +59,8 @@ func split(items []item, holdOut string) (splits map[string][]item, how string, 
 	}
 	for _, name := range []string{validationSplit, testSplit} {
 		if splits[name] == nil {
-			return nil, "", fmt.Errorf("no row is left for the split %s; add rows, in several groups, or give each a `split`", name)
+			return nil, "", fmt.Errorf("no row is left for the split %s; add rows, in several groups, "+
+				"or give each a `split`", name)
 		}
 	}
 	return splits, how, nil

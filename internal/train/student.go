@@ -72,7 +72,9 @@ func (s *student) startManaged(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	s.model, s.stop = openai.New(llm.Options{Model: s.Base, BaseURL: server.URL + "/v1", APIKey: server.Key}), server.Stop
+	s.model, s.stop = openai.New(llm.Options{
+		Model: s.Base, BaseURL: server.URL + "/v1", APIKey: server.Key,
+	}), server.Stop
 	return nil
 }
 

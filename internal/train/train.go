@@ -79,7 +79,10 @@ func blame(stop hone.Stop, err error) error {
 // be written; any other end is the result's Stop.
 func Run(ctx context.Context, file *spec.Training, options Options) (Result, error) {
 	t := &training{Training: file, Options: options, folder: folder(options.Folder)}
-	t.result = Result{Name: t.Name, Base: t.Base, Target: t.Target, Tolerance: t.Tolerance, Created: time.Now(), Rounds: []Round{}, Wrong: []Miss{}, Warnings: []string{}}
+	t.result = Result{
+		Name: t.Name, Base: t.Base, Target: t.Target, Tolerance: t.Tolerance, Created: time.Now(),
+		Rounds: []Round{}, Wrong: []Miss{}, Warnings: []string{},
+	}
 	if err := cmp.Or(t.read(), t.tryRubrics(ctx)); err != nil {
 		return Result{}, err
 	}
@@ -142,7 +145,10 @@ func (t *training) read() error {
 		}
 	}
 	for _, it := range t.splits[trainSplit] {
-		t.given = append(t.given, example{Messages: chat(t.System, it.prompt(), it.reference()), Kind: trainSplit, Parent: it.where, Author: "dataset"})
+		t.given = append(t.given, example{
+			Messages: chat(t.System, it.prompt(), it.reference()), Kind: trainSplit, Parent: it.where,
+			Author: "dataset",
+		})
 	}
 	for _, path := range t.Extra {
 		rows, err := readChats(path, t.System)
@@ -245,19 +251,24 @@ func (t *training) examine(ctx context.Context, s *student, r Round, base finger
 		return nil, "", err
 	}
 	canSteady := t.Trainer.Command == "" && len(t.replayItems) > 0
-	if stop := decide(t.result.Rounds, t.Target, cmp.Or(t.Limits.Rounds, defaultRounds), canSteady); stop != "" || r.Practice == nil {
+	if stop := decide(t.result.Rounds, t.Target, cmp.Or(t.Limits.Rounds, defaultRounds), canSteady); stop != "" ||
+		r.Practice == nil {
 		return nil, stop, nil
 	}
 	corrections, err := s.correct(ctx, r.Practice.misses)
 	if err == nil && len(corrections) == 0 && len(r.Practice.misses) > 0 {
-		t.result.Warnings = append(t.result.Warnings, "No correction passed the rubric. Check that the reference answers do, or name a `teacher`.")
+		t.result.Warnings = append(t.result.Warnings,
+			"No correction passed the rubric. Check that the reference answers do, or name a `teacher`.")
 		return nil, hone.StopStalled, nil
 	}
 	return corrections, "", err
 }
 
 func (s *student) scores(ctx context.Context, splits ...string) (all Scores, err error) {
-	into := map[string]**Score{practiceSplit: &all.Practice, validationSplit: &all.Validation, retentionSplit: &all.Retention, testSplit: &all.Test}
+	into := map[string]**Score{
+		practiceSplit: &all.Practice, validationSplit: &all.Validation,
+		retentionSplit: &all.Retention, testSplit: &all.Test,
+	}
 	for i := 0; err == nil && i < len(splits); i++ {
 		*into[splits[i]], err = s.score(ctx, splits[i])
 	}
@@ -304,7 +315,9 @@ func (t *training) noteLook(a adapter) error {
 	tested := map[string]bool{}
 	_ = readJSON(path, &tested) // there is none at first
 	if tested[a.Hash] = true; len(tested) > 1 {
-		t.result.Warnings = append(t.result.Warnings, fmt.Sprintf("These test rows have now scored %d adapters. If you chose among them, write new ones.", len(tested)))
+		t.result.Warnings = append(t.result.Warnings,
+			fmt.Sprintf("These test rows have now scored %d adapters. If you chose among them, write new ones.",
+				len(tested)))
 	}
 	return writeJSON(path, tested)
 }

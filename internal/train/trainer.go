@@ -42,7 +42,8 @@ func (t *training) settingsAfter(rounds []Round) settings {
 	const passes, fewestSteps = 10, 40
 	own := t.Trainer
 	s := settings{
-		Steps: cmp.Or(own.Steps, max(fewestSteps, passes*len(t.given)/max(1, own.Batch))), Batch: own.Batch, Rank: own.Rank,
+		Steps: cmp.Or(own.Steps, max(fewestSteps, passes*len(t.given)/max(1, own.Batch))),
+		Batch: own.Batch, Rank: own.Rank,
 		Rate: cmp.Or(own.Rate, 3e-4), ReplayWeight: 1, FourBit: own.FourBit, Revision: local.Revision(t.Base),
 	}
 	if len(rounds) > 0 {
@@ -75,7 +76,9 @@ func (t *training) pathOf(a adapter) string {
 }
 
 // fit trains on the examples. The built-in trainer goes on from previous.
-func (t *training) fit(ctx context.Context, label string, examples []example, previous adapter, s settings) (adapter, error) {
+func (t *training) fit(
+	ctx context.Context, label string, examples []example, previous adapter, s settings,
+) (adapter, error) {
 	content := make([]any, len(examples))
 	for i, e := range examples {
 		content[i] = []any{e.Messages, e.New}
@@ -90,16 +93,23 @@ func (t *training) fit(ctx context.Context, label string, examples []example, pr
 			return adapter{}, err
 		}
 		watch := &stepWatch{started: time.Now(), report: func(done, total int, note string) { t.Progress(label+": training", done, total, note) }}
-		c.Env = append(c.Env, "HONE_BASE="+t.Base, "HONE_TRAIN_DATA="+data, "HONE_ADAPTER="+output, "HONE_PREVIOUS_ADAPTER="+t.pathOf(previous))
+		c.Env = append(c.Env, "HONE_BASE="+t.Base, "HONE_TRAIN_DATA="+data, "HONE_ADAPTER="+output,
+			"HONE_PREVIOUS_ADAPTER="+t.pathOf(previous))
 		c.Watch = watch
 		watch.report(0, 0, "")
 		out, err := proc.Run(ctx, c)
 		if err = cmp.Or(err, lastWords(out)); err != nil {
 			return adapter{}, failure{stopTrainerError, err}
 		}
-		a := adapter{Data: filepath.Base(data), Steps: watch.steps, Loss: watch.loss, Seconds: time.Since(watch.started).Seconds()}
+		a := adapter{
+			Data: filepath.Base(data), Steps: watch.steps, Loss: watch.loss,
+			Seconds: time.Since(watch.started).Seconds(),
+		}
 		if a.Hash, err = hashFiles(output); err != nil || a.Hash == "" {
-			return a, failure{stopTrainerError, cmp.Or(err, errors.New("the trainer ended well but wrote nothing; it must fill the folder $HONE_ADAPTER"))}
+			return a, failure{
+				stopTrainerError,
+				cmp.Or(err, errors.New("the trainer ended well but wrote nothing; it must fill the folder $HONE_ADAPTER")),
+			}
 		}
 		if _, err := os.Stat(t.pathOf(a)); err == nil {
 			return a, os.RemoveAll(output)
@@ -136,7 +146,8 @@ func lastWords(out proc.Output) error {
 	lines := strings.Split(strings.TrimSpace(cmp.Or(strings.TrimSpace(out.Stderr), out.Stdout)), "\n")
 	said := proc.Excerpt(strings.Join(lines[max(0, len(lines)-mostLines):], "\n"), 2000)
 	if out.Exit < 0 || out.Exit == 137 {
-		return fmt.Errorf("the trainer was killed, most likely for want of memory; use a smaller base or `four_bit`. It said:\n%s", said)
+		return fmt.Errorf("the trainer was killed, most likely for want of memory; "+
+			"use a smaller base or `four_bit`. It said:\n%s", said)
 	}
 	return fmt.Errorf("the trainer exited with status %d:\n%s", out.Exit, said)
 }

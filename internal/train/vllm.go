@@ -26,7 +26,8 @@ func (s *student) startVLLM(ctx context.Context, path string) error {
 	if path != "" {
 		name = "hone-" + s.adapter.Hash
 		lora, stop := map[string]string{"lora_name": name, "lora_path": path}, s.stop
-		unload := func() { _ = s.callVLLM(context.WithoutCancel(ctx), "unload_lora_adapter", lora) } // it may not be loaded
+		// It may not be loaded.
+		unload := func() { _ = s.callVLLM(context.WithoutCancel(ctx), "unload_lora_adapter", lora) }
 		unload()
 		if err := s.callVLLM(ctx, "load_lora_adapter", lora); err != nil {
 			return fmt.Errorf("%w; start vLLM with --enable-lora and VLLM_ALLOW_RUNTIME_LORA_UPDATING=True", err)
@@ -43,7 +44,9 @@ func (s *student) launch(ctx context.Context, path string) error {
 	env := append(proc.Pass("HF_TOKEN", s.Student.KeyEnv), "HONE_BASE="+s.Base, "HONE_ADAPTER="+path)
 	if s.Student.Stop != "" {
 		s.stop = func() { // a server that stays up is found by the next start
-			_, _ = proc.Run(context.WithoutCancel(ctx), proc.Command{Line: s.Student.Stop, Dir: s.Dir, Env: env, Timeout: time.Minute})
+			_, _ = proc.Run(context.WithoutCancel(ctx), proc.Command{
+				Line: s.Student.Stop, Dir: s.Dir, Env: env, Timeout: time.Minute,
+			})
 		}
 	}
 	if s.Student.Start == "" {
@@ -80,7 +83,8 @@ func (s *student) callVLLM(ctx context.Context, route string, body map[string]st
 		method = http.MethodPost
 		data, _ = json.Marshal(body) // Strings always encode.
 	}
-	req, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(s.Student.BaseURL, "/")+"/"+route, bytes.NewReader(data))
+	req, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(s.Student.BaseURL, "/")+"/"+route,
+		bytes.NewReader(data))
 	if err != nil {
 		return err
 	}
@@ -90,7 +94,8 @@ func (s *student) callVLLM(ctx context.Context, route string, body map[string]st
 	}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
-		return fmt.Errorf("the student's server does not answer (%w); start it, or give the student a `start` command", err)
+		return fmt.Errorf("the student's server does not answer (%w); start it, "+
+			"or give the student a `start` command", err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {

@@ -39,7 +39,8 @@ func (m model) Generate(ctx context.Context, req llm.Request) (llm.Response, err
 	}
 	if out.Exit != 0 {
 		return failed, &llm.Error{Kind: llm.Transient, Message: fmt.Sprintf(
-			"the model's command exited with status %d (%s); run it by hand to see why", out.Exit, proc.Excerpt(out.Stderr, 400))}
+			"the model's command exited with status %d (%s); "+
+				"run it by hand to see why", out.Exit, proc.Excerpt(out.Stderr, 400))}
 	}
 	resp := llm.Response{Text: out.Stdout, Finish: llm.Complete, Usage: m.Price.Guess(req, out.Stdout)}
 	if out.Truncated {

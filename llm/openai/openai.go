@@ -42,7 +42,9 @@ func New(opts llm.Options) llm.Model {
 	m := &model{hosted: opts.BaseURL == "" || hostedModel.MatchString(opts.Model)}
 	opts.BaseURL = strings.TrimRight(cmp.Or(opts.BaseURL, "https://api.openai.com/v1"), "/")
 	m.client = wire.NewClient(opts)
-	settings := []option.RequestOption{option.WithBaseURL(opts.BaseURL), option.WithHTTPClient(m.client), option.WithMaxRetries(0)}
+	settings := []option.RequestOption{
+		option.WithBaseURL(opts.BaseURL), option.WithHTTPClient(m.client), option.WithMaxRetries(0),
+	}
 	if opts.APIKey != "" {
 		settings = append(settings, option.WithAPIKey(opts.APIKey))
 	}
@@ -119,7 +121,9 @@ var (
 )
 
 func (m *model) params(try *wire.Try, steered plan) sdk.ChatCompletionNewParams {
-	params := sdk.ChatCompletionNewParams{Model: m.client.Model, ReasoningEffort: shared.ReasoningEffort(m.client.Effort)}
+	params := sdk.ChatCompletionNewParams{
+		Model: m.client.Model, ReasoningEffort: shared.ReasoningEffort(m.client.Effort),
+	}
 	m.addMessages(try, &params)
 	// The same cap may fit beside a shorter prompt.
 	size := fmt.Append(nil, try.MaxTokens, try.EstimateTokens()/1024)

@@ -195,7 +195,8 @@ func withClosing(text, closing string) string {
 	// A closing that is there but for its case or punctuation is corrected, not repeated.
 	notWord := func(r rune) bool { return !isAlphanumeric(r) }
 	core, body := strings.TrimFunc(closing, notWord), strings.TrimRightFunc(text, notWord)
-	if start := len(body) - len(core); start > 0 && strings.EqualFold(body[start:], core) && strings.HasPrefix(closing, core) {
+	if start := len(body) - len(core); start > 0 && strings.EqualFold(body[start:], core) &&
+		strings.HasPrefix(closing, core) {
 		if before, _ := utf8.DecodeLastRuneInString(body[:start]); notWord(before) {
 			return body[:start] + closing
 		}

@@ -38,7 +38,9 @@ func search(_ context.Context, _ *mcp.CallToolRequest, q query) (*mcp.CallToolRe
 
 func main() {
 	server := mcp.NewServer(&mcp.Implementation{Name: "brightkettle", Version: "1"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "workflow.init", Description: "The organisation's standing context."}, workflowInit)
+	mcp.AddTool(server, &mcp.Tool{
+		Name: "workflow.init", Description: "The organisation's standing context.",
+	}, workflowInit)
 	mcp.AddTool(server, &mcp.Tool{Name: "search", Description: "Search the help pages."}, search)
 	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {
 		log.Fatal(err)

@@ -200,7 +200,8 @@ func (s *Source) nameColumns() error {
 			return fmt.Errorf("%s has no column %q for --map; its columns are %s", s.path, column, s.listColumns())
 		case s.nameObject(name):
 		case s.options.Variables[name]:
-			return fmt.Errorf("%s has no column %q; its columns are %s. Rename one, or give --map %[2]s=COLUMN", s.path, name, s.listColumns())
+			return fmt.Errorf("%s has no column %q; its columns are %s. Rename one, or give --map %[2]s=COLUMN",
+				s.path, name, s.listColumns())
 		}
 	}
 	return nil
@@ -244,7 +245,10 @@ func (s *Source) All(yield func(Case, error) bool) {
 }
 
 func (s *Source) caseOf(r record, number int) Case {
-	c := Case{Name: strconv.Itoa(number), Number: number, Where: r.where, Vars: map[string]string{}, IsFile: s.isFolder, Cells: r.values, Err: r.err}
+	c := Case{
+		Name: strconv.Itoa(number), Number: number, Where: r.where, Vars: map[string]string{},
+		IsFile: s.isFolder, Cells: r.values, Err: r.err,
+	}
 	cell := func(column string) string {
 		if at := slices.Index(r.keys, column); at >= 0 && strings.TrimSpace(r.values[at]) != "" {
 			return r.values[at]

@@ -124,7 +124,8 @@ func (s *Source) csvRecords(r *bufio.Reader, l layout, yield func(record, error)
 		}
 		cells = withoutBlankEnd(cells)
 		if len(cells) > len(l.columns) {
-			problem = fmt.Errorf("it has %d cells under %d columns; put text that holds a %q in quotation marks", len(cells), len(l.columns), l.separator)
+			problem = fmt.Errorf("it has %d cells under %d columns; put text that holds a %q in quotation marks",
+				len(cells), len(l.columns), l.separator)
 		}
 		copy(rec.values, cells)
 		if rec.err = problem; problem == nil && (len(cells) == 0 || slices.Equal(cells, l.columns) && len(cells) > 1) {

@@ -47,7 +47,8 @@ func Find(name string) (Preset, error) {
 	}
 	p, ok := presets[strings.ToLower(name)]
 	if !ok {
-		return p, fmt.Errorf("there is no agent %q; use %s, or give any other with --agent-command", name, strings.Join(slices.Sorted(maps.Keys(presets)), ", "))
+		return p, fmt.Errorf("there is no agent %q; use %s, or give any other with --agent-command", name,
+			strings.Join(slices.Sorted(maps.Keys(presets)), ", "))
 	}
 	p.Name = strings.ToLower(name)
 	return p, nil
@@ -92,7 +93,10 @@ func (a *Agent) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 		a.Budget = max(a.Budget-resp.Usage.Cost(), 0.01)
 	}
 	if failure := a.failure(out, events); failure != "" {
-		return resp, &llm.Error{Kind: llm.Fatal, Message: a.Name + " failed: " + proc.Excerpt(failure, 600) + "; see that it works, and is logged in, on its own"}
+		return resp, &llm.Error{
+			Kind:    llm.Fatal,
+			Message: a.Name + " failed: " + proc.Excerpt(failure, 600) + "; see that it works, and is logged in, on its own",
+		}
 	}
 	return resp, nil
 }

@@ -70,11 +70,13 @@ func (r Report) Against(base Report, partial bool) hone.Verdict {
 	case whole && r.Green():
 		v.Outcome = hone.Pass
 	case whole && partial && broken == nil && r.Passed > base.Passed && !r.TimedOut:
-		v.Outcome, v.Reason = hone.Pass, fmt.Sprintf("%d more now pass; %d are left for later tasks", r.Passed-base.Passed, r.Failed)
+		v.Outcome, v.Reason = hone.Pass, fmt.Sprintf("%d more now pass; %d are left for later tasks",
+			r.Passed-base.Passed, r.Failed)
 	case r.Green() && missing != nil:
 		v.Reason, v.Fix = "these were skipped or did not run: "+some(missing), "every test must run; fix the code that they test"
 	case r.Green():
-		v.Reason, v.Fix = fmt.Sprintf("%d tests ran before the change, and %d now", base.ran(), r.ran()), "every test must run; fix the code that they test"
+		v.Reason, v.Fix = fmt.Sprintf("%d tests ran before the change, and %d now", base.ran(),
+			r.ran()), "every test must run; fix the code that they test"
 	default:
 		if broken != nil {
 			v.Reason += "; these passed before the change: " + some(broken)

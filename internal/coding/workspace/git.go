@@ -38,7 +38,10 @@ func Find(ctx context.Context, dir string) (Repo, error) {
 
 // git runs no hook, and ignores the variables that a calling git may have set.
 func git(ctx context.Context, dir string, env []string, stdin string, args ...string) (string, error) {
-	settings := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"}
+	settings := []string{
+		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c",
+		"core.sparseCheckout=false", "-c", "core.splitIndex=false",
+	}
 	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
 	inherited := slices.DeleteFunc(proc.Environ(), regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE)=`).MatchString)
 	var complaint strings.Builder
@@ -100,7 +103,10 @@ func (r Repo) Diff(ctx context.Context, from, to string) (string, error) {
 
 // Commit makes a commit that is on no branch.
 func (r Repo) Commit(ctx context.Context, tree, parent, message string) (string, error) {
-	identity := []string{"GIT_AUTHOR_NAME=hone", "GIT_AUTHOR_EMAIL=hone@localhost", "GIT_COMMITTER_NAME=hone", "GIT_COMMITTER_EMAIL=hone@localhost"}
+	identity := []string{
+		"GIT_AUTHOR_NAME=hone", "GIT_AUTHOR_EMAIL=hone@localhost", "GIT_COMMITTER_NAME=hone",
+		"GIT_COMMITTER_EMAIL=hone@localhost",
+	}
 	return git(ctx, r.Root, identity, message, "commit-tree", "--no-gpg-sign", "-p", parent, tree)
 }
 

@@ -98,14 +98,16 @@ func (w *Workspace) Fill(ctx context.Context, commit string, carried []string, s
 	}
 	for _, path := range carried {
 		to := filepath.Join(w.Copy, path)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o755), copyTree(ctx, filepath.Join(w.Root, path), filepath.Dir(to))); err != nil {
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o755),
+			copyTree(ctx, filepath.Join(w.Root, path), filepath.Dir(to))); err != nil {
 			return err
 		}
 	}
 	if err := cmp.Or(os.MkdirAll(w.Dir(), 0o755), setup()); err != nil {
 		return err
 	}
-	installed, err := w.index(ctx, w.Copy, commit, "", "ls-files", "-z", "--others", "--directory", "--no-empty-directory")
+	installed, err := w.index(ctx, w.Copy, commit, "", "ls-files", "-z", "--others", "--directory",
+		"--no-empty-directory")
 	exclude := litter
 	for path := range strings.FieldsFuncSeq(installed, func(r rune) bool { return r == 0 }) {
 		exclude += "/" + globSyntax.ReplaceAllString(path, `\$0`) + "\n"
@@ -165,7 +167,9 @@ func (w *Workspace) Snapshot(ctx context.Context, dir, start string) (string, er
 
 // Undo returns tree with some of its changes since base undone, and their
 // paths. wanted is asked about each change. A base of "" has no files.
-func (w *Workspace) Undo(ctx context.Context, tree, base string, wanted func(path string, added bool) bool) (string, []string, error) {
+func (w *Workspace) Undo(
+	ctx context.Context, tree, base string, wanted func(path string, added bool) bool,
+) (string, []string, error) {
 	before, beforeErr := w.entries(ctx, base)
 	after, afterErr := w.entries(ctx, tree)
 	if err := cmp.Or(beforeErr, afterErr); err != nil {
@@ -187,7 +191,8 @@ func (w *Workspace) Undo(ctx context.Context, tree, base string, wanted func(pat
 		}
 		undone = append(undone, path)
 	}
-	if _, err := w.index(ctx, w.dir, tree, removals.String()+restorations.String(), "update-index", "-z", "--replace", "--index-info"); err != nil {
+	if _, err := w.index(ctx, w.dir, tree, removals.String()+restorations.String(), "update-index", "-z",
+		"--replace", "--index-info"); err != nil {
 		return "", nil, err
 	}
 	tree, err := w.index(ctx, w.dir, "", "", "write-tree")

@@ -67,7 +67,8 @@ func chooseThreshold(samples []sample) *Threshold {
 	samples = slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.confidence == nil })
 	tuning, heldOut := halves(samples)
 	present := agreementOf("present threshold", heldOut)
-	if tuned := agreementOf("", tuning); min(tuned.LabelledPass, tuned.LabelledFail, present.LabelledPass, present.LabelledFail) == 0 {
+	if tuned := agreementOf("", tuning); min(tuned.LabelledPass, tuned.LabelledFail, present.LabelledPass,
+		present.LabelledFail) == 0 {
 		return nil
 	}
 	var best []float64

@@ -44,7 +44,8 @@ type Disagreement struct {
 // Validate reads every label, so that a faulty one costs no call.
 func Validate(source *cases.Source, ids []string) error {
 	if !isPairs(source) && !source.HasDrafts() {
-		return errors.New("the labels need a column `draft`, or `output_1` and `output_2` for pairs; rename one, or give --map draft=COLUMN")
+		return errors.New("the labels need a column `draft`, or `output_1` and `output_2` for pairs; " +
+			"rename one, or give --map draft=COLUMN")
 	}
 	for c, err := range source.All {
 		switch {
@@ -76,7 +77,9 @@ func Drafts(source *cases.Source) int {
 
 // Run evaluates the texts of a source that [Validate] has accepted. b must be
 // a batch of checks.
-func Run(ctx context.Context, b batch.Batch, source *cases.Source, ids []string, observe func(batch.Row)) (Report, error) {
+func Run(
+	ctx context.Context, b batch.Batch, source *cases.Source, ids []string, observe func(batch.Row),
+) (Report, error) {
 	r := Report{Disagreements: []Disagreement{}}
 	if isPairs(source) {
 		err := r.comparePairs(ctx, b, source, observe)
@@ -117,7 +120,8 @@ func (r *Report) compare(row batch.Row, id string, label bool, samples []sample)
 		if label {
 			said = hone.Pass
 		}
-		r.Disagreements = append(r.Disagreements, Disagreement{row.Name, id, string(said), string(v.Outcome), reasonOf(v), row.Case.Draft})
+		r.Disagreements = append(r.Disagreements,
+			Disagreement{row.Name, id, string(said), string(v.Outcome), reasonOf(v), row.Case.Draft})
 	}
 	return append(samples, s)
 }
@@ -163,11 +167,13 @@ func (r *Report) Conclude(lax []string) {
 	}
 	for _, a := range r.Criteria {
 		if 10*a.FalsePasses > a.LabelledFail {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: the judge passed %d of the %d drafts labelled fail", a.ID, a.FalsePasses, a.LabelledFail))
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: the judge passed %d of the %d drafts labelled fail",
+				a.ID, a.FalsePasses, a.LabelledFail))
 		}
 	}
 	if r.Overall != nil && r.Overall.Labels > 0 && r.Overall.LabelledFail == 0 {
-		r.Warnings = append(r.Warnings, "no draft is labelled fail, so a judge that passes anything would look perfect; add some")
+		r.Warnings = append(r.Warnings, "no draft is labelled fail, "+
+			"so a judge that passes anything would look perfect; add some")
 	}
 	if r.Unscored > 0 {
 		r.Warnings = append(r.Warnings, report.Count(r.Unscored, "label")+" got no verdict, and counted neither way")

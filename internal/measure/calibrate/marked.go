@@ -42,11 +42,13 @@ func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) 
 		for name, value := range input.Vars {
 			row[name] = value
 		}
-		row["id"], row["draft"], row[labelsColumn] = fmt.Sprint(run.ID, "/", draft.Round), run.Rounds[draft.Round-1].Output, labels[draft]
+		row["id"], row["draft"], row[labelsColumn] = fmt.Sprint(run.ID, "/",
+			draft.Round), run.Rounds[draft.Round-1].Output, labels[draft]
 		_ = textio.NewJSONEncoder(&rows).Encode(row) // Strings always encode.
 	}
 	if rows.Len() == 0 {
-		return "", fmt.Errorf("no verdict of %s has been marked; open one of its runs in `hone serve` and mark some", sp.Name())
+		return "", fmt.Errorf("no verdict of %s has been marked; "+
+			"open one of its runs in `hone serve` and mark some", sp.Name())
 	}
 	return rows.String(), nil
 }

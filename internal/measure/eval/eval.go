@@ -59,7 +59,8 @@ func Run(ctx context.Context, b batch.Batch, source *cases.Source, progress Prog
 	unscored := tally.Unsettled
 
 	b.Kind = store.Sample
-	for b.Pass = 1; err == nil && budget > 0 && len(failing) > 0 && b.Pass <= mostSweeps && !b.Ledger.Exhausted(); b.Pass++ {
+	for b.Pass = 1; err == nil && budget > 0 && len(failing) > 0 && b.Pass <= mostSweeps &&
+		!b.Ledger.Exhausted(); b.Pass++ {
 		observe := progress("resampling: ", len(failing))
 		// A few at a time, so that the budget is overrun by one such group at most.
 		for group := range slices.Chunk(failing, b.Jobs) {

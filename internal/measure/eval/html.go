@@ -20,7 +20,10 @@ func (r Report) WriteHTML(w io.Writer) error {
 	for _, m := range r.Methods() {
 		rates = append(rates, html.RateBar(m.Name, m.PassRate))
 		if m.TokensPerPass != nil {
-			costs = append(costs, html.Bar{Label: m.Name, Share: *m.TokensPerPass / dearest, Text: fmt.Sprintf("%.0f", *m.TokensPerPass)})
+			costs = append(costs, html.Bar{
+				Label: m.Name, Share: *m.TokensPerPass / dearest,
+				Text: fmt.Sprintf("%.0f", *m.TokensPerPass),
+			})
 		}
 	}
 	for _, round := range r.Rounds {
@@ -31,7 +34,8 @@ func (r Report) WriteHTML(w io.Writer) error {
 		{Title: "Tokens per passed case", Bars: costs},
 		{Title: "What each round brought", Bars: rounds, Table: r.RoundTable()},
 		{Title: "Method", Notes: []string{
-			"All three share their first drafts. Resampling asks again, with no feedback, for the cases that still fail, until it has spent as many tokens as the loop.",
+			"All three share their first drafts. Resampling asks again, with no feedback, " +
+				"for the cases that still fail, until it has spent as many tokens as the loop.",
 			"The lines on the bars are 95% intervals (Wilson). Differences are paired by case (Agresti and Min).",
 		}},
 	}})

@@ -27,11 +27,14 @@ type LessonReport struct {
 
 // Lessons runs each case that taught nothing twice: without lessons, and with
 // them as they stand.
-func Lessons(ctx context.Context, s *runner.Runner, b batch.Batch, source *cases.Source, progress Progress) (LessonReport, batch.Tally, error) {
+func Lessons(
+	ctx context.Context, s *runner.Runner, b batch.Batch, source *cases.Source, progress Progress,
+) (LessonReport, batch.Tally, error) {
 	r := LessonReport{Without: Method{Name: "without lessons"}, With: Method{Name: "with lessons"}}
 	var tally batch.Tally
 	if s.Store == nil || !b.Recipe.Spec.Lessons() {
-		return r, tally, errors.New("there are no lessons to compare; put `lessons: true` in the spec, run a batch to learn some, and leave out --no-save")
+		return r, tally, errors.New("there are no lessons to compare; put `lessons: true` in the spec, " +
+			"run a batch to learn some, and leave out --no-save")
 	}
 	var unseen []cases.Case
 	for c, err := range source.All {
@@ -55,7 +58,10 @@ func Lessons(ctx context.Context, s *runner.Runner, b batch.Batch, source *cases
 		err := b.Run(ctx, pool.Slice(unseen), func(row batch.Row) error {
 			observe(row)
 			tally.Add(row)
-			results[pass] = append(results[pass], hone.Result{Passed: row.Passed, Stop: row.Stop, Cause: row.Cause, Error: row.Error, Usage: row.Usage})
+			results[pass] = append(results[pass], hone.Result{
+				Passed: row.Passed, Stop: row.Stop, Cause: row.Cause, Error: row.Error,
+				Usage: row.Usage,
+			})
 			return nil
 		})
 		if err != nil {
@@ -91,7 +97,8 @@ func (r *LessonReport) compare(without, with []hone.Result) {
 	} else if r.Gain.High < 0 {
 		finding = "did harm"
 	}
-	r.Conclusion = fmt.Sprintf("The lessons %s: %d of %d unseen cases passed with them, and %d without.", finding, r.With.Passed, r.Cases, r.Without.Passed)
+	r.Conclusion = fmt.Sprintf("The lessons %s: %d of %d unseen cases passed with them, and %d without.", finding,
+		r.With.Passed, r.Cases, r.Without.Passed)
 	if r.Cases == 0 {
 		r.Conclusion = "Nothing was compared; give cases that the lessons did not come from."
 	}

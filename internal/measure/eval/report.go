@@ -113,19 +113,24 @@ func (r Report) conclude() string {
 	case r.Cases == 0:
 		return "No case could be scored, so there is nothing to conclude."
 	case r.LostSamples > 0:
-		return fmt.Sprintf("Resampling was cut short, so the comparison is not fair yet (%s); run this again, and meanwhile %s.", counts, allow)
+		return fmt.Sprintf("Resampling was cut short, so the comparison is not fair yet (%s); "+
+			"run this again, and meanwhile %s.", counts, allow)
 	case r.FirstDraft.Passed == r.Cases:
 		return "The loop was not needed, since every first draft passed; allow 1 round, or 2 to be safe."
 	case r.OverResampling.High < 0:
-		return fmt.Sprintf("The loop did not pay, since asking again did better (%s); set `strategy: fresh` and %s.", counts, allow)
+		return fmt.Sprintf("The loop did not pay, since asking again did better (%s); "+
+			"set `strategy: fresh` and %s.", counts, allow)
 	case r.Loop.Passed == r.FirstDraft.Passed:
-		return fmt.Sprintf("The loop did not pay, since no later round passed (%s); allow 1 round, or change the rubric or the writer.", counts)
+		return fmt.Sprintf("The loop did not pay, since no later round passed (%s); allow 1 round, "+
+			"or change the rubric or the writer.", counts)
 	case r.OverResampling.Low > 0:
 		return fmt.Sprintf("The loop paid: %s; %s.", counts, allow)
 	case r.OverFirstDraft.Low > 0:
-		return fmt.Sprintf("More rounds paid, but the loop is not clearly better than asking again (%s); %s.", counts, allow)
+		return fmt.Sprintf("More rounds paid, but the loop is not clearly better than asking again (%s); %s.",
+			counts, allow)
 	}
-	return fmt.Sprintf("There are too few cases to tell whether the loop paid (%s); add cases, and meanwhile %s.", counts, allow)
+	return fmt.Sprintf("There are too few cases to tell whether the loop paid (%s); add cases, and meanwhile %s.",
+		counts, allow)
 }
 
 // Methods returns the three, from the cheapest.
@@ -157,7 +162,10 @@ func (r Report) RoundTable() [][]string {
 
 // Notes returns the paired differences, and what was left out.
 func (r Report) Notes() []string {
-	notes := []string{"The loop over the first draft: " + r.OverFirstDraft.Points(), "The loop over resampling: " + r.OverResampling.Points()}
+	notes := []string{
+		"The loop over the first draft: " + r.OverFirstDraft.Points(),
+		"The loop over resampling: " + r.OverResampling.Points(),
+	}
 	if r.Unscored > 0 {
 		notes = append(notes, report.Count(r.Unscored, "case")+" could not be scored, and counted for no method.")
 	}

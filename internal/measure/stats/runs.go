@@ -158,7 +158,8 @@ func (c *Collector) warnings(s Summary) []string {
 		warning := fmt.Sprintf("%d of %s hit the cap or gave up before it", stuck, report.Count(s.Runs, "run"))
 		if ids := slices.Sorted(maps.Keys(c.blamed)); ids != nil {
 			worst := slices.MaxFunc(ids, func(a, b string) int { return c.blamed[a] - c.blamed[b] })
-			warning += fmt.Sprintf(". %s looks too strict: %d of them still failed it. Loosen it, give it `feedback`, or use a stronger writer", worst, c.blamed[worst])
+			warning += fmt.Sprintf(". %s looks too strict: %d of them still failed it. Loosen it, "+
+				"give it `feedback`, or use a stronger writer", worst, c.blamed[worst])
 		}
 		warnings = append(warnings, warning+".")
 	}

@@ -55,7 +55,8 @@ func privateTmp() []string {
 	}
 	args := []string{"--tmpfs", "/tmp"}
 	for _, entry := range entries {
-		if path := filepath.Join("/tmp", entry.Name()); (entry.IsDir() || entry.Type().IsRegular()) && !notShared.MatchString(entry.Name()) {
+		if path := filepath.Join("/tmp", entry.Name()); (entry.IsDir() || entry.Type().IsRegular()) &&
+			!notShared.MatchString(entry.Name()) {
 			args = append(args, "--ro-bind-try", path, path)
 		}
 	}

@@ -98,7 +98,8 @@ func highPorts() []landlock.Rule {
 	rules := []landlock.Rule{landlock.BindTCP(0), landlock.BindUDP(0)}
 	for n := 1024; n <= math.MaxUint16; n++ {
 		port := uint16(n)
-		rules = append(rules, landlock.BindTCP(port), landlock.ConnectTCP(port), landlock.BindUDP(port), landlock.ConnectSendUDP(port))
+		rules = append(rules, landlock.BindTCP(port), landlock.ConnectTCP(port), landlock.BindUDP(port),
+			landlock.ConnectSendUDP(port))
 	}
 	return rules
 }

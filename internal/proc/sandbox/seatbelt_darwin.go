@@ -20,7 +20,10 @@ func seatbelt(v view) ([]string, error) {
 			`(deny network*) (allow network-bind network-inbound (local ip "localhost:*")) (allow network-outbound (remote ip "localhost:*"))`,
 			`(deny mach-lookup (global-name "com.apple.SecurityServer"))`)
 	}
-	rules := map[access]string{hidden: "deny file-read-data file-write*", readable: "allow file-read-data", writable: "allow file-read-data file-write*"}
+	rules := map[access]string{
+		hidden: "deny file-read-data file-write*", readable: "allow file-read-data",
+		writable: "allow file-read-data file-write*",
+	}
 	for i, path := range v.paths()[1:] {
 		args = append(args, "-D", fmt.Sprintf("P%d=%s", i, path))
 		profile = append(profile, fmt.Sprintf(`(%s (subpath (param "P%d")))`, rules[v.access[path]], i))

@@ -46,7 +46,10 @@ func (c Chart) Points(line int) []*Point {
 	var before *Point
 	for i, rate := range c.Lines[line].Rates {
 		if rate != nil {
-			before = &Point{*rate, c.Labels[i], percent(c.share(i) + 0.012*(float64(line)-float64(len(c.Lines)-1)/2)), before}
+			before = &Point{
+				*rate, c.Labels[i],
+				percent(c.share(i) + 0.012*(float64(line)-float64(len(c.Lines)-1)/2)), before,
+			}
 			points = append(points, before)
 		}
 	}

@@ -49,7 +49,8 @@ func Compile(source string) (*Expression, error) {
 	e.Vars = slices.DeleteFunc(e.Vars, func(name string) bool { return survey.optional[name] })
 	e.program, err = compile(source, expr.AsBool())
 	if err != nil {
-		return nil, fmt.Errorf("%w; an expression can use draft, vars.NAME, json and near(a, b, tolerance)", oneLine(err))
+		return nil, fmt.Errorf("%w; an expression can use draft, vars.NAME, json and near(a, b, tolerance)",
+			oneLine(err))
 	}
 	return e, nil
 }

@@ -211,7 +211,8 @@ func (t tokens) isCodePart(i int) bool {
 	token := t.at(i)
 	touchesDigits := t.at(i+1).kind == digits && t[i+1].gap == joined || t.at(i-1).kind == digits && token.gap == joined
 	return token.kind == digits || token.capitals || touchesDigits ||
-		token.kind == word && len(token.text) <= 3 && !t.is(i, "mid", "pre", "top", "sub", "to", "and", "or", "of", "by", "in", "a") &&
+		token.kind == word && len(token.text) <= 3 &&
+			!t.is(i, "mid", "pre", "top", "sub", "to", "and", "or", "of", "by", "in", "a") &&
 			units[token.text] == nil
 }
 

@@ -32,7 +32,8 @@ type amount struct {
 // isMinus reports whether token i is a sign, and not a hyphen or a bullet.
 func (t tokens) isMinus(i int) bool {
 	return t.is(i, "-") && t.at(i+1).gap == joined &&
-		(t[i].gap != joined && (t.at(i-1).kind != digits || t[i].gap == newLine) || t.is(i-1, "(", ":", "=", "[", ",", `"`, "|"))
+		(t[i].gap != joined && (t.at(i-1).kind != digits || t[i].gap == newLine) ||
+			t.is(i-1, "(", ":", "=", "[", ",", `"`, "|"))
 }
 
 func (t tokens) amount(i int) (a amount, ok bool) {
@@ -257,7 +258,8 @@ func (t tokens) withOtherReadings(f figure, a amount) figure {
 	case t.is(a.first+1, ",") && a.units == nil && t.isInRow(a):
 		for i := a.first; i < a.next; i++ {
 			if cell := t.cellValue(i); cell != nil {
-				f.implies = append(f.implies, numberKey(valueText(cell)), countKey(valueText(cell)), unlabelledKey(cell))
+				f.implies = append(f.implies, numberKey(valueText(cell)), countKey(valueText(cell)),
+					unlabelledKey(cell))
 			}
 		}
 	}

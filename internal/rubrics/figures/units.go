@@ -189,7 +189,8 @@ func (t tokens) unitAfter(i int) (found []unit, next int) {
 // currencyAt reads a currency that is written before its amount.
 func (t tokens) currencyAt(i int) (found []unit, next int) {
 	found, next = t.unitAt(i)
-	if found == nil || !found[0].isMoney() || t[next-1].kind == word && (len(t[next-1].text) > 3 || t[i].text[0] >= 0x80) {
+	if found == nil || !found[0].isMoney() ||
+		t[next-1].kind == word && (len(t[next-1].text) > 3 || t[i].text[0] >= 0x80) {
 		return nil, i
 	}
 	if t.is(i, "rs") {

@@ -22,7 +22,8 @@ type api struct {
 // Register adds the routes to mux.
 func Register(mux *http.ServeMux, h *server.Host, version string) {
 	config := huma.DefaultConfig("hone", version)
-	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // Huma's docs page would load scripts from a CDN.
+	// Huma's docs page would load scripts from a CDN.
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}, {}}
 	a := api{h, humago.New(mux, config)}
@@ -39,11 +40,15 @@ func Register(mux *http.ServeMux, h *server.Host, version string) {
 // route adds an operation whose errors get their status from Status.
 func route[In, Out any](a api, method, path, id, summary string, handle func(context.Context, *In) (*Out, error)) {
 	// Guard has read the body, and a deadline left on the connection would end a long run.
-	op := huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, MaxBodyBytes: mostBodyBytes + 1, BodyReadTimeout: -1}
+	op := huma.Operation{
+		Method: method, Path: path, OperationID: id, Summary: summary,
+		MaxBodyBytes: mostBodyBytes + 1, BodyReadTimeout: -1,
+	}
 	huma.Register(a.huma, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
 		if err != nil {
-			return nil, huma.ErrorWithHeaders(huma.NewError(server.Status(err), err.Error()), server.HeadersFor(server.Status(err)))
+			return nil, huma.ErrorWithHeaders(huma.NewError(server.Status(err), err.Error()),
+				server.HeadersFor(server.Status(err)))
 		}
 		return out, nil
 	})

@@ -11,7 +11,8 @@ import (
 
 func (a api) registerEvents(mux *http.ServeMux) {
 	a.huma.OpenAPI().AddOperation(&huma.Operation{
-		Method: http.MethodGet, Path: "/v1/runs/{id}/events", OperationID: "follow-run", Summary: "Follow a run from its first round",
+		Method: http.MethodGet, Path: "/v1/runs/{id}/events", OperationID: "follow-run",
+		Summary:    "Follow a run from its first round",
 		Parameters: []*huma.Param{{Name: "id", In: "path", Required: true, Schema: &huma.Schema{Type: "string"}}},
 		Responses: map[string]*huma.Response{"200": {
 			Description: "The events `writing` and `evaluated`, each with its round, and at last `result`.",

@@ -22,7 +22,8 @@ import (
 // mostBodyBytes is the limit on a request's body.
 const mostBodyBytes = 1 << 20
 
-const policy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const policy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // IsLoopback reports whether a HOST or HOST:PORT names only this machine.
 func IsLoopback(address string) bool {
@@ -46,14 +47,16 @@ func Guard(token string, next http.Handler) http.Handler {
 		case r.URL.Path == "/healthz":
 			next.ServeHTTP(w, r)
 		case token == "" && !IsLoopback(r.Host):
-			refuse(w, r, http.StatusForbidden, "this server answers only as localhost; set HONE_TOKEN to reach it by another name")
+			refuse(w, r, http.StatusForbidden,
+				"this server answers only as localhost; set HONE_TOKEN to reach it by another name")
 		case origin != "" && originHost != r.Host, crossOrigin.Check(r) != nil:
 			refuse(w, r, http.StatusForbidden, "requests from another site's pages are refused")
 		case token != "" && !hasToken(r, token):
 			w.Header()["Www-Authenticate"] = []string{"Bearer", `Basic realm="hone"`}
 			refuse(w, r, http.StatusUnauthorized, "give HONE_TOKEN as the API key, or in a browser as the password")
 		case readBody(w, r):
-			next.ServeHTTP(w, r.WithContext(propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))))
+			next.ServeHTTP(w, r.WithContext(propagation.TraceContext{}.Extract(r.Context(),
+				propagation.HeaderCarrier(r.Header))))
 		}
 	})
 }
@@ -82,7 +85,8 @@ func readBody(w http.ResponseWriter, r *http.Request) bool {
 		_ = conn.SetReadDeadline(time.Time{})
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		refuse(w, r, http.StatusRequestEntityTooLarge, fmt.Sprintf("a request is at most %d MB; split the text", mostBodyBytes>>20))
+		refuse(w, r, http.StatusRequestEntityTooLarge,
+			fmt.Sprintf("a request is at most %d MB; split the text", mostBodyBytes>>20))
 	} else if err != nil {
 		refuse(w, r, http.StatusBadRequest, "the request's body did not arrive whole; send it again")
 	}

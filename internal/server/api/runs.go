@@ -105,7 +105,8 @@ func (a api) start(ctx context.Context, in *startInput) (*started, error) {
 
 func (a api) list(ctx context.Context, in *listInput) (*reply[runList], error) {
 	runs := []store.Run{}
-	for run, err := range a.Runner.Store.List(ctx, store.Filter{Spec: in.Spec, Stop: hone.Stop(in.Stop), After: in.After, Limit: in.Limit}) {
+	for run, err := range a.Runner.Store.List(ctx,
+		store.Filter{Spec: in.Spec, Stop: hone.Stop(in.Stop), After: in.After, Limit: in.Limit}) {
 		if err != nil {
 			return nil, err
 		}

@@ -40,11 +40,14 @@ type tools struct{ *server.Host }
 // New returns the server.
 func New(h *server.Host, version string) *sdk.Server {
 	s := sdk.NewServer(&sdk.Implementation{Name: "hone", Version: version}, &sdk.ServerOptions{
-		Instructions: "hone holds texts to a written standard. Name a spec, or give a rubric of your own. Its specs: " + strings.Join(h.Names(), ", ") + ".",
+		Instructions: "hone holds texts to a written standard. Name a spec, " +
+			"or give a rubric of your own. Its specs: " + strings.Join(h.Names(), ", ") + ".",
 	})
 	t := tools{h}
-	add(s, "evaluate", "Evaluate a text against a spec or a rubric. Each criterion gets a verdict, and each failure a fix.", t.evaluate)
-	add(s, "refine", "Have a model write or revise a text until it meets a spec or a rubric. Returns the best draft, whether it passed, and why it stopped.", t.refine)
+	add(s, "evaluate", "Evaluate a text against a spec or a rubric. Each criterion gets a verdict, "+
+		"and each failure a fix.", t.evaluate)
+	add(s, "refine", "Have a model write or revise a text until it meets a spec or a rubric. "+
+		"Returns the best draft, whether it passed, and why it stopped.", t.refine)
 	add(s, "lint", "Find criteria that contradict each other or are too vague to judge. It calls no model.", t.lint)
 	add(s, "recall_lessons", "Recall what corrected failures have taught about a task like this one.", t.recall)
 	return s
@@ -56,10 +59,14 @@ func ServeStdio(ctx context.Context, s *sdk.Server) error { return s.Run(ctx, &s
 // Handler offers a server over HTTP. The caller checks Host and Origin.
 func Handler(s *sdk.Server) http.Handler {
 	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s },
-		&sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true, DisableLocalhostProtection: true})
+		&sdk.StreamableHTTPOptions{
+			Stateless: true, PropagateRequestCancellation: true, DisableLocalhostProtection: true,
+		})
 }
 
-func add[In any](s *sdk.Server, name, description string, call func(context.Context, *sdk.CallToolRequest, In) (any, error)) {
+func add[In any](
+	s *sdk.Server, name, description string, call func(context.Context, *sdk.CallToolRequest, In) (any, error),
+) {
 	schema, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Types: []string{"string", "number", "boolean"}},
 	}})
@@ -103,7 +110,10 @@ func (t tools) run(ctx context.Context, req *sdk.CallToolRequest, kind store.Kin
 			if e.Kind != hone.EventText {
 				steps++
 				// Only a courtesy, so a failure changes nothing.
-				_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: steps, Message: fmt.Sprintf("round %d: %s", e.Round.N, e.Kind)})
+				_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
+					ProgressToken: token, Progress: steps,
+					Message: fmt.Sprintf("round %d: %s", e.Round.N, e.Kind),
+				})
 			}
 		}
 	}

@@ -80,14 +80,18 @@ func (req *chatRequest) readField(name string, value gjson.Result) error {
 	case slices.Contains(hints, name):
 		req.ignored = append(req.ignored, name)
 	case !isDefault(name, value):
-		return errors.New("hone writes one text and evaluates it, and cannot honour this; remove it, or call the model directly. For JSON, give the spec a `json` check")
+		return errors.New("hone writes one text and evaluates it, and cannot honour this; remove it, " +
+			"or call the model directly. For JSON, give the spec a `json` check")
 	}
 	return nil
 }
 
 // isDefault reports whether a field asks for what would happen without it.
 func isDefault(name string, value gjson.Result) bool {
-	plain := []string{`[]`, `{}`, `false`, `"none"`, `"auto"`, `["text"]`, `{"type":"text"}`, `{"type":"none"}`, `{"type":"auto"}`, `{"type":"disabled"}`}
+	plain := []string{
+		`[]`, `{}`, `false`, `"none"`, `"auto"`, `["text"]`, `{"type":"text"}`, `{"type":"none"}`,
+		`{"type":"auto"}`, `{"type":"disabled"}`,
+	}
 	return slices.Contains(plain, value.Get("@ugly").Raw) || name == "n" && value.Num == 1
 }
 
@@ -130,7 +134,8 @@ func textOf(content gjson.Result) (string, error) {
 	var parts []string
 	for _, part := range content.Array() {
 		if kind := part.Get("type").Str; kind != "text" {
-			return "", fmt.Errorf("hone takes only text, and cannot honour content of the type %.30q; remove it, or call the model directly", cmp.Or(kind, "unknown"))
+			return "", fmt.Errorf("hone takes only text, and cannot honour content of the type %.30q; "+
+				"remove it, or call the model directly", cmp.Or(kind, "unknown"))
 		}
 		parts = append(parts, part.Get("text").Str)
 	}

@@ -10,7 +10,10 @@ import (
 type openAI struct{}
 
 func (openAI) envelope(a answer, kind string, choices ...object) object {
-	return object{"id": "chatcmpl-" + a.ID, "object": kind, "created": time.Now().Unix(), "model": a.Spec, "choices": append([]object{}, choices...), "hone": a.summary()}
+	return object{
+		"id": "chatcmpl-" + a.ID, "object": kind, "created": time.Now().Unix(), "model": a.Spec,
+		"choices": append([]object{}, choices...), "hone": a.summary(),
+	}
 }
 
 func (openAI) usage(a answer) object {
@@ -50,7 +53,9 @@ func (openAI) failure(status int, message string) object {
 	if status >= http.StatusInternalServerError {
 		kind = "server_error"
 	}
-	code := map[int]any{401: "invalid_api_key", 404: "model_not_found", 422: "not_passed", 429: "rate_limit_exceeded"}[status]
+	code := map[int]any{
+		401: "invalid_api_key", 404: "model_not_found", 422: "not_passed", 429: "rate_limit_exceeded",
+	}[status]
 	return object{"error": object{"message": message, "type": kind, "param": nil, "code": code}}
 }
 

@@ -77,7 +77,8 @@ func Register(mux *http.ServeMux, host *server.Host, docs *huma.OpenAPI) {
 			Responses: map[string]*huma.Response{"200": {Description: "As in that protocol."}},
 		})
 	}
-	document(http.MethodPost, "/v1/chat/completions", "chat-completion", "OpenAI's chat completions, with a spec's name as the model")
+	document(http.MethodPost, "/v1/chat/completions", "chat-completion",
+		"OpenAI's chat completions, with a spec's name as the model")
 	document(http.MethodPost, "/v1/messages", "message", "Anthropic's messages, with a spec's name as the model")
 	document(http.MethodGet, "/v1/models", "list-specs", "The specs, as either protocol's models")
 	mux.HandleFunc("POST /v1/chat/completions", h.chat)
@@ -157,7 +158,8 @@ func outcome(r hone.Result, err error, withhold bool) (int, error) {
 	case strings.TrimSpace(r.Output) == "":
 		return http.StatusBadGateway, errors.New("the writer gave no text: " + cmp.Or(r.Error, report.Ending(r)))
 	case withhold && !r.Passed:
-		return http.StatusUnprocessableEntity, fmt.Errorf("no draft met the rubric: %s; run %s has them all", report.Stop(r), r.ID)
+		return http.StatusUnprocessableEntity, fmt.Errorf("no draft met the rubric: %s; run %s has them all",
+			report.Stop(r), r.ID)
 	}
 	return http.StatusOK, nil
 }

@@ -29,7 +29,10 @@ func (s site) playground(r *http.Request) (view, error) {
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		fields = append(fields, field{name, recipe.Spec.Default(name), variables[name]})
 	}
-	data := map[string]any{"Specs": names, "Spec": recipe.Spec.Name(), "Fields": fields, "Criteria": recipe.Spec.Criteria()}
+	data := map[string]any{
+		"Specs": names, "Spec": recipe.Spec.Name(), "Fields": fields,
+		"Criteria": recipe.Spec.Criteria(),
+	}
 	return view{"playground", "Playground", "/playground", data}, nil
 }
 

@@ -14,7 +14,10 @@ var stops = []hone.Stop{
 
 func (s site) runs(r *http.Request) (view, error) {
 	const perPage = 50
-	f := store.Filter{Spec: r.FormValue("spec"), Stop: hone.Stop(r.FormValue("stop")), After: r.FormValue("after"), Limit: perPage + 1}
+	f := store.Filter{
+		Spec: r.FormValue("spec"), Stop: hone.Stop(r.FormValue("stop")), After: r.FormValue("after"),
+		Limit: perPage + 1,
+	}
 	var runs []store.Run
 	for run, err := range s.Runner.Store.List(r.Context(), f) {
 		if err != nil {
@@ -26,5 +29,8 @@ func (s site) runs(r *http.Request) (view, error) {
 	if len(runs) > perPage {
 		runs, older = runs[:perPage], runs[perPage-1].ID
 	}
-	return view{"runs", "Runs", "/", map[string]any{"Runs": runs, "Filter": f, "Specs": s.Names(), "Stops": stops, "Older": older}}, nil
+	return view{
+		"runs", "Runs", "/",
+		map[string]any{"Runs": runs, "Filter": f, "Specs": s.Names(), "Stops": stops, "Older": older},
+	}, nil
 }

@@ -91,13 +91,15 @@ func (r Reply) asOpenAI(w http.ResponseWriter, stream bool) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	if r.Thinking != "" {
-		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"reasoning_content\":%s}}]}\n\n", textio.QuoteJSON(r.Thinking))
+		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"reasoning_content\":%s}}]}\n\n",
+			textio.QuoteJSON(r.Thinking))
 	}
 	for piece := range strings.SplitAfterSeq(r.Text, " ") {
 		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":%s}}]}\n\n", textio.QuoteJSON(piece))
 	}
 	if !r.Broken {
-		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"finish_reason\":%q}]}\n\ndata: {\"choices\":[],%s}\n\ndata: [DONE]\n\n", finish, usage)
+		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"finish_reason\":%q}]}\n\ndata: "+
+			"{\"choices\":[],%s}\n\ndata: [DONE]\n\n", finish, usage)
 	}
 }
 
@@ -106,7 +108,8 @@ func (r Reply) asAnthropic(w http.ResponseWriter) {
 	event := func(name, format string, args ...any) {
 		_, _ = fmt.Fprintf(w, "event: %s\ndata: {\"type\":%[1]q,%s}\n\n", name, fmt.Sprintf(format, args...))
 	}
-	event("message_start", `"message":{"usage":{"input_tokens":%d,"cache_read_input_tokens":%d}}`, InputTokens-CachedTokens, CachedTokens)
+	event("message_start", `"message":{"usage":{"input_tokens":%d,"cache_read_input_tokens":%d}}`,
+		InputTokens-CachedTokens, CachedTokens)
 	if r.Thinking != "" {
 		event("content_block_delta", `"delta":{"type":"thinking_delta","thinking":%s}`, textio.QuoteJSON(r.Thinking))
 	}

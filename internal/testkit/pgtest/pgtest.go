@@ -41,12 +41,18 @@ func Start(settings string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{fmt.Sprintf("postgres://hone:hunter2@%s/postgres?sslmode=disable", free.Addr()), dir, filepath.Dir(programs[len(programs)-1])}
-	settings = fmt.Sprintf("%s\nport = %d\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n", settings, free.Addr().(*net.TCPAddr).Port)
-	if err := cmp.Or(free.Close(), os.Chmod(dir, 0o777), s.run("initdb", "--username=hone", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")); err != nil {
+	s := &Server{
+		fmt.Sprintf("postgres://hone:hunter2@%s/postgres?sslmode=disable", free.Addr()), dir,
+		filepath.Dir(programs[len(programs)-1]),
+	}
+	settings = fmt.Sprintf("%s\nport = %d\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n",
+		settings, free.Addr().(*net.TCPAddr).Port)
+	if err := cmp.Or(free.Close(), os.Chmod(dir, 0o777), s.run("initdb", "--username=hone", "--auth=trust",
+		"--encoding=UTF8", "--no-locale", "--no-sync")); err != nil {
 		return nil, err
 	}
-	return s, cmp.Or(os.WriteFile(filepath.Join(dir, "data", "postgresql.auto.conf"), []byte(settings), 0o600), s.run("pg_ctl", "start", "--wait", "--log=log"))
+	return s, cmp.Or(os.WriteFile(filepath.Join(dir, "data", "postgresql.auto.conf"), []byte(settings), 0o600),
+		s.run("pg_ctl", "start", "--wait", "--log=log"))
 }
 
 // ForTest returns a server that lasts as long as the test, or skips the test.

@@ -199,7 +199,8 @@ func guessesFor(sent []use, status int) (guesses [][]use) {
 	var all []use
 	for _, u := range slices.Backward(sent) {
 		// Status 422 comes from a validator, which may refuse any field it does not know.
-		if u.option.Suspect || status == http.StatusUnprocessableEntity && u.option.Name != "" && !u.option.FreesContext {
+		if u.option.Suspect || status == http.StatusUnprocessableEntity && u.option.Name != "" &&
+			!u.option.FreesContext {
 			guesses, all = append(guesses, []use{u}), append(all, u)
 		}
 	}

@@ -41,7 +41,10 @@ var (
 
 // SteeringField is an Option for a field of the request that one kind of server takes.
 func SteeringField(name string) *Option {
-	return &Option{Name: "`" + name + "`", Blamed: regexp.MustCompile(`(?i)` + name), Suspect: true, General: unsupported}
+	return &Option{
+		Name: "`" + name + "`", Blamed: regexp.MustCompile(`(?i)` + name), Suspect: true,
+		General: unsupported,
+	}
 }
 
 // A use is an Option with the digest of its value. A zero digest stands for any value.
