@@ -40,4 +40,4 @@ linters:
         entrances:
           files: ["!**/cmd/**"]
           deny:
-            - {pkg: github.com/hone/hone/internal/cli, desc: only the binary uses the command line}
+            - {pkg: github.com/hone/hone/internal/cli$, desc: only the binary uses the command line}

@@ -75,7 +75,7 @@ func leadingBlockEnd(r Response) int {
 		// "<think> tags hold…" is a sentence about the tag, if it ends like one too.
 		opensSentence := continuesSentence(body)
 		for before, after := range m.cuts(body) {
-			if !isQuoted(before, after) && !(opensSentence && endsInSpace(before) && continuesSentence(after)) {
+			if !isQuoted(before, after) && (!opensSentence || !endsInSpace(before) || !continuesSentence(after)) {
 				return len(r.Text) - len(after)
 			}
 		}

@@ -51,7 +51,7 @@ func TestHeavyConformanceOfLlamaCpp(t *testing.T) {
 				model: named + "PEER_KEY}", wrongKey: named + "WRONG_KEY}",
 				ignoresSchema: provider == "anthropic", tooLong: 70000,
 			})
-			if info := open(t, named+"PEER_KEY}").Info(); provider == "openai" && !(info.Small && info.Probabilities) {
+			if info := open(t, named+"PEER_KEY}").Info(); provider == "openai" && (!info.Small || !info.Probabilities) {
 				t.Errorf("the server was not asked about its model: %+v", info)
 			}
 		})

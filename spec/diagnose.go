@@ -179,7 +179,7 @@ func missingDownload(ctx context.Context, config *modelConfig) (string, error) {
 		return "", err
 	case !cache.Has(name):
 		return "the model is not downloaded yet" + pull, nil
-	case err != nil:
+	case errors.Is(err, local.ErrNoEngine):
 		return "the engine is not installed yet" + pull, nil
 	}
 	return "", nil

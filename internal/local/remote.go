@@ -163,7 +163,7 @@ func (r *remoteReader) connect(silence time.Duration) error {
 	if r.offset > 0 || r.end < r.file.size {
 		byteRange = fmt.Sprintf("%d-%d", r.offset, r.end-1)
 	}
-	resp, err := get(ctx, r.file.url, r.file.token, byteRange)
+	resp, err := get(ctx, r.file.url, r.file.token, byteRange) //nolint:bodyclose // Close closes it
 	if err != nil {
 		return err
 	}

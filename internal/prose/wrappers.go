@@ -201,7 +201,7 @@ func Unfence(text string, r Request) (string, []Removal) {
 	}
 	after := splitWords(text[f.end:])
 	switch {
-	case !f.closed, strings.TrimSpace(text[f.end:]) != "" && !(len(after) > 0 && offers.hasAll(after)):
+	case !f.closed, strings.TrimSpace(text[f.end:]) != "" && (len(after) == 0 || !offers.hasAll(after)):
 		return text, nil
 	case wantsFence.MatchString(r.System + "\n" + r.Task + "\n" + strings.Join(r.Requirements, "\n")):
 		return text, nil
