@@ -33,7 +33,7 @@ func TestAFailureGivesTheCauseAndTheNextStep(t *testing.T) {
 		{"openai", "", fixed(200, "text/html", page), llm.Fatal, false, `the web page "Sign in" (200), and not as an API; add /v1`},
 		{"openai", "/v1", fixed(403, "text/html", page), llm.Fatal, false, "check the server's address"},
 		{"anthropic", "/v1", failing(404, `{}`), llm.Fatal, false, "remove /v1"},
-		{"openai", "/v1", http.RedirectHandler("https://example.com/v1?key=1", http.StatusPermanentRedirect), llm.Fatal, false, `redirects to "https://example.com/v1"`},
+		{"openai", "/v1", http.RedirectHandler("https://moved.invalid/v1?key=1", http.StatusPermanentRedirect), llm.Fatal, false, `redirects to "https://moved.invalid/v1"`},
 		{"openai", "/v1", fixed(502, "text/html", page), llm.Transient, true, `the web page "Sign in"`},
 		{"openai", "/v1", failing(429, `{}`), llm.RateLimited, true, "fewer runs"},
 		{"anthropic", "", failing(529, `{}`), llm.Transient, true, "overloaded"},
