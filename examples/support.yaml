@@ -1,6 +1,7 @@
 # A refund reply: the right decision, when the money arrives, an apology.
 prompt: |
-  You work in customer support at Brightkettle. Write a short reply to this customer.
+  You work in customer support at Brightkettle. Write a short reply to this customer,
+  in three sentences. Use only these facts:
   Order {{order}} qualifies for a refund, paid within 5 working days.
 
   Customer: {{message}}
@@ -12,7 +13,7 @@ rubric:
   - id: grants-refund
     judge: Tells the customer that they get a refund.
   - id: says-when
-    judge: Says when the money arrives.
+    judge: Says that the refund is paid within 5 working days.
   - id: apologises
     judge: Apologises for the trouble.
   # Nothing may be invented: the judge checks each sentence, and code each figure.

@@ -17,7 +17,7 @@ import (
 func Claims(id string, from ...string) hone.Criterion {
 	return hone.Criterion{
 		ID:      id,
-		Text:    "State no fact and make no promise that you were not given.",
+		Text:    "Use only the facts that you were given, and promise nothing else.",
 		Judging: &hone.Judging{Claims: true, Source: strings.Join(from, "\n\n")},
 	}
 }

@@ -1,4 +1,4 @@
-# The judged criteria of examples/support.yaml, for refund.jsonl and refund-tune.jsonl.
+# A refund reply like that of examples/support.yaml, for refund.jsonl and refund-tune.jsonl.
 prompt: |
   You work in customer support at Brightkettle. Write a short reply to this customer.
   Order 4417 qualifies for a refund, paid within 5 working days.
