@@ -25,7 +25,7 @@ func fakeEngine(instructions, device string) string {
 	return fmt.Sprintf(`#!/bin/sh
 [ "$1" != --list-devices ] || { printf 'Available devices:\n  BLAS: MKL (0 MiB, 0 MiB free)\n%s\n'; exit; }
 echo 'I system_info: n_threads = 2 (n_threads_batch = 2) / 2 | CPU : SSE3 = 1 | %s REPACK = 1 | ' >&2
-exit 1
+exec /bin/sleep 60
 `, device, instructions)
 }
 
@@ -210,8 +210,11 @@ func TestWindowsGetsCUDAWithItsRuntime(t *testing.T) {
 
 func TestHeavyEngineHasVectorInstructions(t *testing.T) {
 	testkit.Heavy(t)
-	engine := must(must(OpenCache(nil)).Engine(t.Context()))
-	if hasThem := processorKind() != "" || runtime.GOARCH == "arm64"; hasThem && (engine.Slow() || engine.Vectors == "") {
-		t.Errorf("%s is %s", engine.Path, engine)
+	hasThem := processorKind() != "" || runtime.GOARCH == "arm64"
+	for range 30 { // The engine's log comes from a thread of its own, which the probe must wait for.
+		engine := must(must(OpenCache(nil)).Engine(t.Context()))
+		if engine.Vectors == "" || hasThem && engine.Slow() {
+			t.Fatalf("%s is %s", engine.Path, engine)
+		}
 	}
 }

@@ -3,10 +3,11 @@ package local
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,7 +62,7 @@ const noVectors = "none"
 
 var (
 	// The engine logs "system_info: … | CPU : SSE3 = 1 | AVX2 = 1 | …".
-	systemInfo   = regexp.MustCompile(`system_info:.*\bCPU\b.*`)
+	systemInfo   = regexp.MustCompile(`system_info:.*\bCPU\b.*\n`)
 	vectorsNamed = []string{"AVX512", "AVX2", "AVX", "SVE", "NEON", "VSX", "VXE", "RISCV_V"}
 	// It lists "  CUDA0: NVIDIA L4 (22563 MiB, 22371 MiB free)". BLAS is listed with 0 MiB.
 	deviceLine = regexp.MustCompile(`(?m)^\s+(\w+): (.+) \(([1-9]\d*) MiB, \d+ MiB free\)`)
@@ -71,7 +72,11 @@ var (
 func (e Engine) probe(ctx context.Context) (Engine, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	devices, err := e.output(ctx, "--list-devices")
+	output := &proc.Buffer{Limit: 64 << 10}
+	cmd := e.command(ctx, nil, "--list-devices")
+	cmd.Stdout, cmd.Stderr = output, output
+	err := run(cmd)
+	devices := output.String()
 	if err != nil {
 		return e, fmt.Errorf("%s does not run: %s", e.Path, cmp.Or(lastLines(devices, 1), err.Error()))
 	}
@@ -80,10 +85,7 @@ func (e Engine) probe(ctx context.Context) (Engine, error) {
 			e.GPUs = append(e.GPUs, fmt.Sprintf("%s (%s, %s MiB)", m[2], m[1], m[3]))
 		}
 	}
-	// The instructions are logged only on the way to loading a model, so it is given one that is not there.
-	missing := filepath.Join(e.Path, "none.gguf")
-	log, _ := e.output(ctx, "--model", missing, "--host", "127.0.0.1", "--port", "0", "--offline", "--verbose")
-	if info := systemInfo.FindString(log); info != "" {
+	if info := e.systemInfo(ctx); info != "" {
 		e.Vectors = noVectors
 		inUse := func(name string) bool { return strings.Contains(info, " "+name+" = 1") }
 		if i := slices.IndexFunc(vectorsNamed, inUse); i >= 0 {
@@ -93,10 +95,22 @@ func (e Engine) probe(ctx context.Context) (Engine, error) {
 	return e, nil
 }
 
-func (e Engine) output(ctx context.Context, args ...string) (string, error) {
-	output := &proc.Buffer{Limit: 64 << 10}
-	cmd := e.command(ctx, nil, args...)
-	cmd.Stdout, cmd.Stderr = output, output
-	err := run(cmd)
-	return output.String(), err
+// systemInfo returns the line in which the engine logs its instructions, or "".
+// The engine is started without a model and then killed. One that exits by
+// itself, for want of a model, often loses the end of its log.
+func (e Engine) systemInfo(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	log := &proc.Buffer{Limit: 64 << 10}
+	watch := writerFunc(func(int) {
+		if text := log.String(); systemInfo.MatchString(text) || strings.Contains(text, "listening") {
+			cancel()
+		}
+	})
+	cmd := e.command(ctx, nil, "--host", "127.0.0.1", "--port", "0", "--offline", "--verbose")
+	cmd.Env = append(cmd.Env, "LLAMA_API_KEY="+rand.Text())
+	cmd.Stdout = io.MultiWriter(log, watch)
+	cmd.Stderr = cmd.Stdout
+	_ = run(cmd) // it is killed, or fails for want of a model
+	return systemInfo.FindString(log.String())
 }
