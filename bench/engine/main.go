@@ -36,10 +36,10 @@ type workload struct {
 }
 
 var workloads = []workload{
-	{"Reading, alone", 1, 256, 1},
-	{"Writing, alone", 1, 1, 48},
-	{"Reading, 8 at once", 8, 48, 1},
-	{"Writing, 8 at once", 8, 1, 24},
+	{"Reading, alone", 1, 96, 1},
+	{"Writing, alone", 1, 1, 16},
+	{"Reading, 8 at once", 8, 32, 1},
+	{"Writing, 8 at once", 8, 1, 8},
 }
 
 // An engine is a running server. admit is hone's queue, or lets everything through.
@@ -52,7 +52,7 @@ func main() {
 	reference := flag.String("reference", "", "the absolute path of a llama-server that was built for this machine")
 	referenceFlags := flag.String("reference-flags", "", "more flags for that server")
 	model := flag.String("model", local.DefaultModel, "the model, as it is named after local/")
-	repeats := flag.Int("repeats", 3, "how often to time each workload")
+	repeats := flag.Int("repeats", 5, "how often to time each workload")
 	_ = flag.CommandLine.Parse(os.Args[min(2, len(os.Args)):]) // bench/run puts hone's path first; a bad flag exits
 	if *reference == "" || *repeats < 1 {
 		log.Fatal("usage: bench/run engine --reference LLAMA-SERVER [--model MODEL] [--repeats N]")
