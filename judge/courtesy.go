@@ -28,7 +28,12 @@ var (
 		questions reach reaching really require satisfaction see seeing serve serving shopping sincere sincerely sincerest situation so soon
 		team terribly that the there there's this to top touch trouble truly upsetting us very we we're with
 		writing you you're you've your`)
-	noHesitation = strings.NewReplacer("do not hesitate", "hesitate", "don't hesitate", "hesitate")
+	// setPhrases have words, such as "not", that would state a fact anywhere else.
+	setPhrases = strings.NewReplacer("do not hesitate", "hesitate", "don't hesitate", "hesitate",
+		"support team", "team", "customer support", "team", "customer service", "team")
+	// meanwhile is the empty ending of "thank you for your patience as we resolve this".
+	meanwhile = regexp.MustCompile(`(?i)(patience|understanding) (?:as|while) we ` +
+		`(?:work to )?(?:resolve|process|handle|address|work on) (?:this|it|the)(?: issue| matter| request)?[.!]?$`)
 	// commitments turn courteous words into a promise, as in "we are happy to contact you".
 	commitments = regexp.MustCompile(`\b(?:we|i|we're|i'm|team)` +
 		`(?: (?:are|am|is|can|may|must|happy|glad|here|sure|hope|to|be))*` +
@@ -63,7 +68,8 @@ func isCourtesy(sentence string, src *source) bool { return len(unsettledClauses
 
 // unsettledClauses returns the clauses of a sentence that are not plain courtesies.
 func unsettledClauses(sentence string, src *source) []string {
-	clauses := slices.DeleteFunc(clauseBreak.Split(sentence, -1), func(c string) bool { return len(wordsOf(c)) == 0 })
+	clauses := clauseBreak.Split(meanwhile.ReplaceAllString(sentence, "$1"), -1)
+	clauses = slices.DeleteFunc(clauses, func(c string) bool { return len(wordsOf(c)) == 0 })
 	isQuestion := strings.HasSuffix(strings.TrimRight(sentence, `"'”’)*_`), "?")
 	var unsettled []string
 	for i, clause := range clauses {
@@ -107,8 +113,7 @@ func isGreeting(clause string) bool {
 }
 
 func isCourteousClause(words []string, src *source) bool {
-	// A denial is a fact, except in this one phrase.
-	text := noHesitation.Replace(strings.Join(words, " "))
+	text := setPhrases.Replace(strings.Join(words, " "))
 	words = strings.Fields(text)
 	if closing.MatchString(text) {
 		return true
