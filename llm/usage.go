@@ -2,7 +2,6 @@ package llm
 
 import (
 	"regexp"
-	"strings"
 )
 
 // Usage is what some calls cost.
@@ -119,14 +118,20 @@ func (r Request) EstimateTokens() int {
 	return n
 }
 
+// marks is true for the bytes of ASCII punctuation.
+var marks = func() (table [256]bool) {
+	for _, b := range []byte("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~") {
+		table[b] = true
+	}
+	return table
+}()
+
 // Three bytes a token is a third too many for English and about right for
 // Japanese. Many tokenizers also spend a whole token on each digit, on the byte
 // before a number, and on each run of punctuation.
 func estimateTokens(text string) int {
 	isDigit := func(i int) bool { return i < len(text) && '0' <= text[i] && text[i] <= '9' }
-	isMark := func(i int) bool {
-		return i >= 0 && strings.IndexByte("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", text[i]) >= 0
-	}
+	isMark := func(i int) bool { return i >= 0 && marks[text[i]] }
 	thirds := len(text)
 	for i := range len(text) {
 		if isDigit(i) || isDigit(i+1) || isMark(i) && !isMark(i-1) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
@@ -56,6 +57,12 @@ func (a *app) openCases(
 	b := batch.Batch{Kind: kind, Jobs: f.jobs, Ledger: hone.NewLedger(cmd.Context(), "the batch", limits)}
 	if f.jobs > mostJobs {
 		return b, nil, fmt.Errorf("--jobs is at most %d", mostJobs)
+	}
+	// With few runs in flight the live heap is a few MB, and the collector's
+	// default pace would have it run dozens of times a second.
+	const fewJobs = 100
+	if f.jobs <= fewJobs && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(250)
 	}
 	var err error
 	if b.Recipe, b.Vars, err = a.loadSpec(&f.specFlags, args[0]); err != nil {
