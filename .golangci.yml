@@ -16,28 +16,28 @@ linters:
           list-mode: strict
           allow: [$gostd, github.com/hone/hone/internal/prose$, github.com/hone/hone/llm$]
         prose:
-          files: ["**/internal/prose/**", "!$test"]
+          files: ["${config-path}/internal/prose/**", "!$test"]
           deny:
             - {pkg: github.com/hone/hone, desc: the loop is built on this package}
         providers:
-          files: ["**/llm/**", "!$test"]
+          files: ["${config-path}/llm/**", "!$test"]
           deny:
             - {pkg: github.com/hone/hone$, desc: providers know nothing of the loop}
         criteria:
-          files: ["**/check/**", "**/judge/**", "!$test"]
+          files: ["${config-path}/check/**", "${config-path}/judge/**", "!$test"]
           deny:
             - {pkg: github.com/hone/hone/spec, desc: spec is built on this package}
         library:
-          files: ["!**/internal/**", "!**/cmd/**", "!$test"]
+          files: ["!${config-path}/internal/**", "!${config-path}/cmd/**", "!$test"]
           deny:
             - {pkg: github.com/hone/hone/internal/store, desc: the library works without a store}
             - {pkg: github.com/hone/hone/internal/runner, desc: the runner is built on the library}
         operations:
-          files: ["**/internal/store/**", "**/internal/runner/**", "**/internal/catalog/**", "**/internal/train/**"]
+          files: ["${config-path}/internal/store/**", "${config-path}/internal/runner/**", "${config-path}/internal/catalog/**", "${config-path}/internal/train/**"]
           deny:
             - {pkg: github.com/hone/hone/internal/server, desc: an entrance is built on this package}
             - {pkg: github.com/hone/hone/internal/queue, desc: an entrance is built on this package}
         entrances:
-          files: ["!**/cmd/**"]
+          files: ["!${config-path}/cmd/**"]
           deny:
             - {pkg: github.com/hone/hone/internal/cli$, desc: only the binary uses the command line}
