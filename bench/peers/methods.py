@@ -22,13 +22,13 @@ TEMPERATURE = 0.7
 
 def _chat(trial: Trial, keeps_history: bool, brief: bool = False) -> None:
     client = openai.OpenAI(base_url=trial.url, api_key="none", timeout=3600)
-    messages: list[Any] = [{"role": "user", "content": trial.task.prompt}]
-    if brief:  # the system prompt that hone gives a small model with a cap
+    messages: list[Any] = [{"role": "user", "content": trial.task.request}]
+    if brief:  # the control for hone's own request for brevity
         messages.insert(0, {"role": "system", "content": f"Be brief. Use under {trial.cap // 4} words."})
     for _ in range(MOST_DRAFTS):
         reply = client.chat.completions.create(model=trial.model, messages=messages, temperature=TEMPERATURE)
         draft = reply.choices[0].message.content or ""
-        said = zip([*trial.requirements, ""], trial.feedback(draft), strict=True)
+        said = zip([*trial.task.requirements, ""], trial.feedback(draft), strict=True)
         problems = [f"- {text} {problem}" for text, problem in said if problem]
         if not problems:
             return
@@ -42,10 +42,11 @@ def _mellea(trial: Trial, strategy: Any, context: Any) -> None:
         problem = trial.feedback(draft)[index]
         return problem is None, problem or ""
 
-    # The shared rule is kept out of the first prompt, as it is for every method.
+    # `complete` is kept out of the first prompt, as it is for every method.
+    texts = [*trial.task.requirements, "Give a complete answer."]
     requirements = [
-        Requirement(text, validation_fn=simple_validate(partial(validate, i)), check_only=i == len(trial.requirements))
-        for i, text in enumerate([*trial.requirements, "Give a complete answer."])
+        Requirement(text, validation_fn=simple_validate(partial(validate, i)), check_only=i == len(texts) - 1)
+        for i, text in enumerate(texts)
     ]
     options = {ModelOption.TEMPERATURE: TEMPERATURE}
     backend = OpenAIBackend(trial.model, base_url=trial.url, api_key="none", model_options=options, timeout=3600)
@@ -62,7 +63,7 @@ def _dspy(trial: Trial, module: Any) -> None:
     # DSPy raises when no reply can be parsed, which is a failed task and no fault of the benchmark.
     with dspy.context(lm=lm), contextlib.suppress(dspy.utils.exceptions.AdapterParseError):
         module(dspy.Predict("request -> answer"), N=MOST_DRAFTS, reward_fn=reward, threshold=1.0)(
-            request=trial.task.prompt
+            request=trial.task.request
         )
 
 
@@ -76,7 +77,8 @@ def _hone(trial: Trial, *flags: str) -> None:
     options = ["--writer", json.dumps(writer), "--rounds", str(MOST_DRAFTS), "--time", "2h", "--no-save", *flags]
     result = trial.run_hone("run", trial.spec(), *options)
     (trial.folder / "result.json").write_text(json.dumps(result))
-    trial.feedback(result["output"])
+    if result["passed"]:
+        trial.confirm(result["output"])
 
 
 METHODS: dict[str, Callable[[Trial], None]] = {

@@ -1,16 +1,23 @@
 """The benchmark's tasks: public prompts, each with its rules as a hone rubric."""
 
+import csv
 import json
 import re
 from dataclasses import dataclass
+from itertools import combinations, cycle
 from pathlib import Path
 from typing import Any
 
 Criterion = dict[str, Any]
 
 IFEVAL_ROWS = 120
+# The rows that come next by length are for tuning only.
+IFEVAL_TUNING_ROWS = 40
 COMMONGEN_ROWS = 13
 TUNE_EVERY = 4
+REPLIES = 20
+TRANSLATIONS = 16
+LANGUAGES = ["French", "Spanish", "German"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,21 @@ class Task:
     name: str
     prompt: str
     rubric: list[Criterion]
+
+    @property
+    def judged(self) -> bool:
+        return "judge" in self.rubric[0]
+
+    @property
+    def requirements(self) -> list[str]:
+        return [criterion.get("judge") or criterion["text"] for criterion in self.rubric]
+
+    @property
+    def request(self) -> str:
+        """The prompt with its rules in it, for a method that takes no list of requirements."""
+        if not self.judged:
+            return self.prompt
+        return "\n- ".join([f"{self.prompt}\n\nRequirements:", *self.requirements])
 
 
 def _bounds(relation: str, n: int) -> tuple[dict[str, int], str]:
@@ -108,13 +130,13 @@ def _rows(path: Path) -> list[dict[str, Any]]:
 
 
 def _ifeval(data: Path) -> list[Task]:
-    """Returns the prompts with the shortest reference answers, so that a reply fits under the cap."""
+    """Returns the prompts by the length of their reference answers, since a reply must fit under the cap."""
     tasks = []
     for row in sorted(_rows(data / "ifeval/prompts.jsonl"), key=lambda row: len(row["response"].encode())):
         rules = [_criteria(*pair) for pair in zip(row["instruction_id_list"], row["kwargs"], strict=True)]
         if None not in rules and not re.search(r"\{\{", row["prompt"]):
             tasks.append(Task(f"ifeval-{row['key']}", row["prompt"], [c for rule in rules for c in rule or []]))
-    return tasks[:IFEVAL_ROWS]
+    return tasks
 
 
 def _commongen(data: Path) -> list[Task]:
@@ -128,11 +150,64 @@ def _commongen(data: Path) -> list[Task]:
     ]
 
 
-def load(data: Path, split: str) -> list[Task]:
-    """Returns the "tune" rows, which are every fourth, or the "report" rows, which are the rest."""
-    return [
-        task
-        for tasks in (_ifeval(data), _commongen(data))
-        for n, task in enumerate(tasks, 1)
-        if (n % TUNE_EVERY == 0) == (split == "tune")
+def _judged(kind: str, prompts: list[str], criteria: list[str]) -> list[Task]:
+    """Gives each prompt two of the criteria, going through the pairs in turn."""
+    pairs = zip(prompts, cycle(combinations(criteria, 2)))
+    return [Task(f"{kind}-{n}", prompt, [{"judge": c} for c in pair]) for n, (prompt, pair) in enumerate(pairs, 1)]
+
+
+def _replies(data: Path) -> list[Task]:
+    with (data / "banking77/messages.csv").open(newline="", encoding="utf-8") as file:
+        messages = [row["text"].strip() for row in csv.DictReader(file) if len(row["text"]) > 50]
+    spread = messages[:: max(1, len(messages) // REPLIES)][:REPLIES]
+    criteria = [
+        "Apologises to the customer.",
+        "Asks the customer a question about their case.",
+        "Tells the customer one specific step to take.",
+        "Thanks the customer.",
+        "Says what the bank will do next.",
     ]
+    return _judged("reply", [f"You work for a bank. Reply to this customer: {text}" for text in spread], criteria)
+
+
+def _essays() -> list[Task]:
+    questions = Path(__file__).with_name("questions.txt").read_text().splitlines()
+    criteria = [
+        "Takes a clear side.",
+        "Names a real place or person as an example.",
+        "Mentions an argument for the other side.",
+        "Speaks from personal experience.",
+        "Ends with advice to the reader.",
+    ]
+    return _judged("essay", [f"Write one paragraph on this question: {text}" for text in questions], criteria)
+
+
+def _translations(data: Path) -> list[Task]:
+    sentences = [row["en"] for row in _rows(data / "ntrex/en_ja.jsonl") if 50 < len(row["en"]) < 110]
+    return [
+        Task(
+            f"translation-{n}",
+            f"Translate this into {language}: {sentence}",
+            [{"judge": f"Is written only in {language}."}, {"judge": "Has the whole meaning of the English."}],
+        )
+        for n, (sentence, language) in enumerate(zip(sentences[:TRANSLATIONS], cycle(LANGUAGES)), 1)
+    ]
+
+
+def load(data: Path, kind: str, split: str) -> list[Task]:
+    """Returns the tasks of a kind, "rules" or "judged". Every fourth is for "tune", and the rest for "report"."""
+    if kind == "judged":
+        sources, extra = [_replies(data), _essays(), _translations(data)], []
+    else:
+        ifeval = _ifeval(data)
+        sources, extra = [ifeval[:IFEVAL_ROWS], _commongen(data)], ifeval[IFEVAL_ROWS:][:IFEVAL_TUNING_ROWS]
+    tuning = split == "tune"
+    chosen = [task for tasks in sources for n, task in enumerate(tasks, 1) if (n % TUNE_EVERY == 0) == tuning]
+    return chosen + extra if tuning else chosen
+
+
+def spread(tasks: list[Task], most: int | None) -> list[Task]:
+    """Returns at most that many tasks, evenly spaced, so that a short run has easy and hard ones."""
+    if most is None or most >= len(tasks):
+        return tasks
+    return [tasks[n * len(tasks) // most] for n in range(most)]

@@ -1,0 +1,150 @@
+"""A proxy before llama-server that counts each run's tokens and time, and holds it to the budget.
+
+A run's base URL is /METHOD/TASK/v1. The nth call of every method on a task gets the same seed, so two
+methods that send the same request get the same reply. Replies are kept on disk, which makes a
+benchmark resumable; a kept reply is charged like a new one.
+"""
+
+import contextlib
+import hashlib
+import json
+import threading
+import time
+import urllib.error
+import urllib.request
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+FEWEST_REPLY_TOKENS = 16
+# Every other field of a request reaches the server.
+OVERRULED = {"model", "stream", "stream_options", "seed", "max_tokens", "max_completion_tokens"}
+
+
+@dataclass
+class Account:
+    calls: int = 0
+    tokens: int = 0
+    seconds: float = 0
+    cut_off: list[str] = field(default_factory=list)
+
+    def was_cut_off(self, answer: str) -> bool:
+        """Compares endings, since a method may trim or recase a reply."""
+        ending = answer.strip().lower()[-60:]
+        return bool(ending) and any(reply.strip().lower().endswith(ending) for reply in self.cut_off)
+
+
+class _SharedClock:
+    """Divides the server's time equally between the calls that are in flight."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._calls, self._share, self._read_at = 0, 0.0, time.monotonic()
+
+    def change(self, calls: int) -> float:
+        """Notes that calls begin or end, and returns the seconds so far of a call that was always in flight."""
+        with self._lock:
+            now = time.monotonic()
+            self._share += (now - self._read_at) / max(self._calls, 1)
+            self._calls, self._read_at = self._calls + calls, now
+            return self._share
+
+
+class Meter(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self, server: str, replies: Path, cap: int, budget: int | None = None) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.upstream, self.replies, self.cap, self.budget = server, replies, cap, budget
+        self.accounts: dict[tuple[str, str], Account] = defaultdict(Account)
+        self._clock = _SharedClock()
+        self._in_flight: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        replies.mkdir(parents=True, exist_ok=True)
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def url(self, method: str, task: str) -> str:
+        return f"http://127.0.0.1:{self.server_port}/{method}/{task}/v1"
+
+    def call(self, route: str, body: Json | None) -> Json:
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(f"{self.upstream}/{route}", data, {"Content-Type": "application/json"})
+        with urllib.request.urlopen(request) as response:
+            reply: Json = json.load(response)
+        return reply
+
+    def complete(self, method: str, task: str, asked: Json) -> tuple[int, Json]:
+        account = self.accounts[method, task]
+        body = {name: value for name, value in asked.items() if name not in OVERRULED and value is not None}
+        body["max_tokens"] = min(self.cap, asked.get("max_tokens") or self.cap)
+        if self.budget is not None:
+            room = self.budget - account.tokens - self._size(body["messages"])
+            if room < FEWEST_REPLY_TOKENS:
+                return 402, {"error": {"message": "the task's token budget is spent"}}
+            body["max_tokens"] = min(room, body["max_tokens"])
+        account.calls += 1
+        if body.get("temperature") != 0:
+            body["seed"] = zlib.crc32(f"{task}/{account.calls}".encode())
+        record = self._record(body)
+        reply = record["reply"]
+        account.tokens += reply["usage"]["total_tokens"]
+        account.seconds += record["seconds"]
+        if reply["choices"][0]["finish_reason"] == "length":
+            account.cut_off.append(reply["choices"][0]["message"]["content"])
+        return 200, reply
+
+    def _size(self, messages: list[Json]) -> int:
+        prompt = self.call("apply-template", {"messages": messages})["prompt"]
+        return len(self.call("tokenize", {"content": prompt, "parse_special": True})["tokens"])
+
+    def _record(self, body: Json) -> Json:
+        kept = self.replies / hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
+        with self._in_flight[kept.name]:
+            if not kept.exists():
+                record: Json = {"request": body}
+                with self._timing(record):
+                    record["reply"] = self.call("v1/chat/completions", body)
+                unfinished = kept.with_suffix(".part")
+                unfinished.write_text(json.dumps(record))
+                unfinished.replace(kept)
+            record = json.loads(kept.read_text())
+        return record
+
+    @contextlib.contextmanager
+    def _timing(self, record: Json) -> Iterator[None]:
+        started = self._clock.change(+1)
+        try:
+            yield
+        finally:
+            record["seconds"] = self._clock.change(-1) - started
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Meter
+
+    def do_POST(self) -> None:
+        _, method, task, route = self.path.split("/", 3)
+        size = int(self.headers.get("Content-Length", 0))
+        body = json.loads(self.rfile.read(size)) if size else None
+        try:
+            if body and route == "v1/chat/completions":
+                status, reply = self.server.complete(method, task, body)
+            else:
+                status, reply = 200, self.server.call(route, body)
+        except urllib.error.HTTPError as error:
+            status, reply = error.code, json.load(error)
+        data = json.dumps(reply).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    do_GET = do_POST
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
