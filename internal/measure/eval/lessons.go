@@ -73,7 +73,7 @@ func Lessons(
 }
 
 func (r *LessonReport) compare(without, with []hone.Result) {
-	var gained, lost int
+	var pairs stats.Pairs
 	for i, plain := range without {
 		if !runner.Settled(plain) || !runner.Settled(with[i]) {
 			r.Unscored++
@@ -82,19 +82,15 @@ func (r *LessonReport) compare(without, with []hone.Result) {
 		r.Cases++
 		r.Without.add(plain.Passed, plain.Usage)
 		r.With.add(with[i].Passed, with[i].Usage)
-		if with[i].Passed && !plain.Passed {
-			gained++
-		} else if plain.Passed && !with[i].Passed {
-			lost++
-		}
+		pairs.Add(plain.Passed, with[i].Passed)
 	}
 	r.Without.finish(r.Cases)
 	r.With.finish(r.Cases)
-	r.Gain = stats.Paired(gained, lost, r.Cases)
+	r.Gain = pairs.Difference()
 	finding := "made no clear difference"
-	if r.Gain.Low > 0 {
+	if pairs.Better() {
 		finding = "helped"
-	} else if r.Gain.High < 0 {
+	} else if pairs.Worse() {
 		finding = "did harm"
 	}
 	r.Conclusion = fmt.Sprintf("The lessons %s: %d of %d unseen cases passed with them, and %d without.", finding,

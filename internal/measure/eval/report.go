@@ -50,7 +50,7 @@ type Round struct {
 func newReport(spec string, outcomes []*outcome, unscored, lost int) Report {
 	r := Report{Spec: spec, Cases: len(outcomes), Unscored: unscored, LostSamples: lost, Rounds: []Round{}}
 	r.FirstDraft.Name, r.Resampling.Name, r.Loop.Name = "first draft", "resampling", "the loop"
-	var onlyLoop, onlyResampling int
+	var overFirst, overResampling stats.Pairs
 	for _, o := range outcomes {
 		for i, used := range o.rounds {
 			if i == len(r.Rounds) {
@@ -65,17 +65,14 @@ func newReport(spec string, outcomes []*outcome, unscored, lost int) Report {
 		if o.passedIn > 0 {
 			r.Rounds[o.passedIn-1].Gained++
 		}
-		if o.passedIn > 0 && !o.resampled {
-			onlyLoop++
-		} else if o.passedIn == 0 && o.resampled {
-			onlyResampling++
-		}
+		overFirst.Add(o.passedIn == 1, o.passedIn > 0)
+		overResampling.Add(o.resampled, o.passedIn > 0)
 	}
 	for _, m := range []*Method{&r.FirstDraft, &r.Resampling, &r.Loop} {
 		m.finish(r.Cases)
 	}
 	gain := r.Loop.Passed - r.FirstDraft.Passed
-	r.OverFirstDraft, r.OverResampling = stats.Paired(gain, 0, r.Cases), stats.Paired(onlyLoop, onlyResampling, r.Cases)
+	r.OverFirstDraft, r.OverResampling = overFirst.Difference(), overResampling.Difference()
 	passed := 0
 	for i := range r.Rounds {
 		passed += r.Rounds[i].Gained
@@ -84,7 +81,7 @@ func newReport(spec string, outcomes []*outcome, unscored, lost int) Report {
 			r.AllowRounds = i + 1
 		}
 	}
-	r.Conclusion = r.conclude()
+	r.Conclusion = r.conclude(overFirst, overResampling)
 	return r
 }
 
@@ -104,8 +101,8 @@ func (m *Method) finish(cases int) {
 	}
 }
 
-// conclude claims a gain only where its interval leaves out zero.
-func (r Report) conclude() string {
+// conclude claims a gain only where it is beyond chance.
+func (r Report) conclude(overFirst, overResampling stats.Pairs) string {
 	counts := fmt.Sprintf("%d of %s passed, against %d first drafts and %d by resampling on the same tokens",
 		r.Loop.Passed, report.Count(r.Cases, "case"), r.FirstDraft.Passed, r.Resampling.Passed)
 	allow := "allow " + report.Count(r.AllowRounds, "round")
@@ -117,15 +114,15 @@ func (r Report) conclude() string {
 			"run this again, and meanwhile %s.", counts, allow)
 	case r.FirstDraft.Passed == r.Cases:
 		return "The loop was not needed, since every first draft passed; allow 1 round, or 2 to be safe."
-	case r.OverResampling.High < 0:
+	case overResampling.Worse():
 		return fmt.Sprintf("The loop did not pay, since asking again did better (%s); "+
 			"set `strategy: fresh` and %s.", counts, allow)
 	case r.Loop.Passed == r.FirstDraft.Passed:
 		return fmt.Sprintf("The loop did not pay, since no later round passed (%s); allow 1 round, "+
 			"or change the rubric or the writer.", counts)
-	case r.OverResampling.Low > 0:
+	case overResampling.Better():
 		return fmt.Sprintf("The loop paid: %s; %s.", counts, allow)
-	case r.OverFirstDraft.Low > 0:
+	case overFirst.Better():
 		return fmt.Sprintf("More rounds paid, but the loop is not clearly better than asking again (%s); %s.",
 			counts, allow)
 	}

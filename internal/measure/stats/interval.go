@@ -44,13 +44,3 @@ func Rate(hits, total int) Estimate {
 	}
 	return e
 }
-
-// Paired returns how much more often one method passes than another on the
-// same cases, from the cases that only one of them passed. The interval is
-// Agresti and Min's.
-func Paired(onlyFirst, onlySecond, total int) Estimate {
-	n, gap := float64(total+2), float64(onlyFirst-onlySecond)
-	half := z95 * math.Sqrt(float64(onlyFirst+onlySecond+1)-gap*gap/n) / n
-	value := gap / float64(max(total, 1))
-	return Estimate{value, max(-1, min(value, gap/n-half)), min(1, max(value, gap/n+half))}
-}

@@ -1,0 +1,79 @@
+package stats
+
+import "math"
+
+// Pairs counts how two methods, A and B, fared on the same cases. The zero value is ready to use.
+type Pairs struct {
+	Both    int `json:"both"`
+	OnlyA   int `json:"only_a"`
+	OnlyB   int `json:"only_b"`
+	Neither int `json:"neither"`
+}
+
+// Add counts one case by whether each method passed it.
+func (p *Pairs) Add(a, b bool) {
+	switch {
+	case a && b:
+		p.Both++
+	case a:
+		p.OnlyA++
+	case b:
+		p.OnlyB++
+	default:
+		p.Neither++
+	}
+}
+
+// Cases returns the number of cases counted.
+func (p Pairs) Cases() int { return p.Both + p.OnlyA + p.OnlyB + p.Neither }
+
+// PassedA returns the number of cases that A passed.
+func (p Pairs) PassedA() int { return p.Both + p.OnlyA }
+
+// PassedB returns the number of cases that B passed.
+func (p Pairs) PassedB() int { return p.Both + p.OnlyB }
+
+// Difference returns B's pass rate less A's, with Agresti and Min's interval.
+func (p Pairs) Difference() Estimate {
+	n, gap := float64(p.Cases()+2), float64(p.OnlyB-p.OnlyA)
+	half := z95 * math.Sqrt(float64(p.OnlyA+p.OnlyB+1)-gap*gap/n) / n
+	value := gap / float64(max(p.Cases(), 1))
+	return Estimate{value, max(-1, min(value, gap/n-half)), min(1, max(value, gap/n+half))}
+}
+
+// Better reports whether B beats A beyond chance. The interval must leave out zero, and
+// since it is only approximate, an exact sign test must agree. So of two equal methods,
+// B is called better at most 5% of the time, however few the cases.
+func (p Pairs) Better() bool { return p.Difference().Low > 0 && signTest(p.OnlyB, p.OnlyA) <= 0.05 }
+
+// Worse reports whether A beats B beyond chance.
+func (p Pairs) Worse() bool { return Pairs{p.Both, p.OnlyB, p.OnlyA, p.Neither}.Better() }
+
+// signTest returns the chance of at least this many wins from a fair coin.
+func signTest(wins, losses int) float64 {
+	logFactorial := func(n int) float64 {
+		value, _ := math.Lgamma(float64(n + 1))
+		return value
+	}
+	n, chance := wins+losses, 0.0
+	for k := wins; k <= n; k++ {
+		chance += math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) - float64(n)*math.Ln2)
+	}
+	return chance
+}
+
+// CasesNeeded returns about how many cases would show a true difference of this size, which
+// must not be zero, if the methods go on disagreeing as often as they have.
+func (p Pairs) CasesNeeded(difference float64) int {
+	return CasesNeeded(difference, float64(p.OnlyA+p.OnlyB)/float64(max(p.Cases(), 1)))
+}
+
+// CasesNeeded returns about how many cases show a true difference four times in five, where
+// the methods disagree on the given share of cases. The formula is Connor's (1987).
+func CasesNeeded(difference, disagreement float64) int {
+	const z80, fewestForSignTest = 0.841621, 5
+	gap := math.Abs(difference)
+	disagreement = max(disagreement, gap)
+	root := (z95*math.Sqrt(disagreement) + z80*math.Sqrt(disagreement-gap*gap)) / gap
+	return max(fewestForSignTest, int(math.Ceil(root*root)))
+}
