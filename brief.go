@@ -24,6 +24,8 @@ type Brief struct {
 	History []llm.Message
 	Task    string
 	Context []Document
+	// Examples come before History.
+	Examples []Example
 	// Requirements are the criteria that the writer may see.
 	Requirements []string
 	// Draft is the text to revise. It is empty when writing afresh.
@@ -73,6 +75,7 @@ func (r *run) visible(i int) bool {
 
 func (r *run) brief(ctx context.Context, round Round) (Brief, error) {
 	b := Brief{Round: round.N, System: r.loop.System, History: r.loop.History, Task: r.loop.Task}
+	b.Examples = r.loop.Examples
 	request, _ := r.request()
 	b.Original, b.NoCleaning, b.fromLoop = r.loop.Draft, r.loop.NoCleaning, &request
 	for i, c := range r.rubric {

@@ -20,6 +20,8 @@ type Loop struct {
 	System  string
 	History []llm.Message
 	Context []Source
+	// Examples are shown to the writer alone, before History.
+	Examples []Example
 	// Draft, if set, is evaluated as the first round.
 	Draft  string
 	Rubric Rubric

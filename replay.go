@@ -28,6 +28,7 @@ type draftID struct {
 	History      []llm.Message
 	Context      []Document
 	Requirements []string
+	Examples     []Example `json:",omitempty"`
 }
 
 // replayCall returns the journal's reply to req, or else the step to record one as.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hone/hone/llm"
@@ -28,13 +27,13 @@ func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
 	stable, changing := b.prompt()
 	req := llm.Request{
 		System: w.system(b),
-		Messages: append(slices.Clip(b.History), llm.Message{
+		Messages: append(b.turns(), llm.Message{
 			Role: llm.User, Content: stable + changing, Stable: len(stable),
 		}),
 		Steering: b.Steering, MaxTokens: w.MaxTokens, Temperature: w.Temperature,
 	}
 	req.OnText = textObserver(ctx)
-	resp, err := ask(ctx, w.Model, req, &draftID{b.Round, b.System, b.Task, b.History, b.Context, b.Requirements})
+	resp, err := ask(ctx, w.Model, req, &draftID{b.Round, b.System, b.Task, b.History, b.Context, b.Requirements, b.Examples})
 	if err != nil {
 		return Draft{}, err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/source"
-	"github.com/hone/hone/internal/textio"
 )
 
 // ErrContext is wrapped by the error for a source of context that failed.
@@ -60,8 +59,7 @@ func (r *reader) contextEntry(n *yaml.Node) contextEntry {
 func (r *reader) fetch(e contextEntry) fetch {
 	switch f := e.fields; {
 	case f["file"] != nil:
-		path := r.path(f["file"])
-		return fetch{Name: f["file"].Value, do: func(context.Context) (string, error) { return textio.Read(path) }}
+		return r.contextFile(f["file"])
 	case f["command"] != nil:
 		c := r.command(f["command"], f["env"])
 		return fetch{Name: "command", do: func(ctx context.Context) (string, error) { return source.Command(ctx, c) }}
@@ -100,11 +98,12 @@ func (r *reader) command(line, env *yaml.Node) proc.Command {
 }
 
 // source fetches the entry, and adds its text to vars if it has a name.
-func (e contextEntry) source(ctx context.Context, vars map[string]string) (hone.Source, error) {
-	s := hone.Source{For: e.audience}
+func (s *Spec) source(ctx context.Context, e contextEntry, vars map[string]string) (hone.Source, error) {
+	fetched := hone.Source{For: e.audience}
 	earlier := maps.Clone(vars)
 	get := func(ctx context.Context, feedback string) (name, text string, err error) {
 		r := reader{origin: e.origin, vars: maps.Clone(earlier)}
+		r.trustedVars = []map[string]string{s.vars, s.trustedVars}
 		r.vars["feedback"] = feedback
 		f := r.fetch(e)
 		if r.err != nil {
@@ -117,17 +116,17 @@ func (e contextEntry) source(ctx context.Context, vars map[string]string) (hone.
 		return cmp.Or(e.as, f.Name), text, err
 	}
 	var err error
-	if s.Name, s.Text, err = get(ctx, ""); err != nil {
-		return s, err
+	if fetched.Name, fetched.Text, err = get(ctx, ""); err != nil {
+		return fetched, err
 	}
 	if e.as != "" {
-		vars[e.as] = strings.TrimSpace(s.Text)
+		vars[e.as] = strings.TrimSpace(fetched.Text)
 	}
 	if _, refreshes := noteVariables(e.node, true, map[string]bool{})["feedback"]; refreshes {
-		s.Refresh = func(ctx context.Context, feedback string) (string, error) {
+		fetched.Refresh = func(ctx context.Context, feedback string) (string, error) {
 			_, text, err := get(ctx, feedback)
 			return text, err
 		}
 	}
-	return s, nil
+	return fetched, nil
 }

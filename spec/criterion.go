@@ -9,7 +9,6 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
-	"github.com/hone/hone/internal/rubrics/expression"
 )
 
 // An entry is one criterion as it was written.
@@ -19,7 +18,9 @@ type entry struct {
 	id     string
 	kind   string
 	fields map[string]*yaml.Node
-	when   *expression.Expression
+	when   *condition
+	// included is the file that it was included from, or "".
+	included string
 	// by is the criterion's own judge, if it has one.
 	by *modelConfig
 	// fixed is the criterion, if no variable can change it.
@@ -48,9 +49,7 @@ func (r *reader) entry(n *yaml.Node) entry {
 		return e
 	}
 	e.id = strings.TrimSpace(r.raw(e.fields["id"]))
-	if when := e.fields["when"]; when != nil {
-		e.when = r.condition(when)
-	}
+	e.when, e.included = r.condition(e.fields["when"]), r.included
 	e.by = r.ownJudge(e.fields["by"])
 	r.dynamic = false
 	if c := r.criterion(e); !r.dynamic {
@@ -91,45 +90,6 @@ func (r *reader) kindOf(n *yaml.Node, fields map[string]*yaml.Node) string {
 		}
 	}
 	return named[0]
-}
-
-func (r *reader) condition(n *yaml.Node) *expression.Expression {
-	if placeholder.MatchString(r.raw(n)) {
-		r.fail(n, "in `when`, write a variable as vars.NAME")
-	}
-	when, err := expression.Compile(r.raw(n))
-	switch {
-	case err != nil:
-		r.fail(n, "when: %w", err)
-	case when.UsesDraft || when.UsesJSON:
-		r.fail(n, "`when` is settled before there is a draft, so it can read only vars")
-	}
-	return when
-}
-
-// bind returns the criterion for these variables, or nil if `when` is false.
-func (e entry) bind(vars map[string]string) (*hone.Criterion, error) {
-	r := reader{origin: e.origin, vars: vars}
-	if e.when != nil {
-		for _, name := range e.when.Vars {
-			r.value(e.fields["when"], name)
-		}
-		applies, _, err := e.when.Eval(expression.Input{Vars: expression.Vars(vars)})
-		if err != nil {
-			r.fail(e.fields["when"], "when: %w", err)
-		}
-		if r.err != nil || !applies {
-			return nil, r.err
-		}
-	}
-	var c hone.Criterion
-	if e.fixed != nil {
-		c = *e.fixed
-	} else {
-		c = r.criterion(e)
-	}
-	c.ID = e.id
-	return &c, r.err
 }
 
 func (r *reader) criterion(e entry) hone.Criterion {

@@ -188,7 +188,7 @@ func missingDownload(ctx context.Context, config *modelConfig) (string, error) {
 // fixedText returns what every prompt holds: the spec's own words and its files of context.
 func (s *Spec) fixedText(ctx context.Context, audience hone.Audience) string {
 	var text strings.Builder
-	for _, part := range []located{s.system, s.prompt} {
+	for _, part := range []located{s.system, s.guidance, s.prompt} {
 		if part.node != nil {
 			text.WriteString(part.node.Value)
 		}
@@ -197,7 +197,7 @@ func (s *Spec) fixedText(ctx context.Context, audience hone.Audience) string {
 		if e.fields["file"] == nil || e.audience != 0 && e.audience != audience {
 			continue
 		}
-		if source, err := e.source(ctx, s.withDefaults(nil)); err == nil { // Its name may need a variable.
+		if source, err := s.source(ctx, e, s.withDefaults(nil)); err == nil { // Its name may need a variable.
 			text.WriteString(source.Text)
 		}
 	}

@@ -52,15 +52,19 @@ func explainMissingField(object, value, field string) string {
 	return fmt.Sprintf("the list %s has none at %q; its first element is %[1]s.0", object, field)
 }
 
-// defaults reads `vars`. An object or a list is kept as JSON.
+// defaults reads `vars`.
 func (r *reader) defaults(n *yaml.Node) map[string]string {
 	values := map[string]string{}
 	for key, value := range r.pairs(n) {
-		if value.Kind == yaml.ScalarNode {
-			values[r.raw(key)] = value.Value
-		} else {
-			values[r.raw(key)] = string(r.jsonWith(value, r.raw))
-		}
+		values[r.raw(key)] = r.literal(value)
 	}
 	return values
+}
+
+// literal returns a value with no variable filled in. An object or a list is kept as JSON.
+func (r *reader) literal(n *yaml.Node) string {
+	if n.Kind == yaml.ScalarNode {
+		return n.Value
+	}
+	return string(r.jsonWith(n, r.raw))
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/hone/hone/internal/textio"
 )
 
-// Hash identifies the spec's text and every file that it reads: included
-// rubrics, schemas and context.
+// Hash identifies the spec's text and every file that it reads: bases, included
+// rubrics, schemas, context and examples.
 func (s *Spec) Hash() string {
 	sum := s.hash
 	for _, file := range s.dataFiles {
@@ -20,7 +20,7 @@ func (s *Spec) Hash() string {
 	return fmt.Sprintf("%.8x", sum)
 }
 
-// TextHash is Hash without the schemas and the context. The first release saved
+// TextHash is Hash without schemas, context and examples. The first release saved
 // its runs under it.
 func (s *Spec) TextHash() string { return fmt.Sprintf("%.8x", s.hash) }
 

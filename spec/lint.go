@@ -71,13 +71,13 @@ func (l *linter) bind(ctx context.Context) error {
 		if e.as == "" {
 			continue
 		}
-		if _, err := e.source(ctx, l.vars); err != nil && !errors.Is(err, errNoValue) {
+		if _, err := l.spec.source(ctx, e, l.vars); err != nil && !errors.Is(err, errNoValue) {
 			return err
 		}
 	}
 	for _, e := range l.spec.rubric {
 		l.entries[e.id] = e
-		switch c, err := e.bind(l.vars); {
+		switch c, err := l.spec.bind(e, l.vars); {
 		case errors.Is(err, errNoValue):
 			l.findings = append(l.findings, Finding{"warning", []string{e.id}, fmt.Sprintf("%v, so that %s can be linted", err, e.id)})
 		case err != nil:

@@ -50,16 +50,12 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 	started, limit := time.Now(), cmp.Or(s.limits.Time, hone.DefaultTime)
 	timed, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w: time (%s)", hone.ErrBudget, limit))
 	defer cancel()
-	for _, e := range s.context {
-		source, err := e.source(timed, vars)
-		if err != nil {
-			return nil, err
-		}
-		source.InTask = noteVariables(s.prompt.node, true, map[string]bool{})[e.as]
-		l.Context = append(l.Context, source)
+	var err error
+	if l.Context, err = s.fetchContext(timed, s.context, vars); err != nil {
+		return nil, err
 	}
 	for _, e := range s.rubric {
-		c, err := e.bind(vars)
+		c, err := s.bind(e, vars)
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +68,7 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 		return nil, errors.New("`when` leaves no criterion for these variables; add one that always applies")
 	}
 	task, taskErr := s.prompt.text(vars)
-	system, systemErr := s.system.text(vars)
+	system, systemErr := s.systemPrompt(vars)
 	if err := cmp.Or(taskErr, systemErr); err == nil {
 		l.Task, l.System = task, system // `complete` reads them too, but can do without.
 	} else if writes || slices.ContainsFunc(l.Rubric, s.readsPrompt) {
@@ -82,12 +78,41 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 		return nil, fmt.Errorf("%s: the prompt comes to nothing; give its variables a value",
 			s.prompt.at(s.prompt.node))
 	}
+	if writes {
+		if err := s.addExamples(timed, l, vars); err != nil {
+			return nil, err
+		}
+	}
 	l.Conflict, _ = check.ResolveContext(timed, l.Rubric)
 	l.Elapsed = time.Since(started)
 	if err := models.assign(ctx, s, l, writes); err != nil {
 		return nil, modelError{err}
 	}
 	return l, nil
+}
+
+// fetchContext fetches each source, and adds those that have a name to vars.
+func (s *Spec) fetchContext(ctx context.Context, entries []contextEntry, vars map[string]string) ([]hone.Source, error) {
+	var sources []hone.Source
+	for _, e := range entries {
+		source, err := s.source(ctx, e, vars)
+		if err != nil {
+			return nil, err
+		}
+		source.InTask = noteVariables(s.prompt.node, true, map[string]bool{})[e.as]
+		sources = append(sources, source)
+	}
+	return sources, nil
+}
+
+// systemPrompt returns `system`, followed by any `guidance`.
+func (s *Spec) systemPrompt(vars map[string]string) (string, error) {
+	system, systemErr := s.system.text(vars)
+	guidance, guidanceErr := s.guidance.text(vars)
+	if guidance != "" {
+		system = strings.TrimSpace(strings.TrimSpace(system) + "\n\n" + guidance)
+	}
+	return system, cmp.Or(systemErr, guidanceErr)
 }
 
 // withDefaults returns a new map, which is never nil.

@@ -31,6 +31,8 @@ type Overrides struct {
 	Strategy   hone.Strategy `json:"strategy,omitempty"`
 	NoSteering bool          `json:"no_steering,omitempty"`
 	NoCleaning bool          `json:"no_cleaning,omitempty"`
+	// TrustedVars are values of variables that may lead a path out of the spec's folder.
+	TrustedVars map[string]string `json:"trusted_vars,omitempty"`
 	// Dir is what paths and commands in the overrides are relative to.
 	Dir string `json:"dir,omitempty"`
 }
@@ -48,6 +50,9 @@ func (s *Spec) With(o Overrides) (*Spec, error) {
 	}
 	c.strategy, c.noSteering = cmp.Or(o.Strategy, s.strategy), o.NoSteering || s.noSteering
 	c.noCleaning = o.NoCleaning || s.noCleaning
+	if o.TrustedVars != nil {
+		c.trustedVars = o.TrustedVars
+	}
 	if o.Prompt != "" {
 		c.prompt = located{origin{name: "--prompt"}, scalar(o.Prompt)}
 	}

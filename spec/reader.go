@@ -42,6 +42,10 @@ type reader struct {
 	dynamic bool
 	// paths are those of the files that have been named.
 	paths []string
+	// included is the path of the file being read, if it was included.
+	included string
+	// trustedVars hold the values that come from no case or request.
+	trustedVars []map[string]string
 }
 
 func (r *reader) fail(n *yaml.Node, format string, args ...any) {
@@ -232,11 +236,16 @@ func (r *reader) path(n *yaml.Node) string {
 	if path == "" || placeholder.MatchString(path) {
 		r.fail(n, "expected a path, without variables")
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(r.dir, path)
-	}
+	path = r.resolve(path)
 	r.paths = append(r.paths, path)
 	return path
+}
+
+func (o origin) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(o.dir, path)
 }
 
 // commandLine returns a command, which no variable's value may enter.

@@ -25,10 +25,12 @@ func (s *Spec) addRubric(r *reader, list *yaml.Node, including []string) {
 			return
 		}
 		if file := lookup(item, "include"); file != nil {
-			if len(item.Content) > 2 {
-				r.fail(item, "`include` takes no other keys; set them in the included file")
+			for key := range r.pairs(item) {
+				if key.Value != "include" && key.Value != "when" {
+					r.fail(item, "`include` takes no other keys but `when`; set them in the included file")
+				}
 			}
-			s.include(r, file, including)
+			s.include(r, file, r.condition(lookup(item, "when")), including)
 			continue
 		}
 		s.warnOfCutText(r.origin, item)
@@ -38,11 +40,12 @@ func (s *Spec) addRubric(r *reader, list *yaml.Node, including []string) {
 	}
 }
 
-func (s *Spec) include(r *reader, file *yaml.Node, including []string) {
+func (s *Spec) include(r *reader, file *yaml.Node, when *condition, including []string) {
 	path := r.path(file)
 	if slices.Contains(including, path) {
 		r.fail(file, "%s includes itself; remove this line", path)
 	}
+	s.noteInclusion(path, inclusion{r.included, when})
 	if r.err != nil || slices.Contains(s.files, path) {
 		return
 	}
@@ -52,7 +55,7 @@ func (s *Spec) include(r *reader, file *yaml.Node, including []string) {
 		return
 	}
 	s.note(path, text)
-	inner := &reader{origin: origin{name: path, dir: filepath.Dir(path)}}
+	inner := &reader{origin: origin{name: path, dir: filepath.Dir(path)}, included: path}
 	var list *yaml.Node
 	if ext := strings.ToLower(filepath.Ext(path)); ext == ".md" || ext == ".markdown" {
 		list = s.readGuide(path, text)

@@ -8,7 +8,9 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,16 +28,24 @@ var Schema string
 // A Spec is a valid spec. It does not change, and is safe for concurrent use.
 // The zero Spec is empty and can be filled in by [Spec.With].
 type Spec struct {
-	name  string
+	name string
+	// dir is the folder of the spec's own file.
+	dir   string
 	files []string
 	hash  [sha256.Size]byte
 
 	dataFiles []dataFile
-	hooks     Hooks
+	// inclusions holds, for each included file, the lines that include it.
+	inclusions map[string][]inclusion
+	// trustedVars are [Overrides.TrustedVars].
+	trustedVars map[string]string
+	hooks       Hooks
 	// warnings are about text that was read, but perhaps not as it was meant.
 	warnings []string
 
 	prompt, system located
+	guidance       located
+	examples       []*exampleSet
 	vars           map[string]string
 	rubric         []entry
 	context        []contextEntry
@@ -61,10 +71,10 @@ type located struct {
 var specKeys = []string{
 	"name", "prompt", "system", "vars", "rubric", "pass", "context",
 	"writer", "judge", "escalate", "limits", "strategy", "steer", "extract", "lessons", "not_passed", "$schema",
-	"clean", "allow_repeats",
+	"clean", "allow_repeats", "extends", "guidance", "examples",
 }
 
-// Load reads a spec file and the files that it includes. Errors start with
+// Load reads a spec file and the files that it extends or includes. Errors start with
 // "file:line:".
 func Load(path string) (*Spec, error) {
 	text, err := textio.Read(path)
@@ -76,6 +86,15 @@ func Load(path string) (*Spec, error) {
 
 // Parse is Load for a text that is, or would be, the file at path.
 func Parse(path, text string) (*Spec, error) {
+	s, err := parse(path, text, nil)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.finish()
+}
+
+// parse reads a spec over its base. extending holds the files that extend it.
+func parse(path, text string, extending []string) (*Spec, error) {
 	r := &reader{origin: origin{name: path, dir: filepath.Dir(path)}}
 	root, err := parseYAML(r.origin, text)
 	if err != nil {
@@ -85,38 +104,91 @@ func Parse(path, text string) (*Spec, error) {
 		return nil, fmt.Errorf("%s: a spec has keys such as `prompt:` and `rubric:`; "+
 			"`hone init` writes one to start from", r.at(root))
 	}
-	f := r.fields(root, specKeys...)
-	s := &Spec{
-		name:         cmp.Or(r.raw(f["name"]), strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
-		prompt:       located{r.origin, f["prompt"]},
-		system:       located{r.origin, f["system"]},
-		vars:         r.defaults(f["vars"]),
-		pass:         r.constant(f["pass"]).number(f["pass"], positive, 100),
-		limits:       r.constant(f["limits"]).limits(f["limits"]),
-		strategy:     hone.Strategy(r.constant(f["strategy"]).choice(f["strategy"], "auto", "revise", "fresh")),
-		noSteering:   f["steer"] != nil && !r.constant(f["steer"]).flag(f["steer"]),
-		noCleaning:   f["clean"] != nil && !r.constant(f["clean"]).flag(f["clean"]),
-		allowRepeats: r.constant(f["allow_repeats"]).flag(f["allow_repeats"]),
-		extractCode:  r.constant(f["extract"]).choice(f["extract"], "code") != "",
-		lessons:      f["lessons"] != nil && r.constant(f["lessons"]).flag(f["lessons"]),
-		withholds:    r.constant(f["not_passed"]).choice(f["not_passed"], "return", "error") == "error",
-		writer:       r.model(f["writer"]),
-		judge:        r.model(f["judge"]),
-		escalate:     r.model(f["escalate"]),
+	f, own := r.fields(root, specKeys...), filepath.Clean(path)
+	s := r.base(f["extends"], append(slices.Clip(extending), own))
+	s.name = cmp.Or(r.raw(f["name"]), strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	s.dir = r.dir
+	inherited := s.files
+	s.files = nil
+	s.note(own, text)
+	s.files = append(s.files, inherited...)
+
+	for key, value := range r.pairs(root) {
+		s.set(r, key.Value, value)
 	}
-	r.raw(f["prompt"])
-	r.raw(f["system"])
-	s.warnOfCutText(r.origin, f["prompt"], f["system"], f["vars"], f["context"])
-	for _, item := range items(f["context"]) {
-		s.context = append(s.context, r.contextEntry(item))
+	s.warnOfCutText(r.origin, f["prompt"], f["system"], f["guidance"], f["vars"], f["context"], f["examples"])
+	if s.extendRubric(r, f["rubric"], []string{own}); f["examples"] != nil && r.err == nil {
+		s.examples = nil
+		variables := s.Variables()
+		for _, item := range items(f["examples"]) {
+			s.examples = append(s.examples, r.exampleSet(item, maps.Keys(variables)))
+		}
 	}
-	s.note(filepath.Clean(path), text)
-	s.addRubric(r, f["rubric"], []string{filepath.Clean(path)})
 	if r.err != nil {
 		return nil, r.err
 	}
-	s.noteDataFiles(s.rubric, s.context)
 	return s, s.nameCriteria()
+}
+
+// set reads one of a spec's keys. The rubric and the examples are read after all of these.
+func (s *Spec) set(r *reader, key string, n *yaml.Node) {
+	switch key {
+	case "prompt":
+		s.prompt = r.template(n)
+	case "system":
+		s.system = r.template(n)
+	case "guidance":
+		s.guidance = r.template(n)
+	case "vars":
+		s.vars = r.defaults(n)
+	case "context":
+		var added []contextEntry
+		for _, item := range items(n) {
+			added = append(added, r.contextEntry(item))
+		}
+		s.context = replaceOrAdd(s.context, added, func(e contextEntry) string { return e.as })
+	case "writer":
+		s.writer = r.model(n)
+	case "judge":
+		s.judge = r.model(n)
+	case "escalate":
+		s.escalate = r.model(n)
+	case "pass":
+		s.pass = r.constant(n).number(n, positive, 100)
+	case "limits":
+		s.limits = r.constant(n).limits(n)
+	case "strategy":
+		s.strategy = hone.Strategy(r.constant(n).choice(n, "auto", "revise", "fresh"))
+	case "steer":
+		s.noSteering = !r.constant(n).flag(n)
+	case "clean":
+		s.noCleaning = !r.constant(n).flag(n)
+	case "allow_repeats":
+		s.allowRepeats = r.constant(n).flag(n)
+	case "extract":
+		s.extractCode = r.constant(n).choice(n, "code") != ""
+	case "lessons":
+		s.lessons = r.constant(n).flag(n)
+	case "not_passed":
+		s.withholds = r.constant(n).choice(n, "return", "error") == "error"
+	}
+}
+
+func (r *reader) template(n *yaml.Node) located {
+	r.raw(n)
+	return located{r.origin, n}
+}
+
+// finish completes a spec to which nothing more will be added.
+func (s *Spec) finish() error {
+	s.dataFiles = nil
+	s.noteDataFiles(s.rubric, s.context)
+	for _, set := range s.examples {
+		if set.path != "" {
+			s.dataFiles = append(s.dataFiles, dataFile{set.path, sumOf(set.path)})
+		}
+	}
+	return cmp.Or(s.nameCriteria(), s.checkExamples())
 }
 
 // constant returns r, having failed if n holds a variable. Variables can come

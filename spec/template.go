@@ -106,11 +106,16 @@ func noteVariables(n *yaml.Node, needed bool, into map[string]bool) map[string]b
 // Variables returns the names that the spec refers to. A name maps to true if
 // every loop needs to be given a value for it.
 func (s *Spec) Variables() map[string]bool {
-	names := map[string]bool{}
-	noteVariables(s.prompt.node, true, names)
-	noteVariables(s.system.node, true, names)
+	names := s.writerVariables()
 	for _, e := range s.rubric {
-		noteVariables(e.node, e.when == nil, names)
+		noteVariables(e.node, s.alwaysApplies(e), names)
+	}
+	for _, lines := range s.inclusions {
+		for _, by := range lines {
+			if by.when != nil {
+				noteVariables(by.when.node, false, names)
+			}
+		}
 	}
 	for _, e := range s.context {
 		own := noteVariables(e.node, true, map[string]bool{})
@@ -130,10 +135,18 @@ func (s *Spec) Variables() map[string]bool {
 	return names
 }
 
+// writerVariables returns those of the prompt, the system prompt and the guidance.
+func (s *Spec) writerVariables() map[string]bool {
+	names := map[string]bool{}
+	for _, text := range []located{s.prompt, s.system, s.guidance} {
+		noteVariables(text.node, true, names)
+	}
+	return names
+}
+
 // PromptUses reports whether a variable's value reaches the writer's prompt.
 func (s *Spec) PromptUses(name string) bool {
-	for used, needed := range noteVariables(s.prompt.node, true,
-		noteVariables(s.system.node, true, map[string]bool{})) {
+	for used, needed := range s.writerVariables() {
 		if needed && isOrIsIn(used, name) {
 			return true
 		}

@@ -24,8 +24,10 @@ var (
 // the spec's own, such as {{ text | trim }}. It would reach the model unfilled.
 func (s *Spec) CheckTemplates(variables iter.Seq[string]) error {
 	c := templateCheck{spec: s, variables: variables}
-	err := cmp.Or(c.tags(s.prompt.origin, s.prompt.node), c.tags(s.system.origin, s.system.node),
-		c.fields(s.prompt), c.fields(s.system))
+	var err error
+	for _, text := range []located{s.prompt, s.system, s.guidance} {
+		err = cmp.Or(err, c.tags(text.origin, text.node), c.fields(text))
+	}
 	for _, e := range s.rubric {
 		err = cmp.Or(err, c.tags(e.origin, e.node))
 	}

@@ -85,6 +85,16 @@ func (f *specFlags) load(path string) (runner.Recipe, map[string]string, error) 
 		return runner.Recipe{}, nil, err
 	}
 	recipe, err := runner.Load(path, f.Overrides)
+	if err != nil {
+		return recipe, nil, err
+	}
+	// Whoever types the command may name any file. The saved run keeps only the values that do.
+	typed := f.Overrides
+	typed.TrustedVars = maps.Clone(vars)
+	maps.DeleteFunc(typed.TrustedVars, func(name, _ string) bool { return !recipe.Spec.PathUses(name) })
+	if len(typed.TrustedVars) > 0 {
+		recipe, err = runner.Load(path, typed)
+	}
 	return recipe, vars, err
 }
 
