@@ -42,10 +42,10 @@ func (a *app) evalCommand() *cobra.Command {
 			if report.Cases == 0 {
 				a.status = exitNoDraft
 			}
-			if err := a.print(report, func() { a.printEval(report) }); err != nil || html == "" {
+			if err := a.print(report, func() { a.out.Page(report.Page()) }); err != nil || html == "" {
 				return err
 			}
-			return textio.WriteAtomic(html, 0o644, report.WriteHTML)
+			return textio.WriteAtomic(html, 0o644, report.Page().WriteHTML)
 		},
 	}
 	a.addLoop(cmd, &f.specFlags)
@@ -72,15 +72,4 @@ func (a *app) evalLessons(ctx context.Context, b batch.Batch, source *cases.Sour
 			report.Unscored)
 		a.out.Line(term.Bold.Sprintf("%s", report.Conclusion))
 	})
-}
-
-func (a *app) printEval(r eval.Report) {
-	a.out.Table(r.MethodTable())
-	a.out.Linef("")
-	a.out.Table(r.RoundTable())
-	a.out.Linef("")
-	for _, note := range r.Notes() {
-		a.out.Linef("%s", note)
-	}
-	a.out.Line(term.Bold.Sprintf("\n%s", r.Conclusion))
 }

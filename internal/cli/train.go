@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/report/html"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/internal/train"
@@ -146,7 +144,7 @@ func (a *app) finishTraining(r train.Result, htmlPath string) error {
 	if err != nil || htmlPath == "" {
 		return err
 	}
-	return textio.WriteAtomic(htmlPath, 0o644, func(w io.Writer) error { return html.Write(w, r.Page()) })
+	return textio.WriteAtomic(htmlPath, 0o644, r.Page().WriteHTML)
 }
 
 func (a *app) printTraining(r train.Result) {

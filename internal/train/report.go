@@ -7,7 +7,7 @@ import (
 
 	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/report/html"
+	"github.com/hone/hone/internal/report/page"
 )
 
 func (s *Score) String() string {
@@ -72,8 +72,8 @@ func (r Result) Conclusion() string {
 }
 
 // Page returns the report, with each split's curve.
-func (r Result) Page() html.Page {
-	chart := &html.Chart{Target: r.Target / 100, Lines: []html.Line{{Name: practiceSplit}, {Name: validationSplit}, {Name: retentionSplit}}}
+func (r Result) Page() page.Page {
+	chart := &page.Chart{Target: r.Target / 100, Lines: []page.Line{{Name: practiceSplit}, {Name: validationSplit}, {Name: retentionSplit}}}
 	for _, round := range r.withBase() {
 		chart.Labels = append(chart.Labels, round.Title())
 		for i, score := range []*Score{round.Practice, round.Validation, round.Retention} {
@@ -84,22 +84,22 @@ func (r Result) Page() html.Page {
 			chart.Lines[i].Rates = append(chart.Lines[i].Rates, rate)
 		}
 	}
-	sections := []html.Section{
+	sections := []page.Section{
 		{Title: "Each split by round", Chart: chart, Table: r.RoundTable(), Notes: append([]string{r.Method()}, r.Warnings...)},
 	}
 	if r.Test != nil {
-		bars := []html.Bar{html.RateBar(r.Rounds[r.BestRound-1].Title(), r.Test.PassRate)}
+		bars := []page.Bar{page.RateBar(r.Rounds[r.BestRound-1].Title(), r.Test.PassRate)}
 		for _, c := range r.Controls {
-			bars = append(bars, html.RateBar(c.Name, c.Test.PassRate))
+			bars = append(bars, page.RateBar(c.Name, c.Test.PassRate))
 		}
-		sections = append(sections, html.Section{Title: "The sealed test", Bars: bars, Table: r.TestTable()})
+		sections = append(sections, page.Section{Title: "The sealed test", Bars: bars, Table: r.TestTable()})
 	}
 	if len(r.Wrong) > 0 {
 		wrong := [][]string{{"Split", "Prompt", "Answer", "The adapter said"}}
 		for _, m := range r.Wrong {
 			wrong = append(wrong, []string{m.Split, m.Prompt, m.Answer, m.Output})
 		}
-		sections = append(sections, html.Section{Title: "Still wrong", Table: wrong, Prose: true})
+		sections = append(sections, page.Section{Title: "Still wrong", Table: wrong, Prose: true})
 	}
-	return html.Page{Title: "Training " + r.Name, Lead: r.Conclusion(), Sections: sections}
+	return page.Page{Title: "Training " + r.Name, Lead: r.Conclusion(), Sections: sections}
 }

@@ -94,10 +94,7 @@ func (p *Printer) Status(text string) {
 	if !p.Live {
 		return
 	}
-	width, _, err := term.GetSize(int(p.file.Fd()))
-	if err != nil || width < 2 {
-		width = 80
-	}
+	width := p.width(80)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.write(p.clear() + p.render(Span{Dim, report.Clip(text, width-1)}))
@@ -111,7 +108,7 @@ func (p *Printer) Settle() {
 	p.write(p.clear())
 }
 
-// Table prints rows in columns. The first row is the header.
+// Table prints rows in columns. The first row is the header, and may be empty.
 func (p *Printer) Table(rows [][]string) {
 	var table strings.Builder
 	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
@@ -125,7 +122,9 @@ func (p *Printer) Table(rows [][]string) {
 	_ = columns.Flush()
 	style := Bold
 	for line := range strings.Lines(table.String()) {
-		p.Line(Span{style, strings.TrimRight(line, " \n")})
+		if line != "\n" {
+			p.Line(Span{style, strings.TrimRight(line, " \n")})
+		}
 		style = Plain
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/report/html"
+	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/train"
 )
@@ -17,7 +17,7 @@ func (s site) specs(*http.Request) (view, error) {
 
 func (s site) stats(r *http.Request) (view, error) {
 	const newest = 5000
-	report := html.Page{Title: r.PathValue("name"), Lead: "No run of it has ended yet."}
+	report := page.Page{Title: r.PathValue("name"), Lead: "No run of it has ended yet."}
 	summaries, err := s.Runner.Stats(r.Context(), store.Filter{Spec: report.Title, Limit: newest})
 	if len(summaries) > 0 {
 		report = statsPage(summaries[0])
@@ -27,11 +27,11 @@ func (s site) stats(r *http.Request) (view, error) {
 	return view{"report", report.Title, "/specs", report}, err
 }
 
-func statsPage(s stats.Summary) html.Page {
-	bar := func(label string, n, of int) html.Bar {
-		return html.Bar{Label: label, Text: fmt.Sprintf("%d of %d", n, of), Share: float64(n) / float64(of)}
+func statsPage(s stats.Summary) page.Page {
+	bar := func(label string, n, of int) page.Bar {
+		return page.Bar{Label: label, Text: fmt.Sprintf("%d of %d", n, of), Share: float64(n) / float64(of)}
 	}
-	ends, rounds, criteria := html.Section{Title: "Why runs stopped", Notes: s.Warnings}, html.Section{Title: "Rounds per run"}, html.Section{Title: "Drafts that failed each criterion"}
+	ends, rounds, criteria := page.Section{Title: "Why runs stopped", Notes: s.Warnings}, page.Section{Title: "Rounds per run"}, page.Section{Title: "Drafts that failed each criterion"}
 	for _, stop := range s.CommonEndings() {
 		ends.Bars = append(ends.Bars, bar(stop, s.Endings[stop], s.Runs))
 	}
@@ -46,7 +46,7 @@ func statsPage(s stats.Summary) html.Page {
 	for _, trade := range s.Trades {
 		criteria.Notes = append(criteria.Notes, trade.String())
 	}
-	return html.Page{Title: s.Spec, Lead: s.Headline(), Sections: []html.Section{ends, rounds, criteria}}
+	return page.Page{Title: s.Spec, Lead: s.Headline(), Sections: []page.Section{ends, rounds, criteria}}
 }
 
 func (s site) trainings(*http.Request) (view, error) {

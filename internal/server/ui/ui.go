@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/report/html"
+	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/internal/server"
 )
 
@@ -36,14 +36,14 @@ type view struct {
 
 // Register adds the pages to mux.
 func Register(mux *http.ServeMux, h *server.Host, home string) {
-	s := site{h, home, template.Must(html.Templates().Funcs(template.FuncMap{
+	s := site{h, home, template.Must(page.Templates().Funcs(template.FuncMap{
 		"cost": report.Cost, "count": report.Count, "usage": report.Usage, "verdict": report.Verdict, "move": report.Move, "segment": url.PathEscape,
 		"when": func(t time.Time) string { return t.Format("2 Jan 15:04:05") },
 	}).ParseFS(files, "templates/*.html"))}
 	mux.Handle("GET /static/", http.FileServerFS(files))
 	mux.HandleFunc("GET /static/page.css", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/css")
-		_, _ = io.WriteString(w, html.Style)
+		_, _ = io.WriteString(w, page.Style)
 	})
 	for pattern, show := range map[string]func(*http.Request) (view, error){
 		"/{$}": s.runs, "/runs/{id}": s.run, "/specs": s.specs, "/specs/{name}": s.stats,
@@ -73,17 +73,17 @@ func (s site) render(w http.ResponseWriter, v view, failure error) {
 		status = server.Status(failure)
 		v = view{Template: "error", Title: http.StatusText(status), Data: failure.Error()}
 	}
-	var page bytes.Buffer
+	var body bytes.Buffer
 	for _, part := range []struct {
 		name string
 		data any
 	}{{"top", v}, {v.Template, v.Data}, {"bottom", nil}} {
-		if err := s.templates.ExecuteTemplate(&page, part.name, part.data); err != nil {
+		if err := s.templates.ExecuteTemplate(&body, part.name, part.data); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = page.WriteTo(w) // the browser may have gone
+	_, _ = body.WriteTo(w) // the browser may have gone
 }
