@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/llm"
 )
@@ -94,16 +95,16 @@ func (t *training) paraphrase(ctx context.Context, it item, fix example) ([]exam
 		return nil, blame(hone.StopWriterError, err)
 	}
 	var made []example
-	reply, seen := fix.Messages[len(fix.Messages)-1].Content, map[string]bool{"": true, promptKey(it.prompt()): true}
+	reply, seen := fix.Messages[len(fix.Messages)-1].Content, map[string]bool{"": true, gate.Key(it.prompt()): true}
 	for line := range strings.Lines(resp.Text) {
 		prompt := strings.TrimSpace(listMark.ReplaceAllString(line, ""))
 		leaks := mentions(prompt, it.answer()) && !mentions(it.prompt(), it.answer())
-		if len(made) == t.Paraphrases || seen[promptKey(prompt)] || strings.HasSuffix(prompt, ":") ||
+		if len(made) == t.Paraphrases || seen[gate.Key(prompt)] || strings.HasSuffix(prompt, ":") ||
 			t.seal.isNear(prompt) || leaks {
 			continue
 		}
 		reworded := item{Vars: maps.Clone(it.Vars), Rubric: it.Rubric, where: it.where}
-		reworded.Vars["prompt"], seen[promptKey(prompt)] = prompt, true
+		reworded.Vars["prompt"], seen[gate.Key(prompt)] = prompt, true
 		if why, err := t.fault(ctx, practiceSplit, reworded, reply); err != nil {
 			return nil, err
 		} else if why == "" {
@@ -117,7 +118,7 @@ var listMark = regexp.MustCompile(`^\s*(?:[-*•]|\d+[.)])\s+|</?question>`)
 
 // mentions reports whether text holds the words of phrase.
 func mentions(text, phrase string) bool {
-	return strings.Contains(" "+promptKey(text)+" ", " "+promptKey(phrase)+" ")
+	return strings.Contains(" "+gate.Key(text)+" ", " "+gate.Key(phrase)+" ")
 }
 
 // withCorrections returns the rows so far with those of one more round, which

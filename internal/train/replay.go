@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/llm"
 )
 
@@ -57,11 +58,11 @@ func (s *student) replay(ctx context.Context) ([]example, error) {
 	}
 	var keys []string
 	for _, it := range s.splits[retentionSplit] {
-		keys = append(keys, " "+promptKey(it.answer())+" ")
+		keys = append(keys, " "+gate.Key(it.answer())+" ")
 	}
 	var rows []example
 	for i, it := range items {
-		text := " " + promptKey(it.prompt()+" "+replies[i]) + " "
+		text := " " + gate.Key(it.prompt()+" "+replies[i]) + " "
 		if replies[i] != "" && !slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(text, key) }) {
 			rows = append(rows, example{
 				Messages: chat(s.System, it.prompt(), replies[i]), Kind: "replay", Parent: it.where,

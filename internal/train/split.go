@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/learn/gate"
 )
 
 // The ways in which a dataset is split.
@@ -27,15 +29,15 @@ func split(items []item, holdOut string) (splits map[string][]item, how string, 
 	splits, groups := map[string][]item{}, map[string][]item{}
 	open, groupOf := map[string]item{}, groupNames(items)
 	for _, it := range items {
-		twin, repeated := open[promptKey(it.prompt())]
+		twin, repeated := open[gate.Key(it.prompt())]
 		switch {
 		case it.split != "":
 			splits[it.split] = append(splits[it.split], it)
-		case repeated && promptKey(twin.answer()) != promptKey(it.answer()):
+		case repeated && gate.Key(twin.answer()) != gate.Key(it.answer()):
 			return nil, "", fmt.Errorf("%s has the prompt of %s and another answer; keep one", it.where, twin.where)
 		case !repeated:
-			open[promptKey(it.prompt())] = it
-			name := digest(cmp.Or(groupOf(it), promptKey(it.prompt())))
+			open[gate.Key(it.prompt())] = it
+			name := digest(cmp.Or(groupOf(it), gate.Key(it.prompt())))
 			groups[name] = append(groups[name], it)
 		}
 	}
@@ -81,7 +83,7 @@ func groupNames(items []item) func(item) string {
 func holdOutFor(groups map[string][]item) string {
 	facts, others := 0, 0
 	for _, group := range groups {
-		differs := func(it item) bool { return promptKey(it.answer()) != promptKey(group[0].answer()) }
+		differs := func(it item) bool { return gate.Key(it.answer()) != gate.Key(group[0].answer()) }
 		if len(group) > 1 && !slices.ContainsFunc(group, differs) {
 			facts += len(group)
 		} else {

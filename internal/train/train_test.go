@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/testkit/fakeapi"
 	"github.com/hone/hone/spec"
@@ -62,7 +63,7 @@ func TestDuplicatePrompts(t *testing.T) {
 		{"Round 1.5", "Round 1 5"}:                   false,
 		{"首都はどこ？", "首都はどこ"}:                          true,
 	} {
-		if (promptKey(pair[0]) == promptKey(pair[1])) != same {
+		if (gate.Key(pair[0]) == gate.Key(pair[1])) != same {
 			t.Errorf("%q: want same = %v", pair, same)
 		}
 	}

@@ -1,0 +1,126 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func ofText(text string) Traits { return Traits{Text: text} }
+
+func partsOf[C comparable](s Splits[C]) map[C]Part {
+	found := map[C]Part{}
+	for part, cases := range map[Part][]C{Train: s.Train, Validation: s.Validation, Sealed: s.Sealed} {
+		for _, c := range cases {
+			found[c] = part
+		}
+	}
+	return found
+}
+
+func tickets(n int) []string {
+	var all []string
+	for i := range n {
+		all = append(all, fmt.Sprintf("Hello, my order %d has still not arrived and I want my money back.", 100+i))
+	}
+	return all
+}
+
+func TestACaseKeepsItsPartWhateverIsAdded(t *testing.T) {
+	sentences := rapid.SliceOfN(rapid.StringMatching(`([a-f]{2} ){1,9}`), 0, 60)
+	rapid.Check(t, func(t *rapid.T) {
+		first, added := sentences.Draw(t, "first"), sentences.Draw(t, "added")
+		before := Split(first, ofText)
+		reordered := Split(rapid.Permutation(first).Draw(t, "reordered"), ofText)
+		if !slices.Equal(before.Sealed, reordered.Sealed) || !slices.Equal(before.Train, reordered.Train) {
+			t.Fatalf("the order of the cases matters: %v, %v", before, reordered)
+		}
+		after := partsOf(Split(slices.Concat(added, first), ofText))
+		for c, part := range partsOf(before) {
+			if now, kept := after[c]; kept && now != part {
+				t.Fatalf("%q went from part %d to %d", c, part, now)
+			}
+		}
+	})
+}
+
+func TestDuplicatesNeverStraddleAndAreScoredOnce(t *testing.T) {
+	variants := []func(string) string{
+		strings.ToUpper,
+		func(s string) string { return "  " + strings.ReplaceAll(s, " ", ",\u00a0") + "?!" },
+		func(s string) string { return s + " thanks" },
+		func(s string) string { return "Ticket 77: " + s },
+	}
+	type row struct {
+		original int
+		text     string
+		part     Part
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		var rows []row
+		for i := range 30 {
+			words := rapid.SliceOfNDistinct(rapid.StringMatching(`[a-z]{3}`), 9, 14, rapid.ID).Draw(t, "words")
+			text := strings.Join(words, fmt.Sprintf("%c%c ", 'a'+i/10, 'a'+i%10))
+			given := rapid.SampledFrom([]Part{0, 0, Train, Validation, Sealed})
+			vary := rapid.SampledFrom(variants).Draw(t, "variant")
+			rows = append(rows, row{i, text, given.Draw(t, "part")}, row{i, vary(text), given.Draw(t, "part")})
+		}
+		seen := map[int]Part{}
+		for r, part := range partsOf(Split(rows, func(r row) Traits { return Traits{Text: r.text, Part: r.part} })) {
+			if other, both := seen[r.original]; both && (part != Train || other != Train) {
+				t.Fatalf("%q is in part %d, and its twin in part %d", r.text, part, other)
+			}
+			seen[r.original] = part
+		}
+		if len(seen) != 30 {
+			t.Fatalf("only %d of 30 different cases are left", len(seen))
+		}
+	})
+}
+
+func TestNearDuplicatesWithoutSpaces(t *testing.T) {
+	rows := []Traits{
+		{Text: "注文した商品がまだ届いていません。配送状況を教えてください", Part: Sealed},
+		{Text: "注文した商品がまだ届いていません。配送状況を教えてくださいませ", Part: Train},
+		{Text: "カードの暗証番号を忘れました", Part: Train},
+	}
+	if s := Split(rows, func(t Traits) Traits { return t }); !slices.Equal(s.Train, rows[2:]) {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestATemplateFilledInDifferentlyGivesDifferentCases(t *testing.T) {
+	c := Split(tickets(1000), ofText).Counts()
+	if c.Duplicates > 0 || c.Train < 300 || c.Validation < 200 || c.Sealed < 350 {
+		t.Errorf("got %v", c)
+	}
+}
+
+func TestAGroupStaysTogether(t *testing.T) {
+	group := func(text string) string { return text[16:18] }
+	s := Split(tickets(200), func(text string) Traits { return Traits{Text: text, Group: group(text)} })
+	groups := map[string]Part{}
+	for text, part := range partsOf(s) {
+		if other, seen := groups[group(text)]; seen && other != part {
+			t.Fatalf("group %s is in two parts", group(text))
+		}
+		groups[group(text)] = part
+	}
+	if len(groups) != 20 || s.Enough() != nil {
+		t.Errorf("%d groups gave %v", len(groups), s.Counts())
+	}
+}
+
+func TestTooFewCases(t *testing.T) {
+	for _, cases := range [][]string{nil, tickets(10), slices.Repeat(tickets(5), 40)} {
+		if err := Split(cases, ofText).Enough(); err == nil || !strings.Contains(err.Error(), "about 40") {
+			t.Errorf("%d cases: got %v", len(cases), err)
+		}
+	}
+	if err := Split(tickets(40), ofText).Enough(); err != nil {
+		t.Error(err)
+	}
+}
