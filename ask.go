@@ -29,15 +29,24 @@ func ask(ctx context.Context, model llm.Model, req llm.Request, draft *draftID) 
 	// A judge asks again with more room by itself, unless the model's own cap forbids.
 	atOwnCap := req.MaxTokens == info.MaxTokens && req.TopTokens == 0
 	a.needsAnswer = s.phaseKind() == writing || s.phaseKind() == judging && atOwnCap
-	c, step, err := s.replayCall(info.Name, req, draft)
+	c, step, err := s.recall(ctx, info, req, draft, a.mayGrow)
 	if err != nil {
 		return llm.Response{}, err
 	}
 	replayed := c != nil
 	if !replayed {
 		var made call
-		made, err = perform(ctx, step, func() (call, error) { return a.run(ctx, req) })
-		c = &made
+		started := time.Now()
+		made, err = perform(ctx, &step, func() (call, error) {
+			made, err := a.run(ctx, req)
+			if !a.reusable(req) {
+				step.ReplyKey = ""
+			}
+			return made, err
+		})
+		if c = &made; err != nil && ctx.Err() != nil {
+			a.monitor.unanswered.Store(int64(time.Since(started)))
+		}
 	}
 	s.phase.count(replayed)
 	if err == nil && s.phase != nil {

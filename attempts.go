@@ -21,7 +21,9 @@ type attempts struct {
 	mayGrow bool
 	// needsAnswer makes a reply that is all thinking an error.
 	needsAnswer bool
-	call        call
+	// deniedRoom says that the try with more room failed.
+	deniedRoom bool
+	call       call
 }
 
 func (s scope) newAttempts(model llm.Model) *attempts {
@@ -54,6 +56,7 @@ func (a *attempts) run(ctx context.Context, req llm.Request) (call, error) {
 		if err = a.untilAccepted(ctx, req, tooFew*3/2); err == nil {
 			a.monitor.room.Store(a.call.Model, req.MaxTokens)
 		} else if ctx.Err() == nil && !onlyThought(a.call.Response) {
+			a.deniedRoom = true
 			return a.call, nil // The reply that was cut off is better than none.
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
 
@@ -12,7 +13,8 @@ import (
 )
 
 // A Journal keeps the finished steps of one run. Its methods are never called
-// concurrently through one [WithJournal].
+// concurrently through one [WithJournal]. If it also has a method Len() int, which
+// returns zero, no call is looked up in it.
 type Journal interface {
 	// Lookup returns the step that was recorded under key.
 	Lookup(key string) (Step, bool)
@@ -25,6 +27,9 @@ type Step struct {
 	// Key is the same whenever a run comes to the same step.
 	Key  string `json:"key"`
 	Kind string `json:"kind"`
+	// ReplyKey is the same whenever any run makes the same request of the same model.
+	// It is empty for a step that a [Cache] must not give to another run.
+	ReplyKey string `json:"-"`
 	// Model names the model that replied, if the step is a call.
 	Model string `json:"model,omitempty"`
 	// Branch is empty for the run's own steps. See [WithBranch].
@@ -41,6 +46,9 @@ type Step struct {
 func WithJournal(ctx context.Context, j Journal) context.Context {
 	s := scopeOf(ctx)
 	s.recorder, s.branch = &recorder{journal: j, taken: map[string]int{}}, ""
+	if sized, ok := j.(interface{ Len() int }); ok {
+		s.recorder.empty = sized.Len() == 0
+	}
 	return s.attach(ctx)
 }
 
@@ -62,7 +70,7 @@ func WithBranch(ctx context.Context, name string) context.Context {
 func Effect[T any](ctx context.Context, kind string, input any, do func() (T, error)) (T, error) {
 	s := scopeOf(ctx)
 	if s.recorder == nil {
-		return perform(ctx, Step{}, do)
+		return perform(ctx, &Step{}, do)
 	}
 	var out T
 	data, err := json.Marshal(input)
@@ -71,7 +79,7 @@ func Effect[T any](ctx context.Context, kind string, input any, do func() (T, er
 	}
 	key, done, found := s.recorder.next(stepName(s.branch, kind, data))
 	if !found {
-		return perform(ctx, Step{Key: key, Kind: kind, Input: data}, do)
+		return perform(ctx, &Step{Key: key, Kind: kind, Input: data}, do)
 	}
 	s.ledger.chargeReplayed(llm.Usage{}, done.duration())
 	err = json.Unmarshal(done.Output, &out)
@@ -90,8 +98,8 @@ func stepName(branch, kind string, identity []byte) string {
 
 func (s Step) duration() time.Duration { return time.Duration(s.Seconds * float64(time.Second)) }
 
-// perform calls do and records its result as step.
-func perform[T any](ctx context.Context, step Step, do func() (T, error)) (out T, err error) {
+// perform calls do and records its result as step, which do may still change.
+func perform[T any](ctx context.Context, step *Step, do func() (T, error)) (out T, err error) {
 	s := scopeOf(ctx)
 	if ctx.Err() != nil {
 		return out, context.Cause(ctx)
@@ -103,17 +111,23 @@ func perform[T any](ctx context.Context, step Step, do func() (T, error)) (out T
 	if out, err = do(); err != nil {
 		return out, err
 	}
-	step.Branch, step.Round, step.Seconds = s.branch, s.round, time.Since(started).Seconds()
+	step.Seconds = time.Since(started).Seconds()
 	if step.Output, err = json.Marshal(out); err != nil {
 		return out, err
 	}
-	if err := s.recorder.record(context.WithoutCancel(ctx), step); err != nil {
-		if s.phase == nil {
-			return out, err
-		}
-		s.phase.abort(err) // Keep what was paid for, and spend no more.
+	return out, s.record(ctx, *step)
+}
+
+// record adds a step to the journal. Within a run, a failure stops the run and is not
+// returned, so that what was paid for is kept and no more is spent.
+func (s scope) record(ctx context.Context, step Step) error {
+	step.Branch, step.Round = s.branch, s.round
+	err := s.recorder.record(context.WithoutCancel(ctx), step)
+	if err == nil || s.phase == nil {
+		return err
 	}
-	return out, nil
+	s.phase.abort(err)
+	return nil
 }
 
 // A recorder is one pass over a journal. A nil recorder has none.
@@ -122,17 +136,36 @@ type recorder struct {
 	journal Journal
 	// taken counts the steps of each name that this pass has come to.
 	taken map[string]int
+	empty bool
 	err   error
 }
 
-// next returns the key of the next step with this name, and the step if it is recorded.
-func (rec *recorder) next(name string) (key string, step Step, found bool) {
+// number returns the key of the next step with this name.
+func (rec *recorder) number(name string) string {
 	rec.mu.Lock()
 	defer rec.mu.Unlock()
 	rec.taken[name]++
-	key = fmt.Sprintf("%s/%d", name, rec.taken[name])
+	return name + "/" + strconv.Itoa(rec.taken[name])
+}
+
+// next is number, and also returns the step if it is recorded.
+func (rec *recorder) next(name string) (key string, step Step, found bool) {
+	key = rec.number(name)
+	rec.mu.Lock()
+	defer rec.mu.Unlock()
 	step, found = rec.journal.Lookup(key)
 	return key, step, found
+}
+
+// fail notes that the journal cannot be read, unless that is only because ctx has ended.
+func (rec *recorder) fail(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	rec.mu.Lock()
+	defer rec.mu.Unlock()
+	rec.err = err
+	return err
 }
 
 func (rec *recorder) record(ctx context.Context, step Step) error {

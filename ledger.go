@@ -27,6 +27,8 @@ type Ledger struct {
 
 	// These are guarded by tree.mu.
 	usage llm.Usage
+	// reused is for the replies that came from a Cache.
+	reused llm.Usage
 	// spent differs from usage in that one unpriced call does not void the cost.
 	spent, reserved amount
 	inFlight        int
@@ -100,6 +102,14 @@ func (l *Ledger) callUsage() llm.Usage {
 	return l.usage
 }
 
+// Reused returns what the replies that came from a [Cache] took when they were new.
+// Its Calls is their number.
+func (l *Ledger) Reused() llm.Usage {
+	l.tree.mu.Lock()
+	defer l.tree.mu.Unlock()
+	return l.reused
+}
+
 // Exhausted reports whether l's limit on tokens or cost has stopped a call.
 func (l *Ledger) Exhausted() bool {
 	l.tree.mu.Lock()
@@ -140,6 +150,38 @@ func (l *Ledger) chargeReplayed(u llm.Usage, took time.Duration) {
 			l.replayedTime += took
 		}
 	}
+}
+
+// noteReused counts a reply from a Cache. l may be nil.
+func (l *Ledger) noteReused(u llm.Usage) {
+	if l == nil {
+		return
+	}
+	l.tree.mu.Lock()
+	defer l.tree.mu.Unlock()
+	for ; l != nil; l = l.parent {
+		l.reused = l.reused.Add(u)
+	}
+}
+
+// allows reports whether a call that took so much fits the limits of the runs that l is
+// part of. l may be nil.
+func (l *Ledger) allows(u llm.Usage, took time.Duration) bool {
+	if l == nil {
+		return true
+	}
+	l.tree.mu.Lock()
+	defer l.tree.mu.Unlock()
+	for ; l != nil; l = l.parent {
+		limits, after := l.limits, l.spent.plus(amountOf(u))
+		over := limits.Tokens > 0 && after.tokens > float64(limits.Tokens) ||
+			limits.Cost > 0 && after.cost > limits.Cost ||
+			limits.Time > 0 && time.Since(l.started)+l.replayedTime+took > limits.Time
+		if over && !l.shared() {
+			return false
+		}
+	}
+	return true
 }
 
 // A limitError says which limit of which ledger was reached.

@@ -31,51 +31,78 @@ type draftID struct {
 	Examples     []Example `json:",omitempty"`
 }
 
-// replayCall returns the journal's reply to req, or else the step to record one as.
-// A draft is replayed whichever model wrote it, and any other reply only to its own model.
-func (s scope) replayCall(model string, req llm.Request, draft *draftID) (*call, Step, error) {
+// recall returns the journal's or the cache's reply to req, or else the step to record
+// one as.
+func (s scope) recall(
+	ctx context.Context, model llm.Info, req llm.Request, draft *draftID, mayGrow bool,
+) (*call, Step, error) {
 	if s.recorder == nil {
 		return nil, Step{}, nil
 	}
-	kind := string(s.phaseKind())
 	input, err := json.Marshal(req)
 	if err != nil {
 		return nil, Step{}, err
 	}
-	anyModel := s.phaseKind() == writing
-	identity := fmt.Appendf(nil, "%s\n%s", model, input)
-	if draft != nil {
-		identity, _ = json.Marshal(draft) // It holds only text.
-	} else if anyModel {
-		identity = append([]byte("\n"), input...)
+	step := Step{
+		Kind: string(s.phaseKind()), Model: model.Name, Input: input,
+		ReplyKey: s.replyKey(model, input, mayGrow),
 	}
+	c, err := s.replayCall(&step, req, draft)
+	if c == nil && err == nil {
+		c, err = s.reuseCall(ctx, step)
+	}
+	return c, step, err
+}
 
-	// The first release named a call by its request alone. The store also files
-	// its drafts by round, since prompts have been reworded since.
-	released := bytes.Replace(input, []byte(`\n\n`+textAlone), nil, 1)
-	names := []string{stepName("", kind, released), stepName(s.branch, kind, identity)}
-	if draft != nil && s.branch == "" {
-		names = append([]string{fmt.Sprint("draft/", draft.Round)}, names...)
+// replayCall returns the journal's reply to req, or else gives step its key. A draft is
+// replayed whichever model wrote it, and any other reply only to its own model.
+func (s scope) replayCall(step *Step, req llm.Request, draft *draftID) (*call, error) {
+	anyModel := s.phaseKind() == writing
+	var identity []byte
+	switch {
+	case draft != nil:
+		identity, _ = json.Marshal(draft) // It holds only text.
+	case anyModel:
+		identity = fmt.Appendf(nil, "\n%s", step.Input)
+	default:
+		identity = fmt.Appendf(nil, "%s\n%s", step.Model, step.Input)
 	}
-	var key string
-	for _, name := range names {
+	name := stepName(s.branch, step.Kind, identity)
+	if s.recorder.empty {
+		step.Key = s.recorder.number(name)
+		return nil, nil
+	}
+	for _, name := range append(s.releasedNames(*step, draft), name) {
 		for {
-			var done Step
-			var found bool
-			if key, done, found = s.recorder.next(name); !found {
+			key, done, found := s.recorder.next(name)
+			if step.Key = key; !found {
 				break
 			}
 			var c call
 			if err := json.Unmarshal(done.Output, &c); err != nil {
-				return nil, Step{}, err
+				return nil, err
 			}
-			s.ledger.chargeReplayed(c.total(), done.duration())
-			if (anyModel || c.Model == model) && worthReplaying(c, done, req) {
-				return &c, Step{}, nil
+			if (anyModel || c.Model == step.Model) && worthReplaying(c, done, req) {
+				s.chargeCall(c, done)
+				return &c, nil
+			}
+			if _, isCache := s.recorder.journal.(Cache); !isCache {
+				s.chargeCall(c, done) // The run paid for it all the same.
 			}
 		}
 	}
-	return nil, Step{Key: key, Kind: kind, Model: model, Input: input}, nil
+	return nil, nil
+}
+
+// releasedNames returns the names that a call of the first release may have. That named
+// a call by its request alone. The store also files its drafts by round, since prompts
+// have been reworded since.
+func (s scope) releasedNames(step Step, draft *draftID) (names []string) {
+	if draft != nil && s.branch == "" {
+		names = append(names, fmt.Sprint("draft/", draft.Round))
+	}
+	request := bytes.Replace(step.Input, []byte(`\n\n`+textAlone), nil, 1)
+	return append(names, stepName("", step.Kind, request))
 }
 
 // worthReplaying is false for a refusal, and for a reply that was cut off at a

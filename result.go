@@ -19,6 +19,8 @@ type Result struct {
 	Criteria []Verdict `json:"criteria"`
 	Rounds   []Round   `json:"rounds"`
 	Usage    llm.Usage `json:"usage"`
+	// Reused is the part of Usage that came from a [Cache], and so was not paid for again.
+	Reused llm.Usage `json:"reused,omitzero"`
 	// Branch is the Git branch that holds a coding run's best attempt.
 	Branch string `json:"branch,omitempty"`
 	// Error says what failed, or which limit was reached.
@@ -103,6 +105,8 @@ const (
 	// CauseWriter and CauseContext, a source that could not be fetched, go with StopWriterError.
 	CauseWriter  Cause = "writer"
 	CauseContext Cause = "context"
+	// CauseRefusal goes with StopWriterError for a model that refused the task.
+	CauseRefusal Cause = "refusal"
 	// CauseSetup goes with StopWriterError for a queued run that could not be started.
 	CauseSetup Cause = "setup"
 	// CauseJudge and CauseCheck, a check that could not decide, go with StopJudgeError.
@@ -110,6 +114,8 @@ const (
 	CauseCheck Cause = "check"
 	// CauseLimit is one of the run's own Limits.
 	CauseLimit Cause = "limit"
+	// CauseTimeout is the run's time limit, most of which went on one call that never ended.
+	CauseTimeout Cause = "timeout"
 	// CauseOuterLimit is a limit set around the run, such as a batch's.
 	CauseOuterLimit Cause = "outer_limit"
 	// CauseDraft goes with StopMaxRounds for a text that was only evaluated, and failed.

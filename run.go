@@ -138,6 +138,9 @@ func (r *run) halt(ctx context.Context, err error) decision {
 		return decision{stop: StopInterrupted}
 	case errors.Is(err, ErrBudget):
 		if reached, ok := errors.AsType[*limitError](err); ok && reached.ledger == r.ledger {
+			if time.Duration(r.unanswered.Load()) > r.ledger.limits.Time/2 {
+				return r.outOfBudget(err, CauseTimeout)
+			}
 			return r.outOfBudget(err, CauseLimit)
 		}
 		return r.outOfBudget(err, CauseOuterLimit)
@@ -149,6 +152,9 @@ func (r *run) halt(ctx context.Context, err error) decision {
 	d := decision{stop: StopJudgeError, cause: failed.cause, detail: err.Error()}
 	if failed.cause == CauseWriter || failed.cause == CauseContext {
 		d.stop = StopWriterError
+	}
+	if errors.Is(err, errRefused) {
+		d.cause = CauseRefusal
 	}
 	return d
 }
@@ -163,6 +169,7 @@ func (r *run) finish(ctx context.Context, d decision) (Result, error) {
 	result := Result{
 		ID: r.loop.ID, Stop: d.stop, Cause: d.cause, Passed: d.stop == StopPassed, Conflict: d.conflict,
 		Error: d.detail, Criteria: []Verdict{}, Rounds: append([]Round{}, r.rounds...), Usage: r.ledger.Usage(),
+		Reused: r.ledger.Reused(),
 	}
 	if len(r.rounds) > 0 {
 		best := r.rounds[r.best(len(r.rounds))]

@@ -82,6 +82,8 @@ type monitor struct {
 	// omitted maps a model's name to the omission that its server needs, and room
 	// to the cap that its replies have needed.
 	omitted, room sync.Map
+	// unanswered is the time.Duration for which a call had waited when it was given up.
+	unanswered atomic.Int64
 
 	emitting sync.Mutex
 	onEvent  func(Event)

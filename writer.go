@@ -19,6 +19,8 @@ type ModelWriter struct {
 	Temperature *float64
 }
 
+var errRefused = errors.New("refused the task; reword it or use another model")
+
 // Info describes the model.
 func (w ModelWriter) Info() llm.Info { return w.Model.Info() }
 
@@ -38,7 +40,7 @@ func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
 		return Draft{}, err
 	}
 	if resp.Finish == llm.Refused {
-		return Draft{}, errors.New(w.Info().Name + " refused the task; reword it or use another model")
+		return Draft{}, fmt.Errorf("%s %w", w.Info().Name, errRefused)
 	}
 	draft := w.draftOf(resp.Text, b)
 	draft.CutOff, draft.maxTokens = resp.Finish == llm.CutOff, resp.Cap

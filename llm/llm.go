@@ -20,6 +20,9 @@ type Model interface {
 // Info is what is known about a model without calling it.
 type Info struct {
 	Name string
+	// Fingerprint differs between models of one Name that may reply differently, such as
+	// on two servers or at two temperatures. A cache keeps their replies apart.
+	Fingerprint string
 	// Price is nil when it is unknown.
 	Price *Price
 	// Room is the usual cap on a reply, in tokens.

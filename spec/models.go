@@ -184,6 +184,7 @@ func (m *Models) open(config *modelConfig, variable string) (opened, *modelConfi
 	if server, ok := model.Model.(llm.Describer); ok {
 		model.describe = server.Describe
 	}
+	model.Model = fingerprinted{model.Model, config.fingerprint()}
 	if m.Note != nil {
 		model.Model = noting{model.Model, m.Note}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"strconv"
 	"strings"
 
 	"github.com/hone/hone"
@@ -28,7 +27,7 @@ type Batch struct {
 	Jobs int
 	// Ledger counts and limits the calls of all runs.
 	Ledger *hone.Ledger
-	// Pass tells apart several passes over the same cases in one series.
+	// Pass asks for new replies: only batches with the same Pass reuse each other's.
 	Pass    int
 	Lessons runner.Lessons
 }
@@ -41,8 +40,8 @@ type Row struct {
 	hone.Result
 
 	Case cases.Case `json:"-"`
-	// Reused is set if an earlier process had finished it.
-	Reused bool `json:"-"`
+	// faulty is set if the case itself kept it from being run.
+	faulty bool
 }
 
 // ErrOutage is wrapped by the error of a batch that gave up on a part that keeps failing.
@@ -54,6 +53,8 @@ const giveUpAfter = 10
 // outages says what failed, for each cause that counts towards giveUpAfter.
 var outages = map[hone.Cause]string{
 	hone.CauseWriter:  "the writer failed",
+	hone.CauseRefusal: "the writer refused",
+	hone.CauseTimeout: "a model did not answer in time",
 	hone.CauseJudge:   "the judge failed",
 	hone.CauseCheck:   "a check could not run",
 	hone.CauseContext: "the context could not be fetched",
@@ -67,6 +68,7 @@ func (b Batch) Run(ctx context.Context, all iter.Seq2[cases.Case, error], emit f
 	defer release()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	defer b.Series.EndPass()
 	failed := 0
 	return pool.Run(ctx, b.Jobs, all, b.runCase, func(row *Row) error {
 		what, isOutage := outages[row.Cause]
@@ -91,29 +93,25 @@ func (b Batch) runCase(ctx context.Context, c cases.Case) (*Row, error) {
 	}
 	if c.Err != nil {
 		row.Error = fmt.Sprintf("%s: %v", c.Where, strings.TrimPrefix(c.Err.Error(), c.Where+" "))
+		row.faulty = true
 		return row, nil //nolint:nilerr // the row carries the error
 	}
 	if b.Kind == store.Check && c.IsFile {
 		job.Draft = c.Vars["input"]
 	}
-	place := strconv.Itoa(b.Pass) + "/" + strconv.Itoa(c.Number)
-	if result, ok := b.Series.Settled(ctx, place, job); ok {
-		row.Result, row.Reused = result, true
-		return row, nil
-	}
-	if b.Ledger.Exhausted() {
+	if b.Ledger.Exhausted() && !b.Series.MayReuse() {
 		row.Stop, row.Cause = hone.StopBudget, hone.CauseOuterLimit
 		row.Error = "the batch's budget ran out before this case"
 		return row, nil
 	}
-	result, err := b.Series.Run(ctx, place, job)
+	result, err := b.Series.Run(ctx, runner.Place{Pass: b.Pass, Repeat: c.Repeat, Number: c.Number}, job)
 	switch {
 	case ctx.Err() != nil && !runner.Settled(result):
 		return nil, context.Cause(ctx)
 	case errors.Is(err, store.ErrFailed), errors.Is(err, store.ErrRunning), errors.Is(err, spec.ErrModel):
 		return nil, err
 	case err != nil:
-		row.Error = fmt.Sprintf("%s: %v", c.Where, err)
+		row.Error, row.faulty = fmt.Sprintf("%s: %v", c.Where, err), !errors.Is(err, spec.ErrContext)
 	default:
 		row.Result = result
 	}

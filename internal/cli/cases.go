@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,7 @@ type caseFlags struct {
 	totalTokens int
 	totalCost   float64
 	fresh       bool
+	cache       bool
 }
 
 const mostJobs = 10_000
@@ -46,6 +48,7 @@ func (f *caseFlags) addCases(cmd *cobra.Command) {
 		"the most tokens for all runs together, `N`")
 	cmd.Flags().Var(positive(&f.totalCost, parseDollars), "total-cost", "the most US `DOLLARS` for all runs together")
 	cmd.Flags().BoolVar(&f.fresh, "fresh", false, "start over, even if this command was left unfinished")
+	cmd.Flags().BoolVar(&f.cache, "cache", false, "reuse any saved reply to the same request from the same model")
 }
 
 // openCases readies a batch over the cases in args[1]. columns are those that
@@ -58,6 +61,9 @@ func (a *app) openCases(
 	if f.jobs > mostJobs {
 		return b, nil, fmt.Errorf("--jobs is at most %d", mostJobs)
 	}
+	if f.cache && a.noSave {
+		return b, nil, errors.New("--cache takes replies from the saved runs; leave out --no-save")
+	}
 	// With few runs in flight the live heap is a few MB, and the collector's
 	// default pace would have it run dozens of times a second.
 	const fewJobs = 100
@@ -68,7 +74,7 @@ func (a *app) openCases(
 	if b.Recipe, b.Vars, err = a.loadSpec(&f.specFlags, args[0]); err != nil {
 		return b, nil, err
 	}
-	options := cases.Options{Variables: b.Recipe.Spec.Variables()}
+	options := cases.Options{Variables: b.Recipe.Spec.Variables(), ReadsAnyColumn: b.Recipe.Spec.ReadsAnyVariable()}
 	for name := range options.Variables {
 		// A check reads the prompt only for a judge, so each row must tell.
 		if _, given := spec.Value(b.Vars, name); given || kind == store.Check {
@@ -94,10 +100,14 @@ func (a *app) openCases(
 		return b, nil, err
 	}
 	path, _ := filepath.Abs(args[1]) // This needs only the working folder, which load has already read.
-	b.Series, err = a.runner.Begin(cmd.Context(), b.Recipe, func(recipe runner.Recipe) any {
-		recipe.Overrides.Dir = ""
+	identity := func(hash string) any {
+		recipe := b.Recipe
+		recipe.Hash, recipe.Overrides.Dir = hash, ""
 		return []any{cmd.Name(), kind, recipe, path, environmentModels()}
-	}, f.fresh)
+	}
+	b.Series, err = a.runner.Begin(cmd.Context(), runner.SeriesOptions{
+		Identity: identity(""), ReleasedIdentity: identity(b.Recipe.ReleasedHash), Cache: f.cache, Fresh: f.fresh,
+	})
 	return b, source, err
 }
 
@@ -153,9 +163,9 @@ func (m *meter) add(row batch.Row) {
 // endCases closes a series that has nothing left to do, and else says how to
 // go on with it.
 func (a *app) endCases(ctx context.Context, b batch.Batch, tally batch.Tally, failure error) error {
-	if tally.Reused > 0 {
-		a.notef("Reused %s that this command had finished before; --fresh starts over.",
-			report.Count(tally.Reused, "run"))
+	// The ledger also has the calls outside any run, but none of those that workers made.
+	if saved := cmp.Or(b.Ledger.Reused(), tally.Saved); saved.Calls > 0 {
+		a.notef("%s", describeReuse(saved, tally))
 	}
 	if b.Ledger.Exhausted() {
 		a.notes.Linef("The budget for all runs ran out.")
@@ -163,13 +173,31 @@ func (a *app) endCases(ctx context.Context, b batch.Batch, tally batch.Tally, fa
 	if errors.Is(failure, batch.ErrOutage) {
 		a.status = exitNoDraft
 	}
-	if failure == nil && tally.Unsettled == 0 && !b.Ledger.Exhausted() {
+	// Bad and refused rows get one more try. They must not keep the others' replies in use for ever.
+	finished := tally.Unsettled == 0 || b.Series.Resumed() && tally.Stuck()
+	if failure == nil && finished && !b.Ledger.Exhausted() {
 		return b.Series.End()
 	}
 	if a.runner.Store != nil && (tally.Rows > 0 || ctx.Err() != nil) {
 		a.notef("The same command goes on from here, and repeats no finished call.")
 	}
 	return failure
+}
+
+func describeReuse(saved llm.Usage, tally batch.Tally) string {
+	worth := report.Count(saved.Tokens(), "token")
+	if saved.Cost() > 0 {
+		worth += ", " + report.Cost(saved.CostUSD)
+	}
+	return fmt.Sprintf("Reused %s (%s); %d of %s needed no call. Checks and context ran anew; --fresh asks again.",
+		countReplies(saved.Calls), worth, tally.Reused, report.Count(tally.Rows, "run"))
+}
+
+func countReplies(n int) string {
+	if n == 1 {
+		return "1 reply"
+	}
+	return fmt.Sprintf("%d replies", n)
 }
 
 // environmentModels returns what picks the models that a spec does not name.

@@ -93,25 +93,42 @@ func (a *app) resumeCommand() *cobra.Command {
 
 func (a *app) removeRunsCommand() *cobra.Command {
 	var age time.Duration
+	var cache bool
 	cmd := &cobra.Command{
-		Use: "rm [RUN...]", Aliases: []string{"prune"}, Short: "Remove runs, by id or by age",
-		Example: "  hone runs rm last\n  hone runs rm --older-than 30d",
+		Use: "rm [RUN...]", Aliases: []string{"prune"}, Short: "Remove runs, by id or by age, or clear the cache",
+		Long:    "Remove runs. The replies that --cache reuses are those of the saved runs, and go with them.",
+		Example: "  hone runs rm last\n  hone runs rm --older-than 30d\n  hone runs rm --cache",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			removed, err := a.removeRuns(cmd.Context(), args, age)
+			if len(args) > 0 && age > 0 || len(args) == 0 && age == 0 && !cache {
+				return errors.New("give either the runs to remove, or --older-than, or --cache")
+			}
+			var result struct {
+				Removed   int `json:"removed"`
+				Forgotten int `json:"forgotten_replies,omitempty"`
+			}
+			var err error
+			if result.Removed, err = a.removeRuns(cmd.Context(), args, age); err == nil && cache {
+				result.Forgotten, err = a.runner.Store.ForgetReplies()
+			}
 			if err != nil {
 				return err
 			}
-			return a.print(map[string]int{"removed": removed}, func() { a.out.Linef("Removed %s.", report.Count(removed, "run")) })
+			return a.print(result, func() {
+				if len(args) > 0 || age > 0 {
+					a.out.Linef("Removed %s.", report.Count(result.Removed, "run"))
+				}
+				if cache {
+					a.out.Linef("Cleared the cache, which held %s.", countReplies(result.Forgotten))
+				}
+			})
 		},
 	}
 	cmd.Flags().Var(positive(&age, parseDuration), "older-than", "remove every run older than this `TIME`, such as 30d")
+	cmd.Flags().BoolVar(&cache, "cache", false, "keep the runs, but let no batch reuse their replies")
 	return cmd
 }
 
 func (a *app) removeRuns(ctx context.Context, names []string, age time.Duration) (int, error) {
-	if (len(names) == 0) == (age == 0) {
-		return 0, errors.New("give either the runs to remove, or --older-than")
-	}
 	if age > 0 {
 		return a.runner.Store.Prune(ctx, time.Now().Add(-age))
 	}

@@ -24,6 +24,8 @@ type Job struct {
 	Input
 	OnEvent func(hone.Event)
 	Lessons Lessons
+	// Reuse is set by a [Series].
+	Reuse store.Reuse
 	// Build, if set, makes the loop in place of the recipe's spec.
 	Build func(context.Context) (*hone.Loop, error)
 	// Repository is what a coding run changes.
@@ -137,6 +139,7 @@ func (in Input) Under(defaults map[string]string) Input {
 type request struct {
 	Recipe
 	Input
+	Reuse store.Reuse `json:"reuse,omitzero"`
 }
 
 // RequestOf returns the spec file and the input that a saved run was given.
@@ -165,6 +168,6 @@ func (job Job) run() store.Run {
 
 func (job Job) request() json.RawMessage {
 	job.Overrides = job.Overrides.WithoutSecrets()
-	data, _ := json.Marshal(request{job.Recipe, job.Input}) // it holds only texts and finite numbers
+	data, _ := json.Marshal(request{job.Recipe, job.Input, job.Reuse}) // it holds only texts and finite numbers
 	return data
 }

@@ -78,7 +78,7 @@ func (rn *Runner) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 	if job.Repository != nil {
 		result.Branch = job.Repository.Branch(result)
 	}
-	if err != nil || rn.Store == nil || !Settled(result) {
+	if err != nil || rn.Store == nil || !Settled(result) || WhollyReused(result) {
 		return result, err
 	}
 	c := store.Correction{

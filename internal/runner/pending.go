@@ -53,6 +53,7 @@ func (rn *Runner) Adopt(ctx context.Context, run store.Run, recipe Recipe) (Work
 	}
 	journal, err := rn.Store.Claim(ctx, run)
 	job := Job{ID: run.ID, Kind: run.Kind, Recipe: recipe.For(run.Kind), Input: saved.Input, Pending: true}
+	job.Reuse = saved.Reuse
 	return func(ctx context.Context) (hone.Result, error) { return rn.execute(ctx, job, journal) }, err
 }
 

@@ -90,7 +90,10 @@ func (rn *Runner) Resume(
 		return hone.Result{}, fmt.Errorf("%s has changed since run %s began, or a file that it reads has; "+
 			"put it back, or start anew with `hone run`", cmp.Or(saved.Path, "the rubric"), run.ID)
 	}
-	return rn.replay(ctx, run, Job{ID: run.ID, Kind: run.Kind, Recipe: recipe, Input: saved.Input, OnEvent: onEvent})
+	saved.Reuse.From = store.FromRun
+	return rn.replay(ctx, run, Job{
+		ID: run.ID, Kind: run.Kind, Recipe: recipe, Input: saved.Input, Reuse: saved.Reuse, OnEvent: onEvent,
+	})
 }
 
 // Settled reports whether another try would give the same result.
@@ -100,6 +103,9 @@ func Settled(r hone.Result) bool {
 	}
 	return r.Error == "" || r.Stop == hone.StopBlocked || r.Cause == hone.CauseLimit
 }
+
+// WhollyReused reports whether a run took all of its replies from earlier ones.
+func WhollyReused(r hone.Result) bool { return r.Reused.Calls > 0 && r.Reused.Calls == r.Usage.Calls }
 
 func (rn *Runner) replay(ctx context.Context, run store.Run, job Job) (hone.Result, error) {
 	work, err := rn.AcceptAgain(ctx, run, job)
@@ -125,7 +131,7 @@ func (rn *Runner) execute(ctx context.Context, job Job, journal *store.Journal) 
 	defer cancel()
 	defer journal.OnCancel(cancel)()
 	job.OnEvent = savingProgress(journal, job.OnEvent)
-	result, err = rn.loop(hone.WithJournal(ctx, journal), job)
+	result, err = rn.loop(hone.WithJournal(ctx, journal.Reusing(job.Reuse)), job)
 	cutShort := result.Stop == "" || result.Stop == hone.StopInterrupted
 	switch {
 	case job.Pending && cutShort && (errors.Is(context.Cause(ctx), ErrShutdown) || errors.Is(err, store.ErrFailed)):

@@ -1,73 +1,166 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/store"
 )
 
-// A Series is many runs that are made as one job. Until it is ended, a series
-// with the same identity takes up where this one left off.
+// A Series is many runs that are made as one job, and that reuse each other's model
+// replies. Until it is ended, so does a later series with the same identity. Nothing
+// else is reused: every check runs, and all context is fetched, each time.
 type Series struct {
-	runner    *Runner
-	key, seed string
-	resumed   bool
+	runner         *Runner
+	key, seed      string
+	resumed, cache bool
+	// pastFirstPass is set once this process has runs of its own to find.
+	pastFirstPass atomic.Bool
+	// inFlight holds the ids of the runs being made.
+	inFlight sync.Map
 }
 
-// Begin starts or resumes a series of a recipe's runs. identify describes it, as
-// JSON. With fresh, it always starts.
-func (rn *Runner) Begin(ctx context.Context, recipe Recipe, identify func(Recipe) any, fresh bool) (*Series, error) {
-	series := &Series{runner: rn, key: digest(identify(recipe))}
+// SeriesOptions say which series to start or resume.
+type SeriesOptions struct {
+	// Identity tells it from others, as JSON. It need not cover what requests are made from.
+	Identity any
+	// ReleasedIdentity, if set, is the one that the first release gave it.
+	ReleasedIdentity any
+	// Cache also reuses the replies of all other saved runs. Fresh reuses none so far.
+	Cache, Fresh bool
+}
+
+// Begin starts or resumes a series. Without a store it reuses nothing.
+func (rn *Runner) Begin(ctx context.Context, o SeriesOptions) (*Series, error) {
+	s := &Series{runner: rn, key: digest(o.Identity), cache: o.Cache && !o.Fresh}
 	if rn.Store == nil {
-		return series, nil
+		return s, nil
 	}
 	var err error
-	if recipe.Hash != recipe.ReleasedHash {
-		recipe.Hash = recipe.ReleasedHash
-		err = rn.Store.RenameBatch(digest(identify(recipe)), series.key)
+	if o.ReleasedIdentity != nil {
+		err = rn.Store.RenameBatch(digest(o.ReleasedIdentity), s.key)
 	}
-	if err == nil && fresh {
-		err = series.End()
+	if err == nil && o.Fresh {
+		err = s.End()
 	}
 	if err == nil {
-		series.seed, series.resumed, err = rn.Store.BeginBatch(ctx, series.key)
+		s.seed, s.resumed, err = rn.Store.BeginBatch(ctx, s.key)
 	}
-	return series, err
+	return s, err
 }
 
-// Settled returns the result of the job at this place in the series, if an
-// earlier process has settled that very job.
-func (s *Series) Settled(ctx context.Context, place string, job Job) (hone.Result, bool) {
-	if !s.resumed {
-		return hone.Result{}, false
-	}
-	run, err := s.runner.Store.Get(ctx, s.id(place, job))
-	return run.Result, err == nil && Settled(run.Result) // Run reports a failing store
+// Resumed reports whether an earlier process began the series.
+func (s *Series) Resumed() bool { return s.resumed }
+
+// MayReuse reports whether a run might get by without paying.
+func (s *Series) MayReuse() bool { return s.resumed || s.cache }
+
+// EndPass lets the runs from now on reuse the replies so far.
+func (s *Series) EndPass() { s.pastFirstPass.Store(true) }
+
+// A Place is where a job stands in a series.
+type Place struct {
+	// Pass and Repeat keep replies apart: runs share only if both are the same. Pass is
+	// for drawing new samples of the same cases, and Repeat for cases that are alike.
+	Pass, Repeat int
+	// Number is that of the case, by which the first release found its run.
+	Number int
 }
 
-// Run makes the job at this place in the series, or goes on with it.
-func (s *Series) Run(ctx context.Context, place string, job Job) (hone.Result, error) {
-	if s.runner.Store != nil {
-		job.ID = s.id(place, job)
+// Run makes a job. If the series has made it before, that run is made anew in place.
+func (s *Series) Run(ctx context.Context, place Place, job Job) (hone.Result, error) {
+	if s.runner.Store == nil {
+		return s.runner.Run(ctx, job)
 	}
-	if s.resumed {
-		switch run, err := s.runner.Store.Get(ctx, job.ID); {
-		case err == nil:
-			return s.runner.replay(ctx, run, job)
-		case !errors.Is(err, store.ErrNotFound):
+	if place.Pass != 0 || place.Repeat != 0 {
+		job.Reuse.Sample = fmt.Sprintf("%d.%d", place.Pass, place.Repeat)
+	}
+	job.ID = s.id(job)
+	if _, taken := s.inFlight.LoadOrStore(job.ID, true); taken {
+		job.ID = IDFor("")
+	} else {
+		defer s.inFlight.Delete(job.ID)
+	}
+	if job.Reuse.Series = s.seed; s.MayReuse() || s.pastFirstPass.Load() {
+		job.Reuse.From = s.reach()
+	}
+	if !s.resumed && !s.pastFirstPass.Load() {
+		work, err := s.runner.Accept(ctx, job)
+		if err == nil {
+			return work(ctx)
+		} else if !errors.Is(err, store.ErrRunning) { // That one says that the run exists.
 			return hone.Result{}, err
 		}
 	}
-	return s.runner.Run(ctx, job)
+	job.Reuse.From = s.reach()
+	run, err := s.savedRun(ctx, place, job)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return s.runner.Run(ctx, job)
+	case err != nil:
+		return hone.Result{}, err
+	}
+	job.ID = run.ID
+	return s.runner.replay(ctx, run, job)
 }
 
-func (s *Series) id(place string, job Job) string {
-	return digest([]any{s.seed, place, job.Input})[:idLength]
+func (s *Series) reach() store.Reach {
+	if s.cache {
+		return store.FromAll
+	}
+	return store.FromSeries
+}
+
+// id leaves out the case's position, and the folder that the command was given in.
+func (s *Series) id(job Job) string {
+	job.Overrides.Dir = ""
+	return digest([]any{s.seed, job.Kind, job.Recipe, job.Input, job.Reuse.Sample})[:idLength]
+}
+
+// savedRun returns the job's run, under today's id or under the first release's.
+func (s *Series) savedRun(ctx context.Context, place Place, job Job) (store.Run, error) {
+	run, err := s.runner.Store.Get(ctx, job.ID)
+	if !s.resumed || !errors.Is(err, store.ErrNotFound) {
+		return run, err
+	}
+	id := digest([]any{s.seed, fmt.Sprintf("%d/%d", place.Pass, place.Number), job.Input})[:idLength]
+	if run, err = s.runner.Store.Get(ctx, id); err != nil {
+		return run, err
+	}
+	var saved request
+	if json.Unmarshal(run.Request, &saved) != nil || saved.Hash != job.Hash && saved.Hash != job.ReleasedHash {
+		return store.Run{}, store.ErrNotFound
+	}
+	return run, nil
+}
+
+// Do records and reuses the replies to the calls of [hone.Ask] that do makes outside
+// any job. Calls under one name must not overlap.
+func (s *Series) Do(ctx context.Context, name string, do func(context.Context) error) error {
+	db := s.runner.Store
+	if db == nil {
+		return do(ctx)
+	}
+	id := digest([]any{s.seed, store.Calls, name})[:idLength]
+	var journal *store.Journal
+	run, err := db.Get(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		journal, err = db.Create(store.Run{Result: hone.Result{ID: id}, Kind: store.Calls, Request: []byte("{}")})
+	} else if err == nil {
+		journal, err = db.Claim(ctx, run)
+	}
+	if err != nil {
+		return err
+	}
+	err = do(hone.WithJournal(ctx, journal.Reusing(store.Reuse{Series: s.seed, From: s.reach()})))
+	return cmp.Or(err, journal.Finish(hone.Result{ID: id}))
 }
 
 // End marks the series as done.
@@ -79,6 +172,6 @@ func (s *Series) End() error {
 }
 
 func digest(value any) string {
-	data, _ := json.Marshal(value) // callers give plain data
+	data, _ := json.Marshal(value) // Callers give plain data.
 	return fmt.Sprintf("%x", sha256.Sum256(data))
 }

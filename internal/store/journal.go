@@ -15,8 +15,11 @@ import (
 type Journal struct {
 	store     *Store
 	id, owner string
-	done      map[string]hone.Step
-	steps     int
+	reuse     Reuse
+	// saved are the steps that the run had when it was claimed, and done those to replay.
+	saved []hone.Step
+	done  map[string]hone.Step
+	steps int
 }
 
 // ErrTakenOver is the error of a write to a run that another has claimed.
@@ -62,7 +65,7 @@ func (s *Store) Claim(ctx context.Context, run Run) (*Journal, error) {
 		return nil, fmt.Errorf("run %s: %w", run.ID, ErrRunning)
 	}
 	steps, err := s.savedSteps(ctx, run.ID)
-	j.done, j.steps = make(map[string]hone.Step, len(steps)), len(steps)
+	j.saved, j.done, j.steps = steps, make(map[string]hone.Step, len(steps)), len(steps)
 	for _, step := range steps {
 		key := addModel(&step)
 		j.done[key] = step
@@ -80,10 +83,11 @@ func (s *Store) Steps(ctx context.Context, id string) ([]hone.Step, error) {
 }
 
 func (s *Store) savedSteps(ctx context.Context, id string) ([]hone.Step, error) {
-	const query = `SELECT key, kind, model, branch, round, input, output, seconds FROM steps WHERE run = $1 ORDER BY n`
+	const query = `SELECT key, reply_key, kind, model, branch, round, input, output, seconds FROM steps
+		WHERE run = $1 ORDER BY n`
 	steps := []hone.Step{}
 	read := func(row scanner) (step hone.Step, err error) {
-		err = row.Scan(&step.Key, &step.Kind, &step.Model, &step.Branch, &step.Round,
+		err = row.Scan(&step.Key, &step.ReplyKey, &step.Kind, &step.Model, &step.Branch, &step.Round,
 			(*[]byte)(&step.Input), (*[]byte)(&step.Output), &step.Seconds)
 		return step, err
 	}
@@ -102,6 +106,9 @@ func (j *Journal) Lookup(key string) (hone.Step, bool) {
 	return step, ok
 }
 
+// Len returns the number of steps that Lookup can find.
+func (j *Journal) Len() int { return len(j.done) }
+
 // OnCancel calls cancel if any process cancels the run, until stop is called.
 func (j *Journal) OnCancel(cancel func()) (stop func()) {
 	return j.store.cancellations.add(j.store.open, j.id, cancel)
@@ -119,10 +126,13 @@ func (j *Journal) write(query string, args ...any) error {
 // Record commits a step.
 func (j *Journal) Record(_ context.Context, step hone.Step) error {
 	j.steps++
-	return j.write(`INSERT INTO steps (run, n, key, kind, round, input, output, seconds, model, branch)
-		SELECT $1, $3, $4, $5, $6, $7, $8, $9, $10, $11 FROM runs WHERE id = $1 AND owner = $2
-		ON CONFLICT (run, n) DO UPDATE SET seconds = excluded.seconds WHERE steps.key = excluded.key AND steps.output = excluded.output`,
-		j.steps, step.Key, step.Kind, step.Round, string(step.Input), string(step.Output), step.Seconds, step.Model, step.Branch)
+	const insert = `INSERT INTO steps
+		(run, n, key, kind, round, input, output, seconds, model, branch, reply_key, series, recorded)
+		SELECT $1, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14 FROM runs WHERE id = $1 AND owner = $2
+		ON CONFLICT (run, n) DO UPDATE SET seconds = excluded.seconds
+		WHERE steps.key = excluded.key AND steps.output = excluded.output`
+	return j.write(insert, j.steps, step.Key, step.Kind, step.Round, string(step.Input), string(step.Output),
+		step.Seconds, step.Model, step.Branch, j.reuse.replyKey(step.ReplyKey), j.reuse.Series, time.Now().UnixMicro())
 }
 
 // Progress notes the rounds so far, for those who look at an unfinished run.

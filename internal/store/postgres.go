@@ -146,7 +146,8 @@ func (s *Store) Pool() *pgxpool.Pool {
 // Enqueue marks a run as pending, new or not, and has queue add its job in the
 // same transaction. A run that is pending already is left alone.
 func (s *Store) Enqueue(ctx context.Context, run Run, queue func(pgx.Tx) error) error {
-	const upsert = insertRun + ` (id) DO UPDATE SET pending = TRUE, cancelled = FALSE, result = '{}', stop = '' WHERE NOT runs.pending`
+	const upsert = insertRun + ` (id) DO UPDATE SET pending = TRUE, cancelled = FALSE, result = '{}', stop = '',
+		request = excluded.request WHERE NOT runs.pending`
 	run.Pending = true
 	return s.explain(outlastRestart(ctx, func() error {
 		return pgx.BeginFunc(ctx, s.Pool(), func(tx pgx.Tx) error {

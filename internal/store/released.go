@@ -1,9 +1,12 @@
 package store
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 
 	"github.com/hone/hone"
 )
@@ -35,4 +38,13 @@ func addModel(step *hone.Step) (key string) {
 		return fmt.Sprintf("draft/%d/1", step.Round)
 	}
 	return step.Key
+}
+
+// noteContext drops the first release's drafts once the context is not what it first
+// was. They are found by their round alone, and so would pass for answers to the new one.
+func (c *cache) noteContext(step hone.Step) {
+	first := slices.IndexFunc(c.saved, func(old hone.Step) bool { return old.Key == step.Key })
+	if step.Kind == "context" && first >= 0 && !bytes.Equal(c.saved[first].Output, step.Output) {
+		maps.DeleteFunc(c.done, func(_ string, old hone.Step) bool { return old.Kind == "write" })
+	}
 }

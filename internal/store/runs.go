@@ -27,6 +27,8 @@ const (
 	Code Kind = "code"
 	// Sample runs are the single drafts that an evaluation compares with.
 	Sample Kind = "sample"
+	// Calls are no run, but hold the replies that a series got outside its runs. They are not listed.
+	Calls Kind = "calls"
 )
 
 // A Run is a saved run. Its Stop is empty if it has not ended.
@@ -79,7 +81,7 @@ const selectRuns = `SELECT id, created, kind, spec, request, owner, pending, res
 
 // List yields runs, newest first.
 func (s *Store) List(ctx context.Context, f Filter) iter.Seq2[Run, error] {
-	query, args := selectRuns+`WHERE TRUE`, []any{}
+	query, args := selectRuns+`WHERE kind != 'calls'`, []any{}
 	where := func(applies bool, condition string, value any) {
 		if applies {
 			args = append(args, value)

@@ -5,6 +5,7 @@ package cases
 import (
 	"bufio"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"iter"
 	"maps"
@@ -30,6 +31,8 @@ type Case struct {
 	// Name is the row's id, or else its Number, from 1.
 	Name   string
 	Number int
+	// Repeat counts the earlier rows that ask the same, each of which is a sample of its own.
+	Repeat int
 	// Where is its file and line.
 	Where string
 	// Vars has no blank cell, so that defaults apply.
@@ -51,6 +54,8 @@ type Options struct {
 	Variables map[string]bool
 	// Map gives the column of a variable, where the names differ.
 	Map map[string]string
+	// ReadsAnyColumn says that the columns besides Variables can also change what is asked.
+	ReadsAnyColumn bool
 }
 
 // A Source is an opened file or folder of cases.
@@ -235,13 +240,29 @@ func (s *Source) Has(name string) bool { return s.names[name] != "" }
 
 // All yields the cases in order. An error is for the file, and is the last.
 func (s *Source) All(yield func(Case, error) bool) {
-	number := 0
+	number, seed, seen := 0, maphash.MakeSeed(), map[uint64]int32{}
 	for r, err := range s.records {
 		number++
-		if !yield(s.caseOf(r, number), err) || err != nil {
+		c := s.caseOf(r, number)
+		asked := s.digest(seed, c)
+		c.Repeat = int(seen[asked])
+		seen[asked]++
+		if !yield(c, err) || err != nil {
 			return
 		}
 	}
+}
+
+// digest is the same for cases that differ only in what no model is shown.
+func (s *Source) digest(seed maphash.Seed, c Case) uint64 {
+	sum := maphash.Comparable(seed, [3]string{c.Rubric, c.Draft})
+	for name, value := range c.Vars {
+		_, named := s.options.Variables[name]
+		if named || name != idColumn && (s.names[name] != "" || s.options.ReadsAnyColumn || s.isFolder) {
+			sum += maphash.Comparable(seed, [3]string{2: value, 1: name})
+		}
+	}
+	return sum
 }
 
 func (s *Source) caseOf(r record, number int) Case {
