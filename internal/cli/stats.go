@@ -1,19 +1,16 @@
 package cli
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/cli/term"
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/spec"
 )
 
 func (a *app) statsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "stats [SPEC]", Short: "Show where saved runs get stuck, spec by spec",
+		Use: "stats [SPEC]", Short: "Show where saved runs get stuck, and the trend across each spec's versions",
 		Args: takes(0, 1),
 	}
 	filter := filterFlags(cmd)
@@ -40,37 +37,16 @@ func (a *app) statsCommand() *cobra.Command {
 			a.notef("There are no such runs. `hone run` and `hone batch` save theirs.")
 		}
 		return a.print(map[string]any{"specs": summaries}, func() {
-			for _, s := range summaries {
-				a.printSummary(s)
+			for i, s := range summaries {
+				if i > 0 {
+					a.out.Linef("")
+				}
+				a.out.Line(term.Bold.Sprintf("== %s", s.Spec))
+				a.out.Page(page.OfRuns(s))
 			}
 		})
 	}
 	return cmd
-}
-
-func (a *app) printSummary(s stats.Summary) {
-	a.out.Line(term.Bold.Sprintf("%s", s.Spec), term.Plain.Sprintf(": %s", s.Headline()))
-	var stops []string
-	for _, stop := range s.CommonEndings() {
-		stops = append(stops, fmt.Sprintf("%s %d", stop, s.Endings[stop]))
-	}
-	a.out.Linef("Stops: %s\nRounds per run: %.1f", strings.Join(stops, ", "), s.MeanRounds)
-	for n, runs := range s.Rounds {
-		if runs > 0 {
-			a.out.Linef("%4d %s %d", n, term.Bar(float64(runs)/float64(s.Runs)), runs)
-		}
-	}
-	const mostShown = 10
-	rows := [][]string{{"Criterion", "Drafts that failed it", "Runs that ended failing it"}}
-	for _, c := range s.Criteria[:min(mostShown, len(s.Criteria))] {
-		rows = append(rows, []string{c.ID, fmt.Sprintf("%d of %d", c.Failed, c.Drafts), fmt.Sprint(c.FailedAtEnd)})
-	}
-	a.out.Table(rows)
-	for _, trade := range s.Trades[:min(mostShown, len(s.Trades))] {
-		a.out.Linef("%s", trade)
-	}
-	a.printWarnings(s.Warnings)
-	a.out.Linef("")
 }
 
 func (a *app) printWarnings(warnings []string) {

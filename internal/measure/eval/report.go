@@ -92,13 +92,8 @@ func (m *Method) add(passed bool, used llm.Usage) {
 }
 
 func (m *Method) finish(cases int) {
-	if m.PassRate = stats.Rate(m.Passed, cases); m.Passed == 0 {
-		return
-	}
-	m.TokensPerPass = new(float64(m.Usage.Tokens()) / float64(m.Passed))
-	if m.Usage.CostUSD != nil {
-		m.CostPerPass = new(*m.Usage.CostUSD / float64(m.Passed))
-	}
+	m.PassRate = stats.Rate(m.Passed, cases)
+	m.TokensPerPass, m.CostPerPass = stats.PerPass(m.Usage, m.Passed)
 }
 
 // conclude claims a gain only where it is beyond chance.

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/llm"
 )
 
 // z95 is the normal quantile for a 95% interval.
@@ -43,4 +44,15 @@ func Rate(hits, total int) Estimate {
 		e.High = 1
 	}
 	return e
+}
+
+// PerPass returns what one pass took. Both are nil if nothing passed, and cost if no price is known.
+func PerPass(u llm.Usage, passed int) (tokens, cost *float64) {
+	if passed == 0 {
+		return nil, nil
+	}
+	if u.CostUSD != nil {
+		cost = new(*u.CostUSD / float64(passed))
+	}
+	return new(float64(u.Tokens()) / float64(passed)), cost
 }

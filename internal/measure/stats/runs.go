@@ -13,9 +13,12 @@ import (
 
 // A Summary says where the runs of one spec get stuck.
 type Summary struct {
-	Spec     string   `json:"spec"`
-	Runs     int      `json:"runs"`
-	PassRate Estimate `json:"pass_rate"`
+	Spec           string   `json:"spec"`
+	Runs           int      `json:"runs"`
+	PassRate       Estimate `json:"pass_rate"`
+	FirstDraftRate Estimate `json:"first_draft_rate"`
+	// TokensPerPass is nil if nothing passed.
+	TokensPerPass *float64 `json:"tokens_per_pass"`
 	// Rounds counts the runs that took each number of rounds, from 0.
 	Rounds     []int             `json:"rounds"`
 	MeanRounds float64           `json:"mean_rounds"`
@@ -60,7 +63,8 @@ type Collector struct {
 	criteria map[string]Criterion
 	trades   map[[2]string]int
 	// blamed counts, by criterion, the runs that gave up while failing it.
-	blamed map[string]int
+	blamed       map[string]int
+	passedAtOnce int
 }
 
 // CommonEndings returns the keys of Endings, the most frequent first.
@@ -77,10 +81,13 @@ var gaveUp = []hone.Stop{hone.StopMaxRounds, hone.StopStalled, hone.StopOscillat
 func (c *Collector) Add(r hone.Result) {
 	s := &c.summary
 	if s.Runs++; s.Stops == nil {
-		s.Stops, c.criteria, c.trades, c.blamed = map[hone.Stop]int{}, map[string]Criterion{}, map[[2]string]int{}, map[string]int{}
-		s.Endings = map[string]int{}
+		s.Stops, s.Endings = map[hone.Stop]int{}, map[string]int{}
+		c.criteria, c.trades, c.blamed = map[string]Criterion{}, map[[2]string]int{}, map[string]int{}
 	}
 	s.Stops[r.Stop]++
+	if r.Passed && r.BestRound == 1 {
+		c.passedAtOnce++
+	}
 	s.Endings[report.Ending(r)]++
 	s.Usage = s.Usage.Add(r.Usage)
 	for len(s.Rounds) <= len(r.Rounds) {
@@ -132,6 +139,8 @@ func (c *Collector) addRound(round hone.Round, before map[string]hone.Outcome, b
 func (c *Collector) Summary(spec string) Summary {
 	s := c.summary
 	s.Spec, s.PassRate = spec, Rate(s.Stops[hone.StopPassed], s.Runs)
+	s.FirstDraftRate = Rate(c.passedAtOnce, s.Runs)
+	s.TokensPerPass, _ = PerPass(s.Usage, s.Stops[hone.StopPassed])
 	for n, runs := range s.Rounds {
 		s.MeanRounds += float64(n*runs) / float64(s.Runs)
 	}
@@ -143,7 +152,9 @@ func (c *Collector) Summary(spec string) Summary {
 	for pair, times := range c.trades {
 		s.Trades = append(s.Trades, Trade{pair, times})
 	}
-	slices.SortFunc(s.Trades, func(a, b Trade) int { return cmp.Or(b.Times-a.Times, slices.Compare(a.Criteria[:], b.Criteria[:])) })
+	slices.SortFunc(s.Trades, func(a, b Trade) int {
+		return cmp.Or(b.Times-a.Times, slices.Compare(a.Criteria[:], b.Criteria[:]))
+	})
 	s.Warnings = c.warnings(s)
 	return s
 }
