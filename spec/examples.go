@@ -90,15 +90,21 @@ func (set *exampleSet) read(variables iter.Seq[string]) error {
 	if err != nil {
 		return err
 	}
+	cell := func(row cases.Case, name string) string {
+		if at := source.ResultColumn(name); at >= 0 && row.Err == nil {
+			return strings.TrimSpace(cases.Unescaped(row.Cells[at]))
+		}
+		return ""
+	}
 	for row, err := range source.All {
 		if err != nil {
 			return err
 		}
-		e := Example{Vars: row.Vars, Output: strings.TrimSpace(row.Vars["output"])}
+		e := Example{Vars: row.Vars, Output: cell(row, "output")}
 		switch {
 		case row.Err != nil:
 			return fmt.Errorf("%s: %w", row.Where, row.Err)
-		case strings.EqualFold(row.Vars["passed"], "false"):
+		case strings.EqualFold(cell(row, "passed"), "false"):
 			continue
 		case e.Output == "":
 			return fmt.Errorf("%s: this example has no `output`; give it one, or remove it", row.Where)

@@ -83,6 +83,16 @@ var documented = map[string]outcome{
 	"batch support.yaml replies.jsonl --check --min-pass 95 -o report.xml": {
 		status: 1, then: "cat report.xml", prints: `1 of 2 passed.*<failure`,
 	},
+	"compare old.yaml new.yaml tickets.csv --first-draft --html report.html": {
+		before: "cp support.yaml old.yaml; echo '{extends: old.yaml, guidance: Good day.}' > new.yaml",
+		then:   "cat report.html", prints: `2 of 2 first drafts passed against A's 0.*<svg`,
+	},
+	"compare support.yaml tickets.csv --writer ollama/qwen3:8b --writer ollama/gemma3": {prints: `B: .*gemma3.*too few cases`},
+	"compare last-week.jsonl today.jsonl --max-drop 2": {
+		before: "hone batch support.yaml tickets.csv -o last-week.jsonl; " +
+			"hone batch support.yaml tickets.csv -o today.jsonl --rounds 1 --min-pass 0",
+		status: 1, prints: `B dropped by more than the 2 points`,
+	},
 	"eval support.yaml tickets.csv --html report.html":           {then: "cat report.html", prints: `(?i)resampling.*<svg`},
 	"eval support.yaml new-tickets.csv --lessons":                {before: oneLesson, prints: `(?i)with lessons`},
 	"calibrate support.yaml --marked":                            {before: markedRun, status: 1, prints: `kind: labelled fail, judged pass`},

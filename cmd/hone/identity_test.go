@@ -49,3 +49,18 @@ func TestAChatIsExportedWhole(t *testing.T) {
 		t.Errorf("%v; exported %s, want %s", err, got, want)
 	}
 }
+
+func TestAnEditedBaseReloadsTheSpecsThatExtendIt(t *testing.T) {
+	s := newSite(t)
+	s.write("base.txt", "rubric: [{contains: tea}]")
+	s.write("child.yaml", "extends: base.txt")
+	d := s.serve()
+	passes := func() bool {
+		return d.call("/v1/evaluate", `{"spec": "child", "draft": "Some tea."}`).want(200).get("passed") == "true"
+	}
+	if !passes() {
+		t.Fatal("the base's rubric is not met")
+	}
+	d.write("base.txt", "rubric: [{contains: coffee}]")
+	d.await("the new base", func() bool { return !passes() })
+}

@@ -38,6 +38,8 @@ type Row struct {
 	Name string            `json:"case"`
 	Vars map[string]string `json:"vars"`
 	hone.Result
+	// Standard lets `hone compare` tell whether two batches had the same rubric.
+	Standard *spec.Standard `json:"standard,omitempty"`
 
 	Case cases.Case `json:"-"`
 	// faulty is set if the case itself kept it from being run.
@@ -69,7 +71,7 @@ func (b Batch) Run(ctx context.Context, all iter.Seq2[cases.Case, error], emit f
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer b.Series.EndPass()
-	failed := 0
+	failed, standard := 0, b.Recipe.Spec.Standard()
 	return pool.Run(ctx, b.Jobs, all, b.runCase, func(row *Row) error {
 		what, isOutage := outages[row.Cause]
 		if failed++; !isOutage {
@@ -77,6 +79,7 @@ func (b Batch) Run(ctx context.Context, all iter.Seq2[cases.Case, error], emit f
 		} else if failed == giveUpAfter {
 			cancel(fmt.Errorf("%w after %d cases in a row failed (%s): %s", ErrOutage, giveUpAfter, what, row.Error))
 		}
+		row.Standard = &standard
 		return emit(*row)
 	})
 }

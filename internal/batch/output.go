@@ -52,7 +52,8 @@ func (o *jsonList) Close() error {
 	return err
 }
 
-var resultColumns = []string{
+// ResultColumns are those that CSV adds to the cases' own.
+var ResultColumns = []string{
 	"output", "passed", "stop", "score", "failed", "rounds", "tokens", "cost_usd", "error", "run",
 }
 
@@ -61,7 +62,7 @@ var resultColumns = []string{
 func CSV(w io.Writer, columns []string, separator rune) Output {
 	o := &csvOutput{Writer: csv.NewWriter(w), header: slices.Clone(columns)}
 	o.Comma = separator
-	for _, name := range resultColumns {
+	for _, name := range ResultColumns {
 		for slices.ContainsFunc(o.header, func(taken string) bool { return strings.EqualFold(taken, name) }) {
 			name = "hone_" + name
 		}

@@ -56,6 +56,17 @@ func (f *caseFlags) addCases(cmd *cobra.Command) {
 func (a *app) openCases(
 	cmd *cobra.Command, f *caseFlags, args []string, kind store.Kind, columns map[string]bool,
 ) (batch.Batch, *cases.Source, error) {
+	b, source, err := a.loadCases(cmd, f, args, kind, columns)
+	if err == nil {
+		b.Series, err = a.beginSeries(cmd, f, b, args[1])
+	}
+	return b, source, err
+}
+
+// loadCases is openCases without the series.
+func (a *app) loadCases(
+	cmd *cobra.Command, f *caseFlags, args []string, kind store.Kind, columns map[string]bool,
+) (batch.Batch, *cases.Source, error) {
 	limits := hone.Limits{Tokens: f.totalTokens, Cost: f.totalCost}
 	b := batch.Batch{Kind: kind, Jobs: f.jobs, Ledger: hone.NewLedger(cmd.Context(), "the batch", limits)}
 	if f.jobs > mostJobs {
@@ -96,19 +107,23 @@ func (a *app) openCases(
 	if limits.Cost > 0 {
 		a.models.Wrap = requirePrice
 	}
+	return b, source, nil
+}
+
+// beginSeries starts the command's series over these cases, or goes on with it.
+func (a *app) beginSeries(cmd *cobra.Command, f *caseFlags, b batch.Batch, casesPath string) (*runner.Series, error) {
 	if err := a.openStore(cmd.Context()); err != nil {
-		return b, nil, err
+		return nil, err
 	}
-	path, _ := filepath.Abs(args[1]) // This needs only the working folder, which load has already read.
+	path, _ := filepath.Abs(casesPath) // This needs only the working folder, which load has already read.
 	identity := func(hash string) any {
 		recipe := b.Recipe
 		recipe.Hash, recipe.Overrides.Dir = hash, ""
-		return []any{cmd.Name(), kind, recipe, path, environmentModels()}
+		return []any{cmd.Name(), b.Kind, recipe, path, environmentModels()}
 	}
-	b.Series, err = a.runner.Begin(cmd.Context(), runner.SeriesOptions{
+	return a.runner.Begin(cmd.Context(), runner.SeriesOptions{
 		Identity: identity(""), ReleasedIdentity: identity(b.Recipe.ReleasedHash), Cache: f.cache, Fresh: f.fresh,
 	})
-	return b, source, err
 }
 
 // requirePrice refuses a model that a cost limit could not hold.

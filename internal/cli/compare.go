@@ -1,0 +1,221 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/measure/compare"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/textio"
+)
+
+type compareFlags struct {
+	caseFlags
+	writers        texts
+	firstDraft     bool
+	maxDrop        float64
+	html, markdown string
+}
+
+func (a *app) compareCommand() *cobra.Command {
+	var f compareFlags
+	cmd := &cobra.Command{
+		Use:   "compare A B [CASES]",
+		Short: "Tell whether a new prompt or model does better than the old, case by case",
+		Long: "A and B are specs, which are run on CASES, or result files of `hone batch`. " +
+			"To compare two models, give one spec and --writer twice.\n" +
+			"The status is 1 where B passes fewer cases than A beyond chance, or by more than --max-drop.",
+		Example: "  hone compare old.yaml new.yaml tickets.csv --first-draft --html report.html\n" +
+			"  hone compare support.yaml tickets.csv --writer ollama/qwen3:8b --writer ollama/gemma3\n" +
+			"  hone compare last-week.jsonl today.jsonl --max-drop 2",
+		Args: takes(2, 3),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			gate := compare.Gate{FirstDraft: f.firstDraft}
+			if cmd.Flags().Changed("max-drop") {
+				gate.MaxDrop = &f.maxDrop
+			}
+			if err := f.check(a.json, args); err != nil {
+				return err
+			}
+			sides, err := a.compareSides(cmd, &f, args)
+			if err != nil {
+				return err
+			}
+			return a.reportComparison(&f, compare.New(sides[0], sides[1], gate))
+		},
+	}
+	a.addLoop(cmd, &f.specFlags)
+	f.addCases(cmd)
+	writer := cmd.Flags().Lookup("writer")
+	writer.Value, writer.Usage = &f.writers, "the `MODEL` that writes; given twice, A's and then B's"
+	cmd.Flags().BoolVar(&f.firstDraft, "first-draft", false, "give the verdict on first drafts, before any revision")
+	cmd.Flags().Float64Var(&f.maxDrop, "max-drop", 0,
+		"also exit with 1 if B's pass rate is more than this many `POINTS` lower, even by chance")
+	cmd.Flags().StringVar(&f.html, "html", "", "also write a report with charts to this `FILE`")
+	cmd.Flags().StringVar(&f.markdown, "markdown", "",
+		"also write a report for a pull request to this `FILE`; - prints it instead")
+	return cmd
+}
+
+// texts is a flag that may be given several times.
+type texts []string
+
+func (t *texts) Set(text string) error { *t = append(*t, text); return nil }
+func (t *texts) String() string        { return strings.Join(*t, ", ") }
+func (t *texts) Type() string          { return "string" }
+
+// check finds what would otherwise fail only after the runs have been paid for.
+func (f *compareFlags) check(asJSON bool, inputs []string) error {
+	switch {
+	case !(f.maxDrop >= 0 && f.maxDrop <= 100):
+		return errors.New("--max-drop is in percentage points, from 0 to 100")
+	case len(f.writers) > 2:
+		return errors.New("give --writer once for both sides, or twice for A and for B")
+	case f.markdown == "-" && asJSON:
+		return errors.New("--json and `--markdown -` both print; give --markdown a file")
+	case f.markdown == "-":
+		return checkOutput(f.html, inputs)
+	}
+	return cmp.Or(checkOutput(f.html, inputs), checkOutput(f.markdown, inputs))
+}
+
+func checkOutput(path string, inputs []string) error {
+	if path == "" {
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name a file", path)
+	}
+	_, err := os.Stat(filepath.Dir(path))
+	return cmp.Or(textio.ExplainWrite(path, err), keepInputs(path, inputs))
+}
+
+// split returns A, B and the cases. One spec with two writers stands for both A and B.
+func (f *compareFlags) split(args []string) (paths [2]string, casesPath string, err error) {
+	if len(args) == 2 && len(f.writers) == 2 && isSpecFile(args[0]) && !isSpecFile(args[1]) {
+		args = []string{args[0], args[0], args[1]}
+	}
+	paths, casesPath = [2]string(args[:2]), argument(args, 2)
+	switch hasSpec := slices.ContainsFunc(paths[:], isSpecFile); {
+	case hasSpec && casesPath == "":
+		err = errors.New("a spec needs cases to run on; write `hone compare A B CASES`, " +
+			"or `hone compare SPEC CASES --writer A --writer B`")
+	case !hasSpec && (casesPath != "" || f.writers != nil || !f.IsZero()):
+		err = errors.New("result files are compared as they are; leave out the cases and the flags " +
+			"that change a run, or give specs (.yaml)")
+	case len(f.writers) == 2 && !(isSpecFile(paths[0]) && isSpecFile(paths[1])):
+		err = errors.New("a result file has no writer to change; give --writer once")
+	}
+	return paths, casesPath, err
+}
+
+// A plannedSide is a spec that is ready to be run.
+type plannedSide struct {
+	*compare.Side
+	label  string
+	batch  batch.Batch
+	source *cases.Source
+}
+
+// compareSides reads or runs A and B. Nothing is run until both are known to be sound.
+func (a *app) compareSides(cmd *cobra.Command, f *compareFlags, args []string) (sides [2]*compare.Side, err error) {
+	paths, casesPath, err := f.split(args)
+	if err != nil {
+		return sides, err
+	}
+	var planned []plannedSide
+	for i, path := range paths {
+		if !isSpecFile(path) {
+			if sides[i], err = compare.Read(path); err != nil {
+				return sides, err
+			}
+			continue
+		}
+		if f.writers != nil {
+			f.Writer = f.writers[i%len(f.writers)]
+		}
+		p := plannedSide{Side: &compare.Side{Name: path}, label: []string{"A: ", "B: "}[i]}
+		if p.batch, p.source, err = a.loadCases(cmd, &f.caseFlags, []string{path, casesPath}, store.Loop, nil); err != nil {
+			return sides, err
+		}
+		if s := p.batch.Recipe.Spec; !s.HasPrompt() || len(s.Criteria()) == 0 {
+			return sides, fmt.Errorf("%s:1: a spec needs a `prompt` and a `rubric` to be compared; add what it lacks", path)
+		}
+		writer, err := a.models.Writer(cmd.Context(), p.batch.Recipe.Spec)
+		if err != nil {
+			return sides, err
+		}
+		p.Name += " (" + writer.Info().Name + ")"
+		sides[i], planned = p.Side, append(planned, p)
+	}
+	if planned == nil {
+		return sides, nil
+	}
+	if planned[0].batch.Series, err = a.beginSeries(cmd, &f.caseFlags, planned[0].batch, casesPath); err != nil {
+		return sides, err
+	}
+	return sides, a.runSides(cmd.Context(), planned)
+}
+
+// runSides runs all in the series and the ledger of the first. Where B asks just what A did,
+// it gets A's reply, which is cheaper and adds no noise. But a spec that is compared with
+// itself draws new replies, to show what chance does.
+func (a *app) runSides(ctx context.Context, planned []plannedSide) error {
+	var tally batch.Tally
+	var err error
+	first := planned[0].batch
+	for i, p := range planned {
+		p.batch.Series, p.batch.Ledger = first.Series, first.Ledger
+		if own := p.batch.Recipe; own.Hash == first.Recipe.Hash && own.Overrides.Writer == first.Recipe.Overrides.Writer {
+			p.batch.Pass = i
+		}
+		progress := a.newMeter(p.label, p.source.Total)
+		if err = p.Run(ctx, p.batch, p.source, func(row batch.Row) { progress.add(row); tally.Add(row) }); err != nil {
+			break
+		}
+	}
+	return a.endCases(ctx, first, tally, err)
+}
+
+func (a *app) reportComparison(f *compareFlags, r compare.Report) error {
+	switch {
+	case r.Cases+len(r.Unscored) == 0:
+		return fmt.Errorf("%s and %s have no case in common; give the cases an `id` column, and keep each id the same",
+			r.A.Name, r.B.Name)
+	case r.Cases == 0:
+		a.status = exitNoDraft
+	case r.Verdict == compare.Incomplete:
+		a.status = exitUnevaluated
+	case !r.Passed:
+		a.status = exitNotPassed
+	}
+	page := r.Page()
+	var err error
+	if f.markdown == "-" {
+		a.notes.Settle()
+		err, f.markdown = page.WriteMarkdown(a.out), ""
+	} else {
+		err = a.print(r, func() { a.out.Page(page) })
+	}
+	save := func(path string, write func(io.Writer) error) {
+		if path != "" {
+			err = cmp.Or(err, textio.WriteAtomic(path, 0o644, write))
+		}
+	}
+	save(f.html, page.WriteHTML)
+	if save(f.markdown, page.WriteMarkdown); err != nil {
+		a.status = exitUsage
+	}
+	return err
+}

@@ -1,0 +1,175 @@
+// Package compare tells whether B, a spec or its saved results, does better than A on the same cases.
+package compare
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/llm"
+	"github.com/hone/hone/spec"
+)
+
+// A Side holds the outcomes of A or of B.
+type Side struct {
+	Name     string
+	outcomes []*outcome
+	// standard is nil for results that do not record it.
+	standard *spec.Standard
+	// hasIDs is set if the cases have names of their own, and not only positions.
+	hasIDs bool
+	// fromCSV results hold no time, no first draft, and only the verdicts that failed.
+	fromCSV bool
+}
+
+// An outcome is what one side made of one case.
+type outcome struct {
+	name string
+	vars map[string]string
+	// scored is false if an error or a limit, and not the drafts, decided how it ended.
+	scored bool
+	// unrunnable marks a row from which no run could be made.
+	unrunnable   bool
+	first, final attempt
+	rounds       int
+	usage        llm.Usage
+}
+
+// An attempt is a first or a final draft.
+type attempt struct {
+	passed   bool
+	text     string
+	verdicts []verdict
+	// othersPassed says that any criterion without a verdict was met.
+	othersPassed bool
+}
+
+type verdict struct {
+	id      string
+	outcome hone.Outcome
+}
+
+func newAttempt(passed bool, text string, verdicts []hone.Verdict) attempt {
+	a := attempt{passed: passed, text: text}
+	for _, v := range verdicts {
+		a.verdicts = append(a.verdicts, verdict{v.ID, v.Outcome})
+	}
+	return a
+}
+
+// outcomeOf returns "" for a criterion of which nothing is known.
+func (a attempt) outcomeOf(id string) hone.Outcome {
+	if at := slices.IndexFunc(a.verdicts, func(v verdict) bool { return v.id == id }); at >= 0 {
+		return a.verdicts[at].outcome
+	}
+	if a.othersPassed {
+		return hone.Pass
+	}
+	return ""
+}
+
+func (a attempt) failed() []string {
+	ids := []string{}
+	for _, v := range a.verdicts {
+		if v.outcome == hone.Fail {
+			ids = append(ids, v.id)
+		}
+	}
+	return ids
+}
+
+// Add counts the next case.
+func (s *Side) Add(row batch.Row) {
+	o := &outcome{
+		name: row.Name, vars: row.Vars, scored: isScored(row.Result), unrunnable: row.Stop == "",
+		rounds: len(row.Rounds), usage: row.Usage, final: newAttempt(row.Passed, row.Output, row.Criteria),
+	}
+	switch {
+	case s.fromCSV:
+		o.final.othersPassed = o.rounds > 0 && o.final.outcomeOf(completeID) == ""
+		if o.rounds == 1 {
+			o.first = o.final
+		}
+	case o.rounds > 0:
+		o.first = newAttempt(row.Passed && row.BestRound <= 1, row.Rounds[0].Output, row.Rounds[0].Criteria)
+	}
+	s.outcomes = append(s.outcomes, o)
+	_, hasID := row.Vars["id"]
+	s.hasIDs = s.hasIDs || hasID || row.Name != strconv.Itoa(len(s.outcomes))
+	if row.Standard != nil {
+		s.standard = row.Standard
+	}
+}
+
+// completeID names the criterion that every rubric has, and that has a verdict only when it fails.
+const completeID = "complete"
+
+func isScored(r hone.Result) bool {
+	if r.Stop == hone.StopBudget && r.Cause == "" { // CSV and the first release do not say whose limit it was.
+		return len(r.Rounds) > 0
+	}
+	return runner.Settled(r) || r.Cause == hone.CauseRefusal
+}
+
+// Run makes the side's runs, and tells observe of each.
+func (s *Side) Run(ctx context.Context, b batch.Batch, source *cases.Source, observe func(batch.Row)) error {
+	b.Lessons = runner.RecallOnly // No case may learn from another.
+	return b.Run(ctx, source.All, func(row batch.Row) error {
+		s.Add(row)
+		observe(row)
+		return nil
+	})
+}
+
+// content is equal for cases with the same values. It leaves out their names, which
+// depend on --map and on the format of the results.
+func (o *outcome) content() string {
+	values := map[string]bool{}
+	for name, value := range o.vars {
+		if name != "draft" && name != "id" {
+			values[strings.Join(strings.Fields(value), " ")] = true
+		}
+	}
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", slices.Sorted(maps.Keys(values)))))
+}
+
+// A pair is one case on both sides.
+type pair struct{ a, b *outcome }
+
+// match pairs cases by id or, if neither side has ids, by content, so that a row which was
+// added does not shift the rest. Cases with the same key are paired in order.
+func match(a, b *Side) (pairs []pair, onlyA, onlyB []string) {
+	key := (*outcome).content
+	if a.hasIDs || b.hasIDs {
+		key = func(o *outcome) string { return o.name }
+	}
+	waiting := map[string][]*outcome{}
+	for _, o := range b.outcomes {
+		k := key(o)
+		waiting[k] = append(waiting[k], o)
+	}
+	onlyA, onlyB = []string{}, []string{}
+	taken := map[*outcome]bool{}
+	for _, o := range a.outcomes {
+		if k := key(o); len(waiting[k]) == 0 {
+			onlyA = append(onlyA, o.name)
+		} else {
+			pairs, taken[waiting[k][0]] = append(pairs, pair{o, waiting[k][0]}), true
+			waiting[k] = waiting[k][1:]
+		}
+	}
+	for _, o := range b.outcomes {
+		if !taken[o] {
+			onlyB = append(onlyB, o.name)
+		}
+	}
+	return pairs, onlyA, onlyB
+}

@@ -1,0 +1,59 @@
+package spec
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+)
+
+// A Standard says what a spec holds drafts to. Pass rates under different standards
+// do not mean the same.
+type Standard struct {
+	// Criteria has a digest for each id. It leaves out what only the writer is told.
+	Criteria map[string]string `json:"criteria"`
+	Pass     float64           `json:"pass"`
+	// Judge is a digest of the judge that was chosen, if some criterion needs it.
+	Judge string `json:"judge,omitempty"`
+}
+
+// Standard returns what the spec holds drafts to.
+func (s *Spec) Standard() Standard {
+	standard := Standard{Criteria: map[string]string{}, Pass: cmp.Or(s.pass, 100)}
+	for _, e := range s.rubric {
+		r := reader{origin: e.origin}
+		if c := r.criterion(e); c.Check == nil && e.by == nil {
+			standard.Judge = shortDigest(s.judgeName())
+		}
+		var parts []any
+		for _, key := range slices.Sorted(maps.Keys(e.fields)) {
+			if !slices.Contains([]string{"id", "feedback", "hidden", "text"}, key) {
+				parts = append(parts, key, r.literal(e.fields[key]))
+			}
+		}
+		for _, path := range r.paths {
+			parts = append(parts, sumOf(path))
+		}
+		for _, by := range s.inclusions[e.included] {
+			if by.when != nil {
+				parts = append(parts, by.when.node.Value)
+			}
+		}
+		standard.Criteria[e.id] = shortDigest(parts)
+	}
+	return standard
+}
+
+func (s *Spec) judgeName() []any {
+	judge, _ := parseModel(origin{}, os.Getenv("HONE_JUDGE"), nil) // A run reports a faulty one.
+	if judge = cmp.Or(s.judge, judge); judge == nil {
+		return nil
+	}
+	return []any{judge.provider, judge.options.Name, judge.command, judge.method, fmt.Sprint(judge.threshold)}
+}
+
+func shortDigest(parts []any) string {
+	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+}
