@@ -142,8 +142,7 @@ func (l *Loop) validatePrices() error {
 	}
 	for _, role := range append([]any{l.Writer, l.Escalate, l.Judge}, l.Rubric.ownJudges()...) {
 		if info, ok := infoOf(role); ok && info.Price == nil {
-			return fmt.Errorf("there is a cost limit, but the price of %s is unknown; "+
-				"give it a `price: {input, output}`, or limit tokens instead", info.Name)
+			return info.RequirePrice()
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ package llm
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 )
 
 // A Model answers requests. It makes one attempt per call and leaves retries
@@ -37,6 +38,15 @@ type Info struct {
 	Context    int
 	// Probabilities is set when the server is known to answer [Request.TopTokens].
 	Probabilities bool
+}
+
+// RequirePrice returns an error if the price is unknown, so that no cost limit could hold.
+func (i Info) RequirePrice() error {
+	if i.Price != nil {
+		return nil
+	}
+	return fmt.Errorf("there is a cost limit, but the price of %s is unknown; "+
+		"give it a `price: {input, output}`, or limit tokens instead", i.Name)
 }
 
 // A Describer is a Model that can ask its server about itself.

@@ -7,16 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/textio"
 )
 
 // JUnit writes a test suite with a test for each row.
 func JUnit(w io.Writer, suite string) (Output, error) {
-	spool, err := os.CreateTemp("", "hone-junit-*")
+	spool, err := textio.NewSpool("")
 	return &junit{w: w, suite: suite, spool: spool, body: bufio.NewWriter(spool)}, err
 }
 
@@ -24,7 +24,7 @@ func JUnit(w io.Writer, suite string) (Output, error) {
 type junit struct {
 	w                       io.Writer
 	suite                   string
-	spool                   *os.File
+	spool                   *textio.Spool
 	body                    *bufio.Writer
 	tests, failures, errors int
 	seconds                 float64
@@ -68,16 +68,14 @@ func (o *junit) Write(row Row) error {
 }
 
 func (o *junit) Close() error {
-	defer os.Remove(o.spool.Name())
 	defer o.spool.Close()
 	var name strings.Builder
 	_ = xml.EscapeText(&name, []byte(o.suite)) // Writing to memory cannot fail.
-	flushed := o.body.Flush()
-	_, rewound := o.spool.Seek(0, io.SeekStart)
-	_, copied := io.Copy(o.w, io.MultiReader(
-		strings.NewReader(fmt.Sprintf("%s<testsuites>\n<testsuite name=\"%s\" tests=\"%d\" failures=\"%d\" "+
-			"errors=\"%d\" time=\"%.3f\">\n",
-			xml.Header, name.String(), o.tests, o.failures, o.errors, o.seconds)),
-		o.spool, strings.NewReader("</testsuite>\n</testsuites>\n")))
-	return errors.Join(flushed, rewound, copied)
+	_, opened := fmt.Fprintf(o.w, "%s<testsuites>\n<testsuite name=\"%s\" tests=\"%d\" failures=\"%d\" "+
+		"errors=\"%d\" time=\"%.3f\">\n", xml.Header, name.String(), o.tests, o.failures, o.errors, o.seconds)
+	if err := errors.Join(opened, o.body.Flush(), o.spool.CopyTo(o.w)); err != nil {
+		return err
+	}
+	_, err := io.WriteString(o.w, "</testsuite>\n</testsuites>\n")
+	return err
 }

@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/textio"
 )
@@ -82,15 +82,11 @@ func (o *csvOutput) Write(row Row) error {
 		cost = strconv.FormatFloat(*row.Usage.CostUSD, 'f', 6, 64)
 	}
 	return o.write(slices.Concat(row.Case.Cells, []string{
-		row.Output, strconv.FormatBool(row.Passed), string(row.Stop), fmt.Sprint(row.Score), strings.Join(report.Failed(row.Result), " "),
+		row.Output, strconv.FormatBool(row.Passed), string(row.Stop), fmt.Sprint(row.Score),
+		strings.Join(report.Failed(row.Result), " "),
 		strconv.Itoa(len(row.Rounds)), strconv.Itoa(row.Usage.Tokens()), cost, row.Error, row.ID,
 	}))
 }
-
-var (
-	formulaStart = regexp.MustCompile(`^(\s*[=+\-@]|[\t\r])`)
-	signedNumber = regexp.MustCompile(`^[+-]?\d[\d.,]*$`)
-)
 
 func (o *csvOutput) write(cells []string) error {
 	if header := o.header; header != nil {
@@ -100,9 +96,7 @@ func (o *csvOutput) write(cells []string) error {
 		}
 	}
 	for i, cell := range cells {
-		if formulaStart.MatchString(cell) && !signedNumber.MatchString(cell) {
-			cells[i] = "'" + cell // so that a spreadsheet shows it and does not run it
-		}
+		cells[i] = cases.Escaped(cell)
 	}
 	return o.Writer.Write(cells)
 }

@@ -34,8 +34,10 @@ func (a *app) batchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "batch SPEC CASES",
 		Short: "Make one run for each row of a CSV or JSON Lines file, or each file in a folder",
-		Long: "Make one run for each case. Columns are variables; `id` names the case, `rubric` adds criteria and `draft` gives a first draft.\n" +
-			"If a batch is left unfinished, the same command goes on with it.",
+		Long: "Make one run for each case. Columns are variables; `id` names the case, `rubric` adds criteria " +
+			"and `draft` gives a first draft.\n" +
+			"If a batch is left unfinished, the same command reuses its replies, and --cache reuses those of " +
+			"any saved run. Checks and context always run anew.",
 		Example: "  hone batch support.yaml tickets.csv --map message='Ticket text' -o replies.csv\n" +
 			"  hone batch support.yaml replies.jsonl --check --min-pass 95 -o report.xml",
 		Args: takes(2, 2),
@@ -51,8 +53,11 @@ func (a *app) batchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := keepInputs(f.output, b.Recipe.Spec.Files()); err != nil {
+				return err
+			}
 			if f.check && !source.HasDrafts() {
-				return fmt.Errorf("%s has no column \"draft\" for --check to evaluate; rename one, "+
+				return fmt.Errorf("%s has no column \"draft\" or \"output\" for --check to evaluate; rename one, "+
 					"or give --map draft=COLUMN", args[1])
 			}
 			if f.remote {
@@ -89,7 +94,8 @@ func (f *batchFlags) settleOutput(asJSON bool, inputs []string) error {
 	if f.output == "-" {
 		f.output = ""
 	}
-	f.format = cmp.Or(f.format, map[string]string{"csv": "csv", "tsv": "csv", "xml": "junit", "json": "json"}[extension(f.output)])
+	byExtension := map[string]string{"csv": "csv", "tsv": "csv", "xml": "junit", "json": "json"}
+	f.format = cmp.Or(f.format, byExtension[extension(f.output)])
 	if asJSON && f.output == "" {
 		f.format = cmp.Or(f.format, "json")
 	}
@@ -103,10 +109,14 @@ func (f *batchFlags) settleOutput(asJSON bool, inputs []string) error {
 	return keepInputs(f.output, inputs)
 }
 
-// keepInputs refuses an output that is one of the inputs, or lies in one.
+// keepInputs refuses an output that is one of the inputs, lies in one, or cannot be
+// written. An empty output is none.
 func keepInputs(output string, inputs []string) error {
-	path, _ := filepath.Abs(output) // an empty path then matches nothing
-	for ; output != "" && path != filepath.Dir(path); path = filepath.Dir(path) {
+	if output == "" {
+		return nil
+	}
+	path, _ := filepath.Abs(output) // This fails only without a working folder.
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
 		for _, input := range inputs {
 			in, inErr := os.Stat(input)
 			if out, err := os.Stat(path); err == nil && inErr == nil && os.SameFile(in, out) {
@@ -114,7 +124,7 @@ func keepInputs(output string, inputs []string) error {
 			}
 		}
 	}
-	return nil
+	return textio.CheckWritable(output)
 }
 
 func (a *app) runBatch(ctx context.Context, f *batchFlags, b batch.Batch, source *cases.Source) error {
@@ -186,7 +196,11 @@ func newOutput(f *batchFlags, w io.Writer, b batch.Batch, source *cases.Source) 
 		} else if separator != ';' {
 			separator = ','
 		}
-		return batch.CSV(w, source.Columns, separator), nil
+		var err error
+		if source.HasByteOrderMark { // Without it, Excel would not read the results as UTF-8.
+			_, err = io.WriteString(w, "\ufeff")
+		}
+		return batch.CSV(w, source.Columns, separator), err
 	}
 	return batch.JSONLines(w), nil
 }

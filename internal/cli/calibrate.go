@@ -68,7 +68,7 @@ func (a *app) withMarkedLabels(ctx context.Context, args []string, recipe runner
 	if len(args) > 1 || a.noSave {
 		return nil, errors.New("--marked reads the store; leave out the file of labels and --no-save")
 	}
-	if err := a.openStore(ctx); err != nil {
+	if err := a.readStore(ctx); err != nil {
 		return nil, err
 	}
 	rows, err := calibrate.Marked(ctx, a.runner.Store, recipe.Spec)

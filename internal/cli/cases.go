@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
@@ -75,17 +74,14 @@ func (a *app) loadCases(
 	if f.cache && a.noSave {
 		return b, nil, errors.New("--cache takes replies from the saved runs; leave out --no-save")
 	}
-	// With few runs in flight the live heap is a few MB, and the collector's
-	// default pace would have it run dozens of times a second.
-	const fewJobs = 100
-	if f.jobs <= fewJobs && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(250)
-	}
 	var err error
 	if b.Recipe, b.Vars, err = a.loadSpec(&f.specFlags, args[0]); err != nil {
 		return b, nil, err
 	}
-	options := cases.Options{Variables: b.Recipe.Spec.Variables(), ReadsAnyColumn: b.Recipe.Spec.ReadsAnyVariable()}
+	options := cases.Options{
+		Variables: b.Recipe.Spec.Variables(), ReadsAnyColumn: b.Recipe.Spec.ReadsAnyVariable(),
+		ReadsResults: kind == store.Check,
+	}
 	for name := range options.Variables {
 		// A check reads the prompt only for a judge, so each row must tell.
 		if _, given := spec.Value(b.Vars, name); given || kind == store.Check {
@@ -102,6 +98,9 @@ func (a *app) loadCases(
 	}
 	names := slices.Concat(source.Columns, slices.Collect(maps.Keys(options.Map)), slices.Collect(maps.Keys(b.Vars)))
 	if err := b.Recipe.Spec.CheckTemplates(slices.Values(names)); err != nil {
+		return b, nil, err
+	}
+	if err := a.checkDefaults(b, source, args[1]); err != nil {
 		return b, nil, err
 	}
 	if limits.Cost > 0 {
@@ -127,13 +126,7 @@ func (a *app) beginSeries(cmd *cobra.Command, f *caseFlags, b batch.Batch, cases
 }
 
 // requirePrice refuses a model that a cost limit could not hold.
-func requirePrice(model llm.Model) (llm.Model, error) {
-	if info := model.Info(); info.Price == nil {
-		return nil, fmt.Errorf("there is a cost limit, but the price of %s is unknown; "+
-			"give it a `price: {input, output}`, or limit tokens instead", info.Name)
-	}
-	return model, nil
-}
+func requirePrice(model llm.Model) (llm.Model, error) { return model, model.Info().RequirePrice() }
 
 // A meter shows how far a pass over the cases has come.
 type meter struct {

@@ -121,6 +121,14 @@ func takes(least, most int) cobra.PositionalArgs {
 
 // openStore gives the runner its store, unless --no-save was given.
 func (a *app) openStore(ctx context.Context) error {
+	if err := a.readStore(ctx); err != nil || a.runner.Store == nil {
+		return err
+	}
+	return a.runner.Store.Writable()
+}
+
+// readStore is openStore for a command that can do with a read-only store.
+func (a *app) readStore(ctx context.Context) error {
 	if a.noSave || a.runner.Store != nil {
 		return nil
 	}

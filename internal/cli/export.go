@@ -24,7 +24,7 @@ func (a *app) exportCommand() *cobra.Command {
 		if format = strings.ToLower(format); !slices.Contains(learn.ExportFormats, format) {
 			return fmt.Errorf("--format %s: use one of %s", format, formats)
 		}
-		if err := a.openStore(cmd.Context()); err != nil {
+		if err := a.readStore(cmd.Context()); err != nil {
 			return err
 		}
 		rows, err := learn.Export(a.out, a.runner.Store.Corrections(cmd.Context(), filter()), format, author)

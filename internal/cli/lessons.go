@@ -24,7 +24,7 @@ func (a *app) lessonsCommand() *cobra.Command {
 	within := func(action func(ctx context.Context, scope, text string) error) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, args []string) error {
 			scope, err := scopeOf(cmd.Context(), owner)
-			if err = cmp.Or(err, a.openStore(cmd.Context())); err != nil {
+			if err = cmp.Or(err, a.readStore(cmd.Context())); err != nil {
 				return err
 			}
 			return action(cmd.Context(), scope, strings.TrimSpace(argument(args, 0)))

@@ -18,7 +18,7 @@ func (a *app) runsCommand() *cobra.Command {
 	cmd := a.listRunsCommand()
 	cmd.Use, cmd.Aliases, cmd.Short = "runs", nil, "List, show, resume and remove saved runs"
 	cmd.Long = "List, show, resume and remove saved runs. A RUN is an id, the start of one, or `last`."
-	cmd.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return a.openStore(cmd.Context()) }
+	cmd.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return a.readStore(cmd.Context()) }
 	cmd.AddCommand(a.listRunsCommand(), a.showRunCommand(), a.resumeCommand(), a.removeRunsCommand())
 	return cmd
 }

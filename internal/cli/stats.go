@@ -26,7 +26,7 @@ func (a *app) statsCommand() *cobra.Command {
 			}
 			f.Spec = s.Name()
 		}
-		if err := a.openStore(cmd.Context()); err != nil {
+		if err := a.readStore(cmd.Context()); err != nil {
 			return err
 		}
 		summaries, err := a.runner.Stats(cmd.Context(), f)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -115,17 +114,4 @@ func Excerpt(text string, limit int) string {
 		text = text[:limit/3] + "\n[…]\n" + text[len(text)-2*limit/3:]
 	}
 	return strings.ToValidUTF8(text, "")
-}
-
-// TempFile writes text to a new private file and returns its path.
-func TempFile(pattern, text string) (string, error) {
-	f, err := os.CreateTemp("", pattern)
-	if err != nil {
-		return "", err
-	}
-	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(f.Name()))
-	}
-	return f.Name(), nil
 }

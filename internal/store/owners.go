@@ -3,7 +3,6 @@ package store
 import (
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -16,10 +15,8 @@ type owners struct {
 	lock *flock.Flock
 }
 
+// newOwners must be called by one process at a time, since a new file is not yet locked.
 func newOwners(dir, self string) (*owners, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
 	o := &owners{dir: dir}
 	o.sweep()
 	o.lock = flock.New(filepath.Join(dir, self))
@@ -33,11 +30,11 @@ func (o *owners) alive(owner string) bool {
 	return err == nil && !free
 }
 
-// sweep removes the files of killed processes. A new file may not be locked yet.
+// sweep removes the files of killed processes.
 func (o *owners) sweep() {
 	entries, _ := os.ReadDir(o.dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Hour && !o.alive(entry.Name()) {
+		if !o.alive(entry.Name()) {
 			_ = os.Remove(filepath.Join(o.dir, entry.Name()))
 		}
 	}

@@ -26,24 +26,34 @@ type sqliteDB struct {
 	db   *sql.DB
 }
 
-// Open opens the SQLite store in dir, making or migrating it if need be.
+// Open opens the SQLite store in dir, making or migrating it if need be. A store that
+// cannot be written to is opened for reading; see [Store.Writable].
 func Open(ctx context.Context, dir string) (*Store, error) {
 	d := &sqliteDB{path: filepath.Join(dir, "hone.db")}
 	s := newStore(d)
-	return s.opened(d.open(ctx, dir, s.self))
+	err := d.open(ctx, dir, s.self)
+	if isReadOnly(err) {
+		s.Close()
+		return openReadOnly(ctx, dir, err)
+	}
+	return s.opened(err)
 }
 
 func (d *sqliteDB) open(ctx context.Context, dir, self string) error {
-	var err error
-	if d.owners, err = newOwners(filepath.Join(dir, "owners"), self); err != nil {
+	ownersDir := filepath.Join(dir, "owners")
+	err := os.MkdirAll(ownersDir, 0o700)
+	if err != nil {
 		return err
 	}
-	// Neither the switch to WAL nor a migration can share the database.
+	// Neither the switch to WAL, a migration nor the sweep of owners can share the store.
 	setup := flock.New(filepath.Join(dir, "setup.lock"))
 	if err := setup.Lock(); err != nil {
 		return err
 	}
 	defer setup.Close()
+	if d.owners, err = newOwners(ownersDir, self); err != nil {
+		return err
+	}
 	if _, err := os.Stat(d.path); errors.Is(err, fs.ErrNotExist) {
 		// SQLite gives its other files this one's permissions.
 		if err := os.WriteFile(d.path, nil, 0o600); err != nil {
@@ -53,7 +63,7 @@ func (d *sqliteDB) open(ctx context.Context, dir, self string) error {
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
 		"busy_timeout(60000)", "journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(ON)", "secure_delete(ON)",
 	}}
-	if d.db, err = sql.Open("sqlite", "file:"+url.PathEscape(d.path)+"?"+settings.Encode()); err != nil {
+	if d.db, err = openFile(d.path, settings); err != nil {
 		return err
 	}
 	d.db.SetMaxOpenConns(4)

@@ -6,14 +6,14 @@ import (
 	"strings"
 )
 
-// NewEncoder returns an encoder that writes one value a line.
+// NewJSONEncoder returns an encoder that writes one value a line.
 func NewJSONEncoder(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder
 }
 
-// Quote returns text as a JSON string.
+// QuoteJSON returns text as a JSON string.
 func QuoteJSON(text string) string {
 	var b strings.Builder
 	_ = NewJSONEncoder(&b).Encode(text) // a string always encodes

@@ -21,6 +21,18 @@ func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator))
 }
 
+// HasByteOrderMark reports whether a file starts with the mark of UTF-8 or UTF-16.
+func HasByteOrderMark(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	var start [3]byte
+	_, _ = io.ReadFull(f, start[:]) // A shorter file has no mark.
+	return string(start[:]) == "\ufeff" || string(start[:2]) == "\xff\xfe" || string(start[:2]) == "\xfe\xff"
+}
+
 // Read returns the text of a file.
 func Read(path string) (string, error) {
 	f, err := os.Open(path)
@@ -40,7 +52,7 @@ func ReadAll(name string, r io.Reader) (string, error) {
 	return string(data), ExplainRead(name, err)
 }
 
-// Explain words a failure to read name for the user.
+// ExplainRead words a failure to read name for the user.
 func ExplainRead(name string, err error) error {
 	if errors.Is(err, encoding.ErrInvalidUTF8) {
 		return fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)

@@ -1,28 +1,151 @@
 package textio
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
+	"time"
 )
 
-// Write fills a temporary file beside path and renames it into place.
+// WriteAtomic writes a file that appears only once fill has returned. perm is for a new
+// file. One that exists keeps its mode and owner, and whatever else it is: a link, a pipe
+// or a device is written through, and not replaced.
 func WriteAtomic(path string, perm os.FileMode, fill func(io.Writer) error) error {
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
+	spool, err := NewSpool(filepath.Dir(path))
+	if err != nil { // Such as for /dev/stdout, whose folder takes no files.
+		spool, err = NewSpool("")
+	}
 	if err != nil {
 		return ExplainWrite(path, err)
 	}
-	defer os.Remove(f.Name())
-	if err = fill(f); err == nil {
-		err = errors.Join(f.Chmod(perm), f.Sync())
+	defer spool.Close()
+	if err = fill(spool); err == nil {
+		err = publish(path, perm, spool)
 	}
-	if err = errors.Join(err, f.Close()); err != nil {
+	return ExplainWrite(path, err)
+}
+
+// publish renames a copy of the spool into place where that changes nothing but the text.
+func publish(path string, perm os.FileMode, spool *Spool) error {
+	old, err := os.Lstat(path)
+	exists := err == nil
+	if exists && !old.Mode().IsRegular() {
+		return copyTo(path, os.O_CREATE|os.O_TRUNC, perm, spool)
+	}
+	if exists {
+		perm = old.Mode().Perm()
+	}
+	temporary := temporaryPrefix(path) + rand.Text()[:10] + temporarySuffix
+	defer os.Remove(temporary)
+	err = copyTo(temporary, os.O_CREATE|os.O_EXCL, perm, spool)
+	if exists && (errors.Is(err, fs.ErrPermission) || err == nil && !canReplace(temporary, old)) {
+		return copyTo(path, os.O_TRUNC, perm, spool)
+	}
+	if err == nil && exists {
+		err = os.Chmod(temporary, perm) // The umask may have taken some away.
+	}
+	if err == nil {
+		err = os.Rename(temporary, path)
+	}
+	if exists && errors.Is(err, syscall.EBUSY) { // A file that is mounted, as in a container.
+		return copyTo(path, os.O_TRUNC, perm, spool)
+	}
+	return err
+}
+
+const temporarySuffix = ".tmp"
+
+func temporaryPrefix(path string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".")
+}
+
+func copyTo(path string, flags int, perm os.FileMode, spool *Spool) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|flags, perm)
+	if err != nil {
+		return err
+	}
+	if err = spool.CopyTo(f); err == nil && flags&os.O_EXCL != 0 {
+		err = f.Sync()
+	}
+	return errors.Join(err, f.Close())
+}
+
+// A Spool is a temporary file without a name, so not even a kill leaves it behind.
+// On Windows it has a name until it is closed.
+type Spool struct {
+	file  *os.File
+	named bool
+}
+
+// NewSpool makes a spool in dir, or with no dir among the system's temporary files.
+func NewSpool(dir string) (*Spool, error) {
+	file, err := os.CreateTemp(dir, ".hone-*"+temporarySuffix)
+	if err != nil {
+		return nil, err
+	}
+	return &Spool{file, os.Remove(file.Name()) != nil}, nil
+}
+
+func (s *Spool) Write(data []byte) (int, error) { return s.file.Write(data) }
+
+// CopyTo writes all that the spool holds to w.
+func (s *Spool) CopyTo(w io.Writer) error {
+	_, err := s.file.Seek(0, io.SeekStart)
+	if err == nil {
+		_, err = io.Copy(w, s.file)
+	}
+	return err
+}
+
+// Close discards the spool.
+func (s *Spool) Close() {
+	if _ = s.file.Close(); s.named {
+		_ = os.Remove(s.file.Name())
+	}
+}
+
+// CheckWritable reports what would keep path from being written, so that this is known
+// before the work that is to fill it. It also removes what a killed writer left beside it.
+func CheckWritable(path string) error {
+	removeLeftovers(path)
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && info.IsDir(), err != nil && strings.HasSuffix(filepath.ToSlash(path), "/"):
+		return fmt.Errorf("cannot write %s: it is a folder; name a file, such as one in it", path)
+	case err == nil && !info.Mode().IsRegular():
+		return nil // To open a pipe would wait for its reader, and to close it would end its input.
+	}
+	missing := errors.Is(err, fs.ErrNotExist)
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
 		return ExplainWrite(path, err)
 	}
-	return os.Rename(f.Name(), path)
+	if err = f.Close(); err == nil && missing {
+		if path, err = filepath.EvalSymlinks(path); err == nil {
+			err = os.Remove(path)
+		}
+	}
+	return err
+}
+
+// removeLeftovers spares a new temporary file, which another process may be filling.
+func removeLeftovers(path string) {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	for _, entry := range entries {
+		name := filepath.Join(filepath.Dir(path), entry.Name())
+		if !strings.HasPrefix(name, temporaryPrefix(path)) || !strings.HasSuffix(name, temporarySuffix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
+			_ = os.Remove(name)
+		}
+	}
 }
 
 // WriteString writes text to path.
@@ -33,14 +156,14 @@ func WriteString(path, text string) error {
 	})
 }
 
-// Explain words a failure to write path for the user.
+// ExplainWrite words a failure to write path for the user.
 func ExplainWrite(path string, err error) error {
 	switch {
 	case errors.Is(err, syscall.ENOSPC):
 		return fmt.Errorf("cannot write %s: the disk is full; free some space and run this again", path)
-	case errors.Is(err, os.ErrNotExist) && !exists(filepath.Dir(path)):
+	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, os.ErrNotExist) && !exists(filepath.Dir(path)):
 		return fmt.Errorf("cannot write %s: its folder does not exist; make it first", path)
-	case errors.Is(err, os.ErrPermission):
+	case errors.Is(err, os.ErrPermission), errors.Is(err, syscall.EROFS):
 		return fmt.Errorf("cannot write %s: permission denied; choose a folder that you can write to", path)
 	}
 	return err

@@ -43,7 +43,7 @@ func New(opts llm.Options) llm.Model {
 
 func (m *model) Info() llm.Info {
 	server := m.probe.Known()
-	info := wire.ServedInfo(m.client.Options, server.parameters)
+	info := m.client.ServedInfo(server.parameters)
 	info.Context = server.longest
 	info.Probabilities = server.version != "" && !olderThan(server.version, 0, 12, 11)
 	return info

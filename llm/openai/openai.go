@@ -28,9 +28,10 @@ var (
 )
 
 type model struct {
-	client *wire.Client
-	chat   sdk.ChatCompletionService
-	hosted bool
+	client     *wire.Client
+	chat       sdk.ChatCompletionService
+	hosted     bool
+	hostedInfo llm.Info
 
 	probe    wire.Probe[server]
 	tokenIDs sync.Map // word → []int, the single tokens that spell it
@@ -41,7 +42,7 @@ type model struct {
 func New(opts llm.Options) llm.Model {
 	m := &model{hosted: opts.BaseURL == "" || hostedModel.MatchString(opts.Model)}
 	opts.BaseURL = strings.TrimRight(cmp.Or(opts.BaseURL, "https://api.openai.com/v1"), "/")
-	m.client = wire.NewClient(opts)
+	m.client, m.hostedInfo = wire.NewClient(opts), opts.Info(hostedRoom)
 	settings := []option.RequestOption{
 		option.WithBaseURL(opts.BaseURL), option.WithHTTPClient(m.client), option.WithMaxRetries(0),
 	}
@@ -58,10 +59,10 @@ func New(opts llm.Options) llm.Model {
 
 func (m *model) Info() llm.Info {
 	if m.hosted {
-		return m.client.Info(hostedRoom)
+		return m.hostedInfo
 	}
 	server := m.probe.Known()
-	info := wire.ServedInfo(m.client.Options, server.parameters)
+	info := m.client.ServedInfo(server.parameters)
 	info.Context, info.Probabilities = server.context, server.kind == llamaCpp || server.kind == vLLM
 	return info
 }

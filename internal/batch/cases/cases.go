@@ -4,17 +4,16 @@ package cases
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"io"
 	"iter"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/hone/hone/internal/textio"
 )
@@ -56,6 +55,8 @@ type Options struct {
 	Map map[string]string
 	// ReadsAnyColumn says that the columns besides Variables can also change what is asked.
 	ReadsAnyColumn bool
+	// ReadsResults takes the outputs of a batch as drafts.
+	ReadsResults bool
 }
 
 // A Source is an opened file or folder of cases.
@@ -64,11 +65,14 @@ type Source struct {
 	Columns []string
 	// Separator is that of a CSV file, or a comma.
 	Separator rune
+	// HasByteOrderMark is set for a file that starts with one, as Excel's do.
+	HasByteOrderMark bool
 	// Total is the number of rows.
 	Total int
 
 	path     string
 	isFolder bool
+	isSheet  bool
 	options  Options
 	// names holds the variable that each column fills.
 	names   map[string]string
@@ -136,6 +140,7 @@ func (s *Source) chooseFormat() error {
 	case slices.Contains([]string{".xlsx", ".xls", ".ods", ".numbers"}, ext):
 		return fmt.Errorf("%s is a workbook; save its sheet as CSV (UTF-8)", s.path)
 	}
+	s.HasByteOrderMark = textio.HasByteOrderMark(s.path)
 	var start []byte
 	err = s.read(func(r *bufio.Reader) error {
 		start, err = io.ReadAll(io.LimitReader(r, sampleSize))
@@ -161,82 +166,13 @@ func (s *Source) read(use func(*bufio.Reader) error) error {
 		return textio.ExplainRead(s.path, err)
 	}
 	defer f.Close()
-	return textio.ExplainRead(s.path, use(bufio.NewReader(textio.NewReader(f))))
+	if err = use(bufio.NewReader(textio.NewReader(f))); errors.Is(err, errTooLong) {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
+	return textio.ExplainRead(s.path, err)
 }
 
 func (s *Source) at(line int) string { return s.path + ":" + strconv.Itoa(line) }
-
-// loose is the same for names that differ only in case, spaces and dashes.
-func loose(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r == '_' || r == '-' {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, name)
-}
-
-// wanted returns the column to look for, for each name that means something.
-func (o Options) wanted() map[string]string {
-	wanted := map[string]string{idColumn: idColumn, rubricColumn: rubricColumn, draftColumn: draftColumn}
-	for name := range o.Variables {
-		wanted[name] = name
-	}
-	maps.Copy(wanted, o.Map)
-	return wanted
-}
-
-// nameColumns finds the column of each name: the one spelt just so, or else
-// the only one that is like it.
-func (s *Source) nameColumns() error {
-	wanted := s.options.wanted()
-	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		column := wanted[name]
-		like := slices.DeleteFunc(slices.Clone(s.Columns), func(c string) bool { return loose(c) != loose(column) })
-		_, mapped := s.options.Map[name]
-		switch exact := slices.DeleteFunc(slices.Clone(like), func(c string) bool { return c != column }); {
-		case len(exact) == 1:
-			s.names[name] = column
-		case len(like) == 1:
-			s.names[name] = like[0]
-		case len(like) > 1:
-			return fmt.Errorf("%s has %d columns named %q; rename or remove all but one", s.path, len(like), column)
-		case mapped:
-			return fmt.Errorf("%s has no column %q for --map; its columns are %s", s.path, column, s.listColumns())
-		case s.nameObject(name):
-		case s.options.Variables[name]:
-			return fmt.Errorf("%s has no column %q; its columns are %s. Rename one, or give --map %[2]s=COLUMN",
-				s.path, name, s.listColumns())
-		}
-	}
-	return nil
-}
-
-// nameObject finds the column "customer" for the variable "customer.name".
-func (s *Source) nameObject(name string) bool {
-	for at := strings.LastIndexByte(name, '.'); at > 0; at = strings.LastIndexByte(name[:at], '.') {
-		object := name[:at]
-		if _, mapped := s.options.Map[object]; mapped {
-			return true
-		}
-		if i := slices.IndexFunc(s.Columns, func(c string) bool { return loose(c) == loose(object) }); i >= 0 {
-			s.names[object] = s.Columns[i]
-			if slices.Contains(s.Columns, object) {
-				s.names[object] = object
-			}
-			return true
-		}
-	}
-	return false
-}
-
-func (s *Source) listColumns() string { return fmt.Sprintf("%.300s", fmt.Sprintf("%.40q", s.Columns)) }
-
-// HasDrafts reports whether the cases come with a text to evaluate.
-func (s *Source) HasDrafts() bool { return s.isFolder || s.Has(draftColumn) }
-
-// Has reports whether one of the Options' variables has a column.
-func (s *Source) Has(name string) bool { return s.names[name] != "" }
 
 // All yields the cases in order. An error is for the file, and is the last.
 func (s *Source) All(yield func(Case, error) bool) {
@@ -284,7 +220,7 @@ func (s *Source) caseOf(r record, number int) Case {
 	}
 	for i, key := range r.keys {
 		if strings.TrimSpace(r.values[i]) != "" && strings.TrimSpace(key) != "" {
-			c.Vars[key] = unpadded(r.values[i])
+			c.Vars[key] = s.unpadded(r.values[i])
 		}
 	}
 	for name, column := range s.names {
@@ -303,7 +239,7 @@ func (s *Source) caseOf(r record, number int) Case {
 				c.Vars[name] = value
 			}
 		default:
-			if c.Vars[name] = unpadded(value); name == idColumn {
+			if c.Vars[name] = s.unpadded(value); name == idColumn {
 				c.Name = strings.TrimSpace(value)
 			}
 		}
@@ -312,9 +248,9 @@ func (s *Source) caseOf(r record, number int) Case {
 }
 
 // unpadded drops the spaces around a value of one line, which nobody can see
-// in a sheet. A longer text keeps its indentation.
-func unpadded(value string) string {
-	if strings.Contains(value, "\n") {
+// in a sheet. A longer text keeps its indentation, and JSON means what it says.
+func (s *Source) unpadded(value string) string {
+	if !s.isSheet || strings.Contains(value, "\n") {
 		return value
 	}
 	return strings.TrimSpace(value)

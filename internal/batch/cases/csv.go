@@ -4,13 +4,10 @@ import (
 	"bufio"
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/hone/hone/internal/textio"
 )
 
 // sampleSize is how much of a file is looked at to find its header.
@@ -44,7 +41,7 @@ func (s *Source) chooseLayout(sample string) {
 			best = l
 		}
 	}
-	s.Columns, s.Separator = best.columns, best.separator
+	s.Columns, s.Separator, s.isSheet = best.columns, best.separator, true
 	s.records = func(yield func(record, error) bool) {
 		if err := s.read(func(r *bufio.Reader) error { return s.csvRecords(r, best, yield) }); err != nil {
 			yield(record{}, err)
@@ -61,7 +58,6 @@ func (o Options) findHeader(sample string, separator rune) layout {
 	best := layout{separator: separator}
 	var widths []layout
 	reader := newCSVReader(strings.NewReader(sample), separator)
-	reader.LazyQuotes = true
 	for len(widths) < mostRowsAbove {
 		cells, err := reader.Read()
 		if err != nil {
@@ -93,6 +89,7 @@ func (o Options) findHeader(sample string, separator rune) layout {
 func newCSVReader(r io.Reader, separator rune) *csv.Reader {
 	reader := csv.NewReader(r)
 	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	reader.LazyQuotes = true // As for 5" in a cell that is not quoted.
 	return reader
 }
 
@@ -103,86 +100,35 @@ func withoutBlankEnd(cells []string) []string {
 	return cells
 }
 
-// csvRecords finds where each row ends by itself, so that a faulty quotation
-// mark costs one row and does not swallow the rest.
 func (s *Source) csvRecords(r *bufio.Reader, l layout, yield func(record, error) bool) error {
-	lines := &lineReader{reader: r}
+	rows := &rowReader{lineReader: lineReader{reader: r}, separator: l.separator, width: len(l.columns)}
+	isResults := s.outputColumn() != ""
 	for {
-		first, err := lines.next()
+		first, err := rows.next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if lines.number <= l.line {
+		if rows.number <= l.line {
 			continue
 		}
-		rec := record{where: s.at(lines.number), keys: l.columns, values: make([]string, len(l.columns))}
-		cells, problem, err := readRow(first, lines, l.separator)
-		if err != nil {
+		rec := record{where: s.at(rows.number), keys: l.columns, values: make([]string, len(l.columns))}
+		var cells []string
+		if cells, rec.err, err = rows.row(first); err != nil {
 			return err
 		}
-		cells = withoutBlankEnd(cells)
-		if len(cells) > len(l.columns) {
-			problem = fmt.Errorf("it has %d cells under %d columns; put text that holds a %q in quotation marks",
-				len(cells), len(l.columns), l.separator)
+		// The header comes again where files were joined.
+		if rec.err == nil && (len(cells) == 0 || slices.Equal(cells, l.columns) && len(cells) > 1) {
+			continue
 		}
-		copy(rec.values, cells)
-		if rec.err = problem; problem == nil && (len(cells) == 0 || slices.Equal(cells, l.columns) && len(cells) > 1) {
-			continue // a blank row, or the header again where files were joined
+		for i := range copy(rec.values, cells) {
+			if isResults {
+				rec.values[i] = Unescaped(cells[i])
+			}
 		}
 		if !yield(rec, nil) {
 			return nil
-		}
-	}
-}
-
-var errOpenQuote = errors.New(`a quoted cell does not end where it should; close it with ", and write "" for a quotation mark inside it`)
-
-// readRow parses the row that starts on the line first.
-func readRow(first string, lines *lineReader, separator rune) (cells []string, problem, err error) {
-	taken, size := []string{first}, len(first)
-	state := quoting{separator: separator, atStart: true}
-	for state.feed(first); state.open && !state.faulty && size <= textio.MaxSize; {
-		line, err := lines.next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, nil, err
-		}
-		taken, size = append(taken, line), size+len(line)
-		state.feed(line)
-	}
-	if state.open || state.faulty {
-		lines.putBack(taken[1:])
-		taken, problem = taken[:1], errOpenQuote
-	}
-	reader := newCSVReader(strings.NewReader(strings.Join(taken, "")), separator)
-	reader.LazyQuotes = true // for 5" in a cell that is not quoted
-	cells, _ = reader.Read() // With lazy quotes, only an empty line is an error.
-	return cells, problem, nil
-}
-
-// quoting follows whether a row is inside a quoted cell.
-type quoting struct {
-	separator                     rune
-	atStart, open, closed, faulty bool
-}
-
-func (q *quoting) feed(line string) {
-	for _, r := range line {
-		switch {
-		case q.open:
-			q.open, q.closed = r != '"', r == '"'
-		case r == '"' && (q.atStart || q.closed):
-			q.open, q.atStart, q.closed = true, false, false
-		case r == q.separator, r == '\n':
-			q.atStart, q.closed = true, false
-		case q.closed:
-			q.faulty = true
-			return
-		case r != ' ':
-			q.atStart = false
 		}
 	}
 }

@@ -58,7 +58,7 @@ var Find = sync.OnceValues(func() (Sandbox, error) {
 
 // probe runs a command that may write to one folder and not to its parent.
 func (s Sandbox) probe() error {
-	dir, err := os.MkdirTemp("", "hone-probe-")
+	dir, err := proc.TempDir("hone-probe-*")
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (s Sandbox) probe() error {
 
 // Run runs c under p, with a temporary folder of its own.
 func (s Sandbox) Run(ctx context.Context, p Policy, c proc.Command) (proc.Output, error) {
-	tmp, err := os.MkdirTemp("", "hone-tmp-")
+	tmp, err := proc.TempDir("hone-tmp-*")
 	if err != nil {
 		return proc.Output{}, err
 	}

@@ -42,6 +42,7 @@ type Client struct {
 	Offered atomic.Pointer[[]string]
 
 	refused refusals
+	served  atomic.Pointer[servedInfo]
 	// timedOut is set once a call has met the limit on silence.
 	timedOut atomic.Bool
 	// opening holds what is known of how the model's thinking starts.

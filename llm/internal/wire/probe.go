@@ -14,13 +14,25 @@ import (
 // ServedInfo describes a model on a server of the user's own. parameters is the
 // server's count, or zero. Such servers refuse a cap beyond their context, and
 // small models ramble up to it, so the usual cap is low.
-func ServedInfo(opts llm.Options, parameters int64) llm.Info {
-	const serverRoom, smallRoom = 4096, 1024
-	opts.Parameters = cmp.Or(parameters, opts.Parameters)
-	if info := opts.Info(smallRoom); info.Small {
-		return info
+func (c *Client) ServedInfo(parameters int64) llm.Info {
+	if last := c.served.Load(); last != nil && last.parameters == parameters {
+		return last.Info
 	}
-	return opts.Info(serverRoom)
+	const serverRoom, smallRoom = 4096, 1024
+	opts := c.Options
+	opts.Parameters = cmp.Or(parameters, opts.Parameters)
+	info := opts.Info(smallRoom)
+	if !info.Small {
+		info = opts.Info(serverRoom)
+	}
+	c.served.Store(&servedInfo{info, parameters})
+	return info
+}
+
+// A servedInfo is kept because every call asks for it, and it is parsed from the model's name.
+type servedInfo struct {
+	llm.Info
+	parameters int64
 }
 
 // A Probe holds what a server has said about itself.
