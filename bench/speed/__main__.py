@@ -20,6 +20,7 @@ from mellea.stdlib.sampling import RepairTemplateStrategy
 
 DRAFTS = 2
 PEER_RUNS = 300
+CACHED_RUNS = 10_000
 Run = Callable[[str], bool]
 
 
@@ -32,28 +33,33 @@ def _row(method: str, runs: int, jobs: int, seconds: float, cpu: float, memory: 
     print(f"| {method} | {runs:,} | {jobs:,} | {runs / seconds:,.0f} | {1000 * cpu / runs / DRAFTS:.2f} | {memory} |")
 
 
+def _batch(method: str, binary: str, folder: str, runs: int, jobs: int, *flags: str) -> None:
+    # A child of this process would count the peers' memory as its own, so GNU time is its parent.
+    command = ["time", "-o", "peak", "-f", "%M %U %S", binary, "batch", "spec.yaml", "cases.jsonl", "-j", str(jobs)]
+    started = time.perf_counter()
+    summary = subprocess.run(
+        [*command, "-q", "--json", "-o", os.devnull, *flags],
+        cwd=folder,
+        env=os.environ | {"HONE_HOME": folder},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    seconds = time.perf_counter() - started
+    if "--cache" in flags and json.loads(summary.stdout)["usage"]["calls"]:
+        raise RuntimeError("a batch with a full cache called the model")
+    kilobytes, user, system = map(float, Path(folder, "peak").read_text().split())
+    _row(method, runs, jobs, seconds, user + system, f"{kilobytes / 1024:.0f}")
+
+
 def _hone(binary: str, url: str, runs: int, jobs: int, model: str = "quick") -> None:
     with tempfile.TemporaryDirectory() as folder:
-        spec, cases, peak = (Path(folder, name) for name in ("spec.yaml", "cases.jsonl", "peak"))
+        spec = {"prompt": "{{task}}", "rubric": [{"contains": "Hello"}]}
         writer = {"model": f"openai/{model}", "base_url": url}
-        spec.write_text(json.dumps({"prompt": "{{task}}", "rubric": [{"contains": "Hello"}], "writer": writer}))
-        cases.write_text("".join(json.dumps({"task": task}) + "\n" for task in _tasks(runs)))
-        # A child of this process would count the peers' memory as its own, so GNU time is its parent.
-        command = ["time", "-o", peak, "-f", "%M %U %S", binary, "batch", spec, cases, "-q", "-j", str(jobs)]
-        started = time.perf_counter()
-        subprocess.run(
-            list(map(str, command)), env=os.environ | {"HONE_HOME": folder}, stdout=subprocess.DEVNULL, check=True
-        )
-        seconds = time.perf_counter() - started
-        kilobytes, user, system = map(float, peak.read_text().split())
-    _row(
-        "hone" if model == "quick" else "hone, 1 s a call",
-        runs,
-        jobs,
-        seconds,
-        user + system,
-        f"{kilobytes / 1024:.0f}",
-    )
+        Path(folder, "spec.yaml").write_text(json.dumps(spec | {"writer": writer}))
+        Path(folder, "cases.jsonl").write_text("".join(json.dumps({"task": task}) + "\n" for task in _tasks(runs)))
+        _batch("hone" if model == "quick" else "hone, 1 s a call", binary, folder, runs, jobs)
+        if runs == CACHED_RUNS:
+            _batch("hone, with a full cache", binary, folder, runs, jobs, "--cache")
 
 
 def _mellea(url: str) -> Run:
@@ -85,7 +91,7 @@ def _peer(name: str, run: Run, jobs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hone", required=True)
-    binary = parser.parse_args().hone
+    binary = os.path.abspath(parser.parse_args().hone)
     logging.disable(logging.INFO)
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["go", "build", "-o", folder, "./mock"], cwd=Path(__file__).parent, check=True)
@@ -98,7 +104,7 @@ def main() -> None:
                 for name, run in {"Mellea repair": _mellea(url), "DSPy BestOfN": _dspy(url)}.items():
                     for jobs in (1, 16):
                         _peer(name, run, jobs)
-                for runs, jobs in ((2_000, 1), (10_000, 16), (100_000, 16)):
+                for runs, jobs in ((2_000, 1), (CACHED_RUNS, 16), (100_000, 16)):
                     _hone(binary, url, runs, jobs)
                 _hone(binary, url, 5_000, 1_000, "slow")
             finally:

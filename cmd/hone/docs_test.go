@@ -78,7 +78,12 @@ var documented = map[string]outcome{
 	"runs resume last":                          {before: unjudgedRun, prints: `order 4417.*passed · 2 rounds`},
 	"runs rm --older-than 30d":                  {before: oneRun, prints: `Removed 0 runs`},
 
-	"batch support.yaml tickets.csv -o replies.csv":          {then: "cat replies.csv", prints: `2 of 2 passed.*It is late\..*order 4417`},
+	"batch support.yaml tickets.csv -o replies.csv": {then: "cat replies.csv", prints: `2 of 2 passed.*It is late\..*order 4417`},
+	"batch support.yaml tickets.csv --cache -o replies.csv": {
+		before: "sed -i.old /lessons/d support.yaml; hone batch support.yaml tickets.csv",
+		prints: `Reused \d+ replies.*2 of 2 runs needed no call`,
+	},
+	"runs rm --cache": {before: oneRun, prints: `Cleared the cache, which held \d+ replies`},
 	"batch support.yaml tickets.csv --remote -o replies.csv": {then: "cat replies.csv", prints: `2 of 2 passed.*It is late\..*order 4417`},
 	"batch support.yaml replies.jsonl --check --min-pass 95 -o report.xml": {
 		status: 1, then: "cat report.xml", prints: `1 of 2 passed.*<failure`,

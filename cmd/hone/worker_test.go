@@ -41,6 +41,14 @@ func TestWorkersMakeTheRunsOfAServerAndABatch(t *testing.T) {
 	if strings.Count(string(out), `"stop":"max_rounds"`) != 2 || !strings.Contains(string(out), "has no value") {
 		t.Errorf("the batch gave %s", out)
 	}
+	// The bad row has left that batch open. Workers reuse its replies, and with --cache any other's.
+	s.write("other.csv", "input\nGrace\nAda\n")
+	for _, args := range [][]string{{"rows.csv"}, {"other.csv", "--cache"}} {
+		out, _ = s.command(append([]string{"batch", "greet.yaml", "--remote", "--rounds", "1"}, args...)...).Output()
+		if strings.Count(string(out), `"reused":{"calls":1`) != 2 {
+			t.Errorf("%s gave %s", args, out)
+		}
+	}
 	if strings.Contains(stranger.log.String()+d.log.String(), `"msg":"run"`) {
 		t.Error("a process without that spec made a run")
 	}
