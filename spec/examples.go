@@ -110,7 +110,7 @@ func (set *exampleSet) read(variables iter.Seq[string]) error {
 			return fmt.Errorf("%s: this example has no `output`; give it one, or remove it", row.Where)
 		}
 		if nested := gjson.Parse(row.Vars["vars"]); nested.IsObject() {
-			e.Vars = new(reader).defaults(fromJSON(nested))
+			e.Vars = varsOf(nested)
 		} else {
 			delete(e.Vars, "output")
 		}
@@ -122,6 +122,21 @@ func (set *exampleSet) read(variables iter.Seq[string]) error {
 	return nil
 }
 
+// varsOf reads an object as a case is read: a null or a blank takes the spec's default.
+func varsOf(object gjson.Result) map[string]string {
+	vars := map[string]string{}
+	for name, value := range object.ForEach {
+		text := value.Raw
+		if value.Type == gjson.String || value.Type == gjson.Null {
+			text = value.Str
+		}
+		if strings.TrimSpace(text) != "" {
+			vars[name.Str] = text
+		}
+	}
+	return vars
+}
+
 // promptVariables returns the variables that a case puts in the prompt, in order.
 func (s *Spec) promptVariables() []string {
 	names := noteVariables(s.prompt.node, true, map[string]bool{})
@@ -131,19 +146,25 @@ func (s *Spec) promptVariables() []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
-// checkExamples refuses an example from which no prompt can be made.
+// checkExamples refuses an example from which no prompt can be made, and a file whose
+// examples would all be shown as answers to the spec's default values.
 func (s *Spec) checkExamples() error {
-	for _, name := range s.promptVariables() {
-		if _, hasDefault := Value(s.vars, name); hasDefault {
-			continue
-		}
-		for _, set := range s.examples {
-			for i, e := range set.examples {
-				if _, given := Value(e.Vars, name); !given {
+	names := s.promptVariables()
+	for _, set := range s.examples {
+		givesAny := false
+		for i, e := range set.examples {
+			for _, name := range names {
+				_, given := Value(e.Vars, name)
+				if _, hasDefault := Value(s.vars, name); !given && !hasDefault {
 					return fmt.Errorf("%s: this example has no value for the prompt's {{%s}}; "+
 						"give it one, or give the spec a default under `vars`", set.places[i], name)
 				}
+				givesAny = givesAny || given
 			}
+		}
+		if set.path != "" && len(names) > 0 && !givesAny {
+			return fmt.Errorf("%s: no example gives any of the prompt's variables (%s); rename their columns",
+				set.places[0], strings.Join(names, ", "))
 		}
 	}
 	return nil

@@ -132,6 +132,12 @@ func TestAFaultIsPlacedInItsOwnFile(t *testing.T) {
 		"a.yaml:1: p.jsonl:2: this example has no `output`": {
 			"a.yaml", "examples: {file: p.jsonl}", "p.jsonl", "{\"output\": \"a\"}\n{\"answer\": \"b\"}",
 		},
+		"p.csv:2: no example gives any": {
+			"a.yaml", `{prompt: "{{q}}", vars: {q: a}, examples: {file: p.csv}}`, "p.csv", "question,output\na,b",
+		},
+		"p.jsonl:1: this example has no value": {
+			"a.yaml", `{prompt: "{{q}}", examples: {file: p.jsonl}}`, "p.jsonl", `{"vars": {"q": null}, "output": "b"}`,
+		},
 		"a.yaml:1: p.csv has 101 examples": {
 			"a.yaml", "examples: {file: p.csv}", "p.csv", "q,output\n" + strings.Repeat("a,b\n", 101),
 		},

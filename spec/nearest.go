@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A textIndex finds the texts that are most like another, by the cosine of their TF-IDF vectors.
@@ -84,7 +86,7 @@ func (x *textIndex) nearest(query string, n int) []int {
 
 // plainWords drops case, spacing and punctuation, but for signs that can change an answer.
 func plainWords(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(norm.NFC.String(text)), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsPunct(r) && !strings.ContainsRune("-*/%", r)
 	}), " ")
 }

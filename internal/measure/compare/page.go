@@ -130,7 +130,7 @@ func (r Report) costSection() page.Section {
 	}
 	add("rounds per case", "%.2f", &r.A.MeanRounds, &r.B.MeanRounds)
 	add("tokens per pass", "%.0f", r.A.TokensPerPass, r.B.TokensPerPass)
-	add("cost per pass", "$%.4f", r.A.CostPerPass, r.B.CostPerPass)
+	add("cost per pass", "$%.6f", r.A.CostPerPass, r.B.CostPerPass)
 	add("time per pass", "%.1fs", r.A.SecondsPerPass, r.B.SecondsPerPass)
 	return s
 }

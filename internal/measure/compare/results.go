@@ -87,7 +87,7 @@ func (r *rowReader) passed() bool {
 var groupedDigits = regexp.MustCompile(`^\d{1,3}([,.' \x{a0}\x{202f}]\d{3})+$`)
 
 func (r *rowReader) whole(name string, most int) int {
-	text := cmp.Or(r.cell(name), "0")
+	text := cmp.Or(strings.TrimSuffix(r.cell(name), ".0"), "0")
 	if groupedDigits.MatchString(text) {
 		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }), "")
 	}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
@@ -135,7 +137,7 @@ func (o *outcome) content() string {
 	values := map[string]bool{}
 	for name, value := range o.vars {
 		if name != "draft" && name != "id" {
-			values[strings.Join(strings.Fields(value), " ")] = true
+			values[strings.Join(strings.Fields(norm.NFC.String(value)), " ")] = true
 		}
 	}
 	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", slices.Sorted(maps.Keys(values)))))
