@@ -12,7 +12,7 @@ import (
 
 // Page prints a report's sections, and then its conclusion.
 func (p *Printer) Page(whole page.Page) {
-	const mostPairs = 4
+	const mostPairs = 3
 	for _, s := range whole.Sections {
 		if s.Chart, s.Changes = nil, nil; s.OnlyHTML || s.IsBlank() {
 			continue
