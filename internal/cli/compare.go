@@ -156,7 +156,7 @@ func (a *app) compareSides(cmd *cobra.Command, f *compareFlags, args []string) (
 		if err != nil {
 			return sides, err
 		}
-		p.Name += " (" + writer.Info().Name + ")"
+		p.Writer = writer.Info().Name
 		sides[i], planned = p.Side, append(planned, p)
 	}
 	if planned == nil {

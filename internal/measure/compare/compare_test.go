@@ -149,9 +149,11 @@ func TestReleasedResults(t *testing.T) {
 	for _, path := range []string{"testdata/released.jsonl", "testdata/released.csv", resaved} {
 		b := mustRead(t, path)
 		r := New(mustRead(t, "testdata/released.jsonl"), b, Gate{})
+		ownCriteria := New(b, b, Gate{}).Criteria
 		final := stats.Pairs{Both: 2, Neither: 1}
 		if r.FirstDraft.Pairs != (stats.Pairs{Both: 1, Neither: 2}) || r.Final.Pairs != final ||
-			r.Criteria[0].Final.Pairs != final || *r.B.TokensPerPass != 163.5 || r.Rubrics.Differ || r.Rubrics.Known ||
+			r.Criteria[0].Final.Pairs != final || ownCriteria[0].Final.Pairs != final ||
+			*r.B.TokensPerPass != 163.5 || r.Rubrics.Differ || r.Rubrics.Known ||
 			b.outcomes[2].final.text != "- Hi" {
 			t.Errorf("%s: got %+v", path, r)
 		}

@@ -14,7 +14,11 @@ import (
 
 // Page returns the report as people are shown it.
 func (r Report) Page() page.Page {
-	p := page.Page{Title: fmt.Sprintf("Is %s better than %s?", r.B.Name, r.A.Name), Lead: r.Conclusion}
+	a, b := r.A.Name, r.B.Name
+	if a == b && r.A.Writer != r.B.Writer {
+		a, b = r.A.Writer, r.B.Writer
+	}
+	p := page.Page{Title: fmt.Sprintf("Is %s better than %s?", b, a), Lead: r.Conclusion}
 	p.Sections = []page.Section{{Title: "Compared", Notes: r.notes()}}
 	if r.Cases == 0 {
 		return p
@@ -33,8 +37,15 @@ func (r Report) Page() page.Page {
 	return p
 }
 
+func (t Totals) label() string {
+	if t.Writer == "" {
+		return t.Name
+	}
+	return t.Name + " (" + t.Writer + ")"
+}
+
 func (r Report) notes() []string {
-	notes := []string{"A: " + r.A.Name, "B: " + r.B.Name}
+	notes := []string{"A: " + r.A.label(), "B: " + r.B.label()}
 	for _, group := range []struct {
 		names []string
 		why   string
@@ -47,6 +58,9 @@ func (r Report) notes() []string {
 		if len(group.names) > 0 {
 			notes = append(notes, fmt.Sprintf(group.why, report.Count(len(group.names), "case"), list(group.names)))
 		}
+	}
+	if r.Error != "" {
+		notes = append(notes, "The first error: "+report.Clip(r.Error, 400))
 	}
 	return append(notes, r.Rubrics.notes()...)
 }
@@ -137,12 +151,15 @@ func (r Report) costSection() page.Section {
 
 func (r Report) criteriaSection(title string, of func(Criterion) Measure) page.Section {
 	s := page.Section{Title: title, Table: [][]string{{"Criterion", "A", "B", "Of", "Change (95% interval)"}}}
-	var alwaysMet []string
+	const mostShown = 30
+	var alwaysMet, others []string
 	for _, c := range r.Criteria {
 		switch m := of(c); {
 		case m.Cases() == 0:
 		case m.Both == m.Cases():
 			alwaysMet = append(alwaysMet, c.ID)
+		case len(s.Changes) == mostShown:
+			others = append(others, c.ID)
 		default:
 			s.Changes = append(s.Changes, page.Change{Label: c.ID, Pairs: m.Pairs})
 			s.Table = append(s.Table, []string{
@@ -153,8 +170,11 @@ func (r Report) criteriaSection(title string, of func(Criterion) Measure) page.S
 	if s.Changes == nil {
 		s.Table = nil
 	}
+	if others != nil {
+		s.Notes = append(s.Notes, "Only --json has "+list(others))
+	}
 	if alwaysMet != nil {
-		s.Notes = []string{"Always met by both: " + list(alwaysMet)}
+		s.Notes = append(s.Notes, "Always met by both: "+list(alwaysMet))
 	}
 	return s
 }
@@ -165,10 +185,11 @@ func (r Report) flipSection(title string, gained bool) page.Section {
 		if f.B.Passed != gained {
 			continue
 		}
-		pair := page.Pair{Title: "Case " + f.Case, Sides: [2]page.Text{f.A.text("A"), f.B.text("B")}}
+		stage := "final"
 		if f.FirstDraft {
-			pair.Title += ", first draft"
+			stage = "first"
 		}
+		pair := page.Pair{Title: "Case " + f.Case + ", " + stage + " draft", Sides: [2]page.Text{f.A.text("A"), f.B.text("B")}}
 		var values []string
 		for _, name := range slices.Sorted(maps.Keys(f.Vars)) {
 			if name != "id" {

@@ -2,6 +2,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -22,7 +23,9 @@ import (
 
 // A Side holds the outcomes of A or of B.
 type Side struct {
-	Name     string
+	Name string
+	// Writer names the model, if it is known.
+	Writer   string
 	outcomes []*outcome
 	// standard is nil for results that do not record it.
 	standard *spec.Standard
@@ -40,6 +43,7 @@ type outcome struct {
 	scored bool
 	// unrunnable marks a row from which no run could be made.
 	unrunnable   bool
+	err          string
 	first, final attempt
 	rounds       int
 	usage        llm.Usage
@@ -91,7 +95,7 @@ func (a attempt) failed() []string {
 // Add counts the next case.
 func (s *Side) Add(row batch.Row) {
 	o := &outcome{
-		name: row.Name, vars: row.Vars, scored: isScored(row.Result), unrunnable: row.Stop == "",
+		name: row.Name, vars: row.Vars, scored: isScored(row.Result), unrunnable: row.Stop == "", err: row.Error,
 		rounds: len(row.Rounds), usage: row.Usage, final: newAttempt(row.Passed, row.Output, row.Criteria),
 	}
 	switch {
@@ -102,6 +106,9 @@ func (s *Side) Add(row batch.Row) {
 		}
 	case o.rounds > 0:
 		o.first = newAttempt(row.Passed && row.BestRound <= 1, row.Rounds[0].Output, row.Rounds[0].Criteria)
+	}
+	if o.rounds > 0 {
+		s.Writer = cmp.Or(s.Writer, row.Rounds[0].Writer)
 	}
 	s.outcomes = append(s.outcomes, o)
 	_, hasID := row.Vars["id"]

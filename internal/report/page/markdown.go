@@ -11,10 +11,10 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-// These keep a report within the 65,536 characters of a comment on GitHub.
+// A comment on GitHub holds only 65,536 characters.
 const (
 	mostMarkdownPairs = 10
-	mostMarkdownRunes = 1000
+	mostMarkdownRunes = 500
 )
 
 // WriteMarkdown writes the page in GitHub's Markdown.
@@ -68,7 +68,7 @@ func markdownPair(p Pair) string {
 
 var (
 	// markup matches what Markdown or GitHub would act on, inside a line or at its start.
-	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$]|://|(?i:www)\\.|^[-+]|^\\d+[.)](?: |$)")
+	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$]|://|(?i:www)\\.|^[-+](?:[- ]|$)|^\\d+[.)](?: |$)")
 	// A word joiner, which cannot be seen, keeps @name and #12 from notifying anyone.
 	unmention = strings.NewReplacer("@", "@\u2060", "#", "#\u2060")
 )
