@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -85,20 +83,9 @@ func (f *compareFlags) check(asJSON bool, inputs []string) error {
 	case f.markdown == "-" && asJSON:
 		return errors.New("--json and `--markdown -` both print; give --markdown a file")
 	case f.markdown == "-":
-		return checkOutput(f.html, inputs)
+		return keepInputs(f.html, inputs)
 	}
-	return cmp.Or(checkOutput(f.html, inputs), checkOutput(f.markdown, inputs))
-}
-
-func checkOutput(path string, inputs []string) error {
-	if path == "" {
-		return nil
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("%s is a folder; name a file", path)
-	}
-	_, err := os.Stat(filepath.Dir(path))
-	return cmp.Or(textio.ExplainWrite(path, err), keepInputs(path, inputs))
+	return cmp.Or(keepInputs(f.html, inputs), keepInputs(f.markdown, inputs))
 }
 
 // split returns A, B and the cases. One spec with two writers stands for both A and B.
