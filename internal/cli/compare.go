@@ -101,7 +101,7 @@ func (f *compareFlags) split(args []string) (paths [2]string, casesPath string, 
 	case !hasSpec && (casesPath != "" || f.writers != nil || !f.IsZero()):
 		err = errors.New("result files are compared as they are; leave out the cases and the flags " +
 			"that change a run, or give specs (.yaml)")
-	case len(f.writers) == 2 && !(isSpecFile(paths[0]) && isSpecFile(paths[1])):
+	case len(f.writers) == 2 && (!isSpecFile(paths[0]) || !isSpecFile(paths[1])):
 		err = errors.New("a result file has no writer to change; give --writer once")
 	}
 	return paths, casesPath, err
@@ -133,11 +133,12 @@ func (a *app) compareSides(cmd *cobra.Command, f *compareFlags, args []string) (
 			f.Writer = f.writers[i%len(f.writers)]
 		}
 		p := plannedSide{Side: &compare.Side{Name: path}, label: []string{"A: ", "B: "}[i]}
-		if p.batch, p.source, err = a.loadCases(cmd, &f.caseFlags, []string{path, casesPath}, store.Loop, nil); err != nil {
+		p.batch, p.source, err = a.loadCases(cmd, &f.caseFlags, []string{path, casesPath}, store.Loop, nil)
+		if err != nil {
 			return sides, err
 		}
 		if s := p.batch.Recipe.Spec; !s.HasPrompt() || len(s.Criteria()) == 0 {
-			return sides, fmt.Errorf("%s:1: a spec needs a `prompt` and a `rubric` to be compared; add what it lacks", path)
+			return sides, fmt.Errorf("%s:1: only a spec with a `prompt` and a `rubric` can be compared", path)
 		}
 		writer, err := a.models.Writer(cmd.Context(), p.batch.Recipe.Spec)
 		if err != nil {

@@ -87,7 +87,8 @@ type Rubrics struct {
 }
 
 func compareRubrics(a, b *Side) Rubrics {
-	r := Rubrics{Known: a.standard != nil && b.standard != nil, OnlyInA: []string{}, OnlyInB: []string{}, Changed: []string{}}
+	r := Rubrics{OnlyInA: []string{}, OnlyInB: []string{}, Changed: []string{}}
+	r.Known = a.standard != nil && b.standard != nil
 	inA, inB := a.criteria(), b.criteria()
 	for _, id := range slices.Sorted(maps.Keys(inA)) {
 		if hash, found := inB[id]; !found && !b.fromCSV {

@@ -29,8 +29,9 @@ func (r Report) Page() page.Page {
 		r.criteriaSection("Criteria in final drafts", func(c Criterion) Measure { return c.Final }),
 		r.flipSection("Cases that B lost", false), r.flipSection("Cases that B gained", true),
 		page.Section{Title: "Method", OnlyHTML: true, Notes: []string{
-			"Lines are 95% intervals: Wilson's for a rate, and Agresti and Min's for a difference, which is paired by case. " +
-				"Better or worse means that the interval leaves out zero and that an exact sign test agrees.",
+			"Lines are 95% intervals: Wilson's for a rate, and Agresti and Min's for a difference, " +
+				"which is paired by case. Better or worse means that the interval leaves out zero " +
+				"and that an exact sign test agrees.",
 			"A criterion counts the cases where both sides have a verdict on it. Among many criteria, " +
 				"one may look better or worse by chance, so the verdict rests on the pass rate alone.",
 		}})
@@ -189,7 +190,8 @@ func (r Report) flipSection(title string, gained bool) page.Section {
 		if f.FirstDraft {
 			stage = "first"
 		}
-		pair := page.Pair{Title: "Case " + f.Case + ", " + stage + " draft", Sides: [2]page.Text{f.A.text("A"), f.B.text("B")}}
+		pair := page.Pair{Title: fmt.Sprintf("Case %s, %s draft", f.Case, stage)}
+		pair.Sides = [2]page.Text{f.A.text("A"), f.B.text("B")}
 		var values []string
 		for _, name := range slices.Sorted(maps.Keys(f.Vars)) {
 			if name != "id" {

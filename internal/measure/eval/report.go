@@ -138,7 +138,10 @@ func methodTable(methods []Method, cases int) [][]string {
 		if m.TokensPerPass != nil {
 			tokens, cost = fmt.Sprintf("%.0f", *m.TokensPerPass), report.Cost(m.CostPerPass)
 		}
-		rows = append(rows, []string{m.Name, fmt.Sprintf("%d of %d", m.Passed, cases), m.PassRate.String(), fmt.Sprint(m.Usage.Tokens()), tokens, cost})
+		rows = append(rows, []string{
+			m.Name, fmt.Sprintf("%d of %d", m.Passed, cases), m.PassRate.String(),
+			fmt.Sprint(m.Usage.Tokens()), tokens, cost,
+		})
 	}
 	return rows
 }
@@ -147,7 +150,9 @@ func methodTable(methods []Method, cases int) [][]string {
 func (r Report) RoundTable() [][]string {
 	rows := [][]string{{"Round", "Gained", "Passed so far", "Tokens"}}
 	for _, round := range r.Rounds {
-		rows = append(rows, []string{fmt.Sprint(round.N), fmt.Sprintf("+%d", round.Gained), round.PassRate.String(), fmt.Sprint(round.Tokens)})
+		rows = append(rows, []string{
+			fmt.Sprint(round.N), fmt.Sprintf("+%d", round.Gained), round.PassRate.String(), fmt.Sprint(round.Tokens),
+		})
 	}
 	return rows
 }
