@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/learn"
+	"github.com/hone/hone/internal/learn/memory"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -19,15 +19,15 @@ func (a *app) exportCommand() *cobra.Command {
 		Args:    takes(0, 0),
 	}
 	filter := filterFlags(cmd)
-	formats := strings.Join(learn.ExportFormats, ", ")
+	formats := strings.Join(memory.ExportFormats, ", ")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if format = strings.ToLower(format); !slices.Contains(learn.ExportFormats, format) {
+		if format = strings.ToLower(format); !slices.Contains(memory.ExportFormats, format) {
 			return fmt.Errorf("--format %s: use one of %s", format, formats)
 		}
 		if err := a.readStore(cmd.Context()); err != nil {
 			return err
 		}
-		rows, err := learn.Export(a.out, a.runner.Store.Corrections(cmd.Context(), filter()), format, author)
+		rows, err := memory.Export(a.out, a.runner.Store.Corrections(cmd.Context(), filter()), format, author)
 		if rows == 0 && err == nil {
 			a.notef("Nothing to export: no saved run that matches had a failed draft and then a pass.")
 		}

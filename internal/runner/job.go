@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -140,6 +141,8 @@ type request struct {
 	Recipe
 	Input
 	Reuse store.Reuse `json:"reuse,omitzero"`
+	// TeachesNothing is set for a run, such as an evaluation's, that must give no lesson later either.
+	TeachesNothing bool `json:"teaches_nothing,omitempty"`
 }
 
 // RequestOf returns the spec file and the input that a saved run was given.
@@ -147,6 +150,18 @@ func RequestOf(run store.Run) (path string, in Input) {
 	var saved request
 	_ = json.Unmarshal(run.Request, &saved) // hone encoded it, so it decodes.
 	return saved.Path, saved.Input
+}
+
+// MadeBy reports whether a saved run that has the recipe's name is of its spec, and not of
+// another with that name. A spec that has been edited or moved is still the same.
+func MadeBy(recipe Recipe, run store.Run) bool {
+	var saved request
+	_ = json.Unmarshal(run.Request, &saved) // hone encoded it, so it decodes.
+	if Scope(saved.Path) == Scope(recipe.Path) || saved.Hash == recipe.Hash || saved.Hash == recipe.ReleasedHash {
+		return true
+	}
+	_, err := os.Stat(saved.Path)
+	return saved.Path != "" && err != nil
 }
 
 const idLength = 16
@@ -168,6 +183,7 @@ func (job Job) run() store.Run {
 
 func (job Job) request() json.RawMessage {
 	job.Overrides = job.Overrides.WithoutSecrets()
-	data, _ := json.Marshal(request{job.Recipe, job.Input, job.Reuse}) // it holds only texts and finite numbers
+	saved := request{job.Recipe, job.Input, job.Reuse, job.Lessons == RecallOnly || job.Lessons == NoLessons}
+	data, _ := json.Marshal(saved) // It holds only texts and finite numbers.
 	return data
 }

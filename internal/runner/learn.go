@@ -3,13 +3,15 @@ package runner
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/learn"
+	"github.com/hone/hone/internal/learn/memory"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/spec"
 )
 
 // Lessons says what a job does with the lessons of its spec or repository.
@@ -50,6 +52,9 @@ func Scope(path string) string {
 
 // Taught reports whether a recipe's lessons came, in part, from this input.
 func (rn *Runner) Taught(ctx context.Context, recipe Recipe, in Input) (bool, error) {
+	if err := rn.CatchUp(ctx, recipe); err != nil {
+		return false, err
+	}
 	return rn.Store.HasInput(ctx, Scope(recipe.Path), inputDigest(in))
 }
 
@@ -65,13 +70,14 @@ func (rn *Runner) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 	var recalled []store.Lesson
 	if scope != "" && job.Lessons != LearnOnly {
 		var err error
-		if recalled, err = hone.Effect(ctx, "lessons", scope, func() ([]store.Lesson, error) { return rn.recallFor(ctx, job, scope, loop.Task) }); err != nil {
+		recall := func() ([]store.Lesson, error) { return rn.recallFor(ctx, job, scope, loop) }
+		if recalled, err = hone.Effect(ctx, "lessons", scope, recall); err != nil {
 			return hone.Result{}, err
 		}
 	}
 	if len(recalled) > 0 {
 		loop.Context = append(loop.Context, hone.Source{
-			Document: learn.Document(recalled), For: hone.ForWriter, Aside: true,
+			Document: memory.Document(recalled), For: hone.ForWriter, Aside: true,
 		})
 	}
 	result, err := loop.Run(ctx)
@@ -93,25 +99,143 @@ func (rn *Runner) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 		return result, nil
 	}
 	for _, l := range recalled {
-		err = cmp.Or(err, rn.Store.NoteOutcome(l.ID, learn.Helped(l, result)))
+		err = cmp.Or(err, rn.Store.NoteOutcome(l.ID, memory.PassedSooner(l, result)))
 	}
-	for _, l := range learn.Distil(c, loop.Rubric, job.Vars, job.Repository != nil) {
-		l.Scope, l.Task = scope, loop.Task
-		err = cmp.Or(err, rn.Store.AddLesson(l), rn.Store.NoteInput(scope, inputDigest(job.Input)))
+	if c.Prompt = loop.Task; job.Repository != nil {
+		return result, cmp.Or(err, rn.keep(scope, job.Input, memory.CodeLessons(c, loop.Rubric, job.Vars)))
+	}
+	if len(c.Failures()) > 0 {
+		lessons := memory.TextLessons(c, job.Spec.Requirements())
+		err = cmp.Or(err, rn.Store.NoteCorrection(scope, c.ID), rn.keep(scope, job.Input, lessons))
 	}
 	return result, err
 }
 
-// Recall returns the few lessons of a scope that bear most on a task.
+func (rn *Runner) keep(scope string, in Input, lessons []store.Lesson) (err error) {
+	for _, l := range lessons {
+		l.Scope = scope
+		err = cmp.Or(err, rn.Store.AddLesson(l), rn.Store.NoteInput(scope, inputDigest(in)))
+	}
+	return err
+}
+
+// CatchUp takes lessons from the runs that a spec made before it had `lessons: true`.
+// It does the work once for each version of the spec.
+func (rn *Runner) CatchUp(ctx context.Context, recipe Recipe) error {
+	rn.catchingUp.Lock()
+	defer rn.catchingUp.Unlock()
+	scope := Scope(recipe.Path)
+	if !recipe.Spec.Lessons() || rn.caughtUp[scope] == recipe.Hash {
+		return nil
+	}
+	var corrections []store.Correction
+	for c, err := range rn.Store.NewCorrections(ctx, recipe.Spec.Name(), scope) {
+		if err != nil {
+			return err
+		}
+		corrections = append(corrections, c)
+	}
+	requirements := recipe.Spec.Requirements()
+	for _, c := range corrections {
+		var saved request
+		_ = json.Unmarshal(c.Request, &saved) // The store has read it already.
+		// The first release noted only the inputs that it had learned from.
+		known, err := rn.Store.HasInput(ctx, scope, inputDigest(saved.Input))
+		if err == nil && !known && !saved.TeachesNothing && MadeBy(recipe, store.Run{Request: c.Request}) {
+			err = rn.keep(scope, saved.Input, memory.TextLessons(c, requirements))
+		}
+		if err != nil {
+			return err
+		}
+		if err := rn.Store.NoteCorrection(scope, c.ID); err != nil {
+			return err
+		}
+	}
+	if rn.caughtUp == nil {
+		rn.caughtUp = map[string]string{}
+	}
+	rn.caughtUp[scope] = recipe.Hash
+	return nil
+}
+
+// CatchUpAll is CatchUp for every spec file that has a corrected run and can still be read.
+func (rn *Runner) CatchUpAll(ctx context.Context) error {
+	paths := map[string]bool{}
+	for c, err := range rn.Store.Corrections(ctx, store.Filter{}) {
+		if err != nil {
+			return err
+		}
+		path, _ := RequestOf(store.Run{Request: c.Request})
+		paths[path] = true
+	}
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		if recipe, err := Load(path, spec.Overrides{}); err == nil {
+			if err := rn.CatchUp(ctx, recipe); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// RecallForSpec returns the few lessons to show with one of a spec's tasks: those that a
+// person added and that bear on it, and then the requirements that were failed most often.
+func (rn *Runner) RecallForSpec(ctx context.Context, recipe Recipe, task string) ([]store.Lesson, error) {
+	return rn.recallAbout(ctx, recipe, recipe.Spec.Requirements(), task)
+}
+
+func (rn *Runner) recallAbout(
+	ctx context.Context, recipe Recipe, requirements map[string]string, task string,
+) ([]store.Lesson, error) {
+	if err := rn.CatchUp(ctx, recipe); err != nil {
+		return nil, err
+	}
+	scope := Scope(recipe.Path)
+	recalled, err := rn.recallMore(ctx, nil, scope, task, addedByHand)
+	if err != nil {
+		return nil, err
+	}
+	var learned []store.Lesson
+	for l, err := range rn.Store.Lessons(ctx, scope) {
+		if err != nil {
+			return nil, err
+		}
+		if l.Text = memory.SafeText(l, requirements); l.Text != "" && !l.Retired && !addedByHand(l) {
+			learned = append(learned, l)
+		}
+	}
+	slices.SortStableFunc(learned, func(a, b store.Lesson) int { return cmp.Compare(b.Learned, a.Learned) })
+	for _, l := range learned {
+		isRepeat := slices.ContainsFunc(recalled, func(had store.Lesson) bool { return had.Text == l.Text })
+		if len(recalled) < mostRecalled && !isRepeat {
+			recalled = append(recalled, shown(l))
+		}
+	}
+	return recalled, nil
+}
+
+func addedByHand(l store.Lesson) bool { return l.Rounds == 0 }
+
+// shown drops the fields that hold another run's text.
+func shown(l store.Lesson) store.Lesson {
+	return store.Lesson{ID: l.ID, Text: l.Text, Rounds: l.Rounds}
+}
+
+// Recall returns the few lessons of a repository that bear most on a task.
 func (rn *Runner) Recall(ctx context.Context, scope, task string) ([]store.Lesson, error) {
 	return rn.recallMore(ctx, nil, scope, task, func(store.Lesson) bool { return true })
 }
 
-// recallFor is Recall for a job. A spec's tasks share a rubric, but those of a
+// recallFor returns the lessons for a job. A spec's tasks share a rubric, but those of a
 // repository may share only their phrasing, which must not recall what hone learned.
-func (rn *Runner) recallFor(ctx context.Context, job Job, scope, task string) ([]store.Lesson, error) {
+func (rn *Runner) recallFor(ctx context.Context, job Job, scope string, loop *hone.Loop) ([]store.Lesson, error) {
+	task := loop.Task
 	if job.Repository == nil {
-		return rn.Recall(ctx, scope, task)
+		requirements := job.Spec.Requirements()
+		maps.DeleteFunc(requirements, func(id, _ string) bool { // `when` may have left some out.
+			return !slices.ContainsFunc(loop.Rubric, func(c hone.Criterion) bool { return c.ID == id })
+		})
+		return rn.recallAbout(ctx, job.Recipe, requirements, task)
 	}
 	const recentRuns = 50
 	var others []string
@@ -122,11 +246,10 @@ func (rn *Runner) recallFor(ctx context.Context, job Job, scope, task string) ([
 		_, in := RequestOf(run)
 		others = append(others, in.Vars["task"])
 	}
-	recalled, err := rn.Recall(ctx, scope, learn.Subject(task, others))
+	recalled, err := rn.Recall(ctx, scope, memory.Subject(task, others))
 	if err != nil {
 		return nil, err
 	}
-	addedByHand := func(l store.Lesson) bool { return l.Rounds == 0 }
 	return rn.recallMore(ctx, recalled, scope, task, addedByHand)
 }
 
@@ -138,8 +261,7 @@ func (rn *Runner) recallMore(
 			return recalled, err
 		}
 		if !l.Retired && wanted(l) && !slices.ContainsFunc(recalled, func(had store.Lesson) bool { return had.ID == l.ID }) {
-			// The other fields hold another run's text.
-			recalled = append(recalled, store.Lesson{ID: l.ID, Text: l.Text, Rounds: l.Rounds})
+			recalled = append(recalled, shown(l))
 		}
 	}
 	return recalled, nil

@@ -35,7 +35,7 @@ func TestCodeLessonsAreNotRecalledByWordsThatMostTasksHave(t *testing.T) {
 	}
 	expect := func(task string, want ...string) {
 		t.Helper()
-		recalled, err := s.recallFor(t.Context(), job, "/shop", task)
+		recalled, err := s.recallFor(t.Context(), job, "/shop", &hone.Loop{Task: task})
 		var got []string
 		for _, l := range recalled {
 			got = append(got, l.Text)

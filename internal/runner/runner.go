@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/hone/hone"
@@ -24,6 +25,10 @@ type Runner struct {
 	Queue Queue
 	// Observe, if set, is told when this process starts on a run, and when it stops.
 	Observe func(ctx context.Context, id, spec string) (context.Context, func(hone.Result))
+
+	// caughtUp holds, for each scope, the hash of the spec that CatchUp was last done for.
+	catchingUp sync.Mutex
+	caughtUp   map[string]string
 }
 
 // Run makes a new run. Whatever the error, a Result with a Stop holds the

@@ -93,13 +93,15 @@ func (h *Host) Recall(ctx context.Context, name, task string) ([]string, error) 
 			break
 		}
 	}
-	if name != "" {
-		recipe, err := h.Get(name)
-		if owner = recipe.Path; err != nil {
-			return nil, err
-		}
+	var lessons []store.Lesson
+	var err error
+	if name == "" {
+		lessons, err = h.Runner.Recall(ctx, runner.Scope(owner), task)
+	} else if recipe, missing := h.Get(name); missing != nil {
+		return nil, missing
+	} else {
+		lessons, err = h.Runner.RecallForSpec(ctx, recipe, task)
 	}
-	lessons, err := h.Runner.Recall(ctx, runner.Scope(owner), task)
 	texts := []string{}
 	for _, l := range lessons {
 		texts = append(texts, l.Text)

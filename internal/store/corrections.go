@@ -19,6 +19,8 @@ type Correction struct {
 	History []llm.Message
 	// Author is the model that wrote the draft that passed.
 	Author string
+	// Request is the run's. It is set only when a correction is read.
+	Request json.RawMessage
 	hone.Result
 }
 
@@ -27,21 +29,36 @@ func (s *Store) AddCorrection(c Correction) {
 	s.db.send(`INSERT INTO corrections VALUES ($1, $2, $3, $4) ON CONFLICT (run) DO UPDATE SET author = excluded.author`, c.ID, c.System, c.Prompt, c.Author)
 }
 
+const selectCorrections = `SELECT system, prompt, author, request, result FROM corrections JOIN runs ON id = run `
+
 // Corrections yields those of the runs that f's Spec and Since select, oldest first.
 func (s *Store) Corrections(ctx context.Context, f Filter) iter.Seq2[Correction, error] {
-	const query = `SELECT system, prompt, author, request, result FROM corrections JOIN runs ON id = run
-		WHERE $1 IN ('', spec) AND created >= $2 ORDER BY created, runs.rowid`
-	return scan(ctx, s, query, []any{f.Spec, f.Since.UnixMilli()}, func(row scanner) (c Correction, err error) {
-		var request, result []byte
-		var saved struct {
-			Chat struct{ History []llm.Message }
-		}
-		if err = row.Scan(&c.System, &c.Prompt, &c.Author, &request, &result); err == nil {
-			err = errors.Join(json.Unmarshal(request, &saved), json.Unmarshal(result, &c.Result))
-		}
-		c.History = saved.Chat.History
-		return c, err
-	})
+	const query = selectCorrections + `WHERE $1 IN ('', spec) AND created >= $2 ORDER BY created, runs.rowid`
+	return scan(ctx, s, query, []any{f.Spec, f.Since.UnixMilli()}, readCorrection)
+}
+
+// NewCorrections yields those of a spec's runs that [Store.NoteCorrection] has not been told
+// of for this scope, oldest first.
+func (s *Store) NewCorrections(ctx context.Context, spec, scope string) iter.Seq2[Correction, error] {
+	const query = selectCorrections + `WHERE spec = $1 AND kind = 'loop'
+		AND NOT EXISTS (SELECT 1 FROM lesson_inputs WHERE scope = $2 AND input = 'run ' || id)
+		ORDER BY created, runs.rowid`
+	return scan(ctx, s, query, []any{spec, scope}, readCorrection)
+}
+
+// NoteCorrection records that a scope has taken what lessons it will from a run.
+func (s *Store) NoteCorrection(scope, run string) error { return s.NoteInput(scope, "run "+run) }
+
+func readCorrection(row scanner) (c Correction, err error) {
+	var result []byte
+	var saved struct {
+		Chat struct{ History []llm.Message }
+	}
+	if err = row.Scan(&c.System, &c.Prompt, &c.Author, (*[]byte)(&c.Request), &result); err == nil {
+		err = errors.Join(json.Unmarshal(c.Request, &saved), json.Unmarshal(result, &c.Result))
+	}
+	c.History = saved.Chat.History
+	return c, err
 }
 
 // Failures returns the rounds before the one that passed that are known to

@@ -23,17 +23,22 @@ type Lesson struct {
 	Why     string `json:"why"`
 	Fix     string `json:"fix"`
 	Rounds  int    `json:"rounds"`
-	// Learned, Recalled and Helped count runs.
-	Learned  int  `json:"learned"`
-	Recalled int  `json:"recalled"`
-	Helped   int  `json:"helped"`
-	Retired  bool `json:"retired"`
+	// Learned and Recalled count runs.
+	Learned  int `json:"learned"`
+	Recalled int `json:"recalled"`
+	// Helped is always zero, since only a comparison with runs that have no lessons can
+	// tell. It is there for scripts that read it.
+	Helped  int  `json:"helped"`
+	Retired bool `json:"retired"`
+	// Exact keeps AddLesson from merging it with one that is worded otherwise.
+	Exact bool `json:"-"`
 }
 
 const (
-	// retired is true of a lesson that has helped in under a third of five or more runs.
+	// retired is true of a lesson that five or more runs have recalled, of which under a
+	// third passed sooner than the run that taught it. The column helped counts those.
 	retired       = `(recalled >= 5 AND 3 * helped < recalled)`
-	selectLessons = `SELECT id, scope, lessons.text, lessons.task, attempt, why, fix, rounds, learned, recalled, helped, ` + retired + ` FROM lessons `
+	selectLessons = `SELECT id, scope, lessons.text, lessons.task, attempt, why, fix, rounds, learned, recalled, ` + retired + ` FROM lessons `
 )
 
 var (
@@ -45,10 +50,13 @@ var (
 // numbers, case and punctuation.
 func (s *Store) AddLesson(l Lesson) error {
 	gist := strings.ToLower(l.Text)
-	if l.Rounds > 0 { // a person means the numbers that they write
+	if l.Rounds > 0 { // A person means the numbers that they write.
 		gist = digits.ReplaceAllString(gist, "0")
 	}
-	gist = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(searchWord.FindAllString(gist, -1), " "))))
+	if gist = strings.Join(searchWord.FindAllString(gist, -1), " "); l.Exact {
+		gist = l.Text
+	}
+	gist = fmt.Sprintf("%x", sha256.Sum256([]byte(gist)))
 	_, err := s.db.exec(`INSERT INTO lessons (scope, gist, text, task, attempt, why, fix, rounds) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (scope, gist) DO UPDATE SET learned = lessons.learned + 1`,
 		l.Scope, gist, l.Text, l.Task, l.Attempt, l.Why, l.Fix, l.Rounds)
@@ -78,13 +86,14 @@ func (s *Store) SearchLessons(ctx context.Context, scope, text string) iter.Seq2
 
 func readLesson(row scanner) (l Lesson, err error) {
 	err = row.Scan(&l.ID, &l.Scope, &l.Text, &l.Task, &l.Attempt, &l.Why, &l.Fix, &l.Rounds, &l.Learned,
-		&l.Recalled, &l.Helped, &l.Retired)
+		&l.Recalled, &l.Retired)
 	return l, err
 }
 
 // NoteOutcome records how a run went that recalled a lesson.
-func (s *Store) NoteOutcome(id int, helped bool) error {
-	_, err := s.db.exec(`UPDATE lessons SET recalled = recalled + 1, helped = helped + CASE WHEN $1 THEN 1 ELSE 0 END WHERE id = $2`, helped, id)
+func (s *Store) NoteOutcome(id int, passedSooner bool) error {
+	_, err := s.db.exec(`UPDATE lessons SET recalled = recalled + 1, helped = helped + CASE WHEN $1 THEN 1 ELSE 0 END WHERE id = $2`,
+		passedSooner, id)
 	return s.explain(err)
 }
 

@@ -1,4 +1,4 @@
-package learn
+package memory
 
 import (
 	"regexp"
