@@ -9,6 +9,7 @@ import (
 // An Example is another task and a good answer to it. The writer is shown it as
 // an earlier turn. Checks and the judge never see it, so it supports no claim.
 type Example struct {
+	// Without a Task, the Output is listed in the prompt as the answer to a similar task.
 	Task         string
 	Context      []Document
 	Requirements []string
@@ -20,10 +21,23 @@ type Example struct {
 func (b Brief) turns() []llm.Message {
 	var turns []llm.Message
 	for _, e := range b.Examples {
+		if e.Task == "" {
+			continue
+		}
 		asked := Brief{Round: 1, Task: e.Task, Context: e.Context, Requirements: e.Requirements}
 		turns = append(turns,
 			llm.Message{Role: llm.User, Content: asked.Prompt()},
 			llm.Message{Role: llm.Assistant, Content: e.Output})
 	}
 	return slices.Concat(turns, b.History)
+}
+
+// similarAnswers returns the outputs of the examples that have no task, the last first.
+func (b Brief) similarAnswers() (outputs []string) {
+	for _, e := range slices.Backward(b.Examples) {
+		if e.Task == "" {
+			outputs = append(outputs, e.Output)
+		}
+	}
+	return outputs
 }

@@ -43,6 +43,7 @@ func (b Brief) prompt() (stable, changing string) {
 		fmt.Fprintf(&p, "<context name=%q>\n%s\n</context>\n\n", d.Name, strings.TrimSpace(d.Text))
 	}
 	p.WriteString(strings.TrimSpace(b.Task))
+	writeList(&p, "Right answers to the most similar tasks, the nearest first:", b.similarAnswers())
 	writeList(&p, "Requirements:", b.Requirements)
 	split := p.Len()
 

@@ -36,6 +36,8 @@ type exampleSet struct {
 	path string
 	// nearest is how many to show. Zero means all.
 	nearest int
+	// outputsOnly shows their outputs without their prompts.
+	outputsOnly bool
 	// indexes holds a func() *textIndex for each list of variables that was searched by.
 	indexes sync.Map
 }
@@ -66,8 +68,12 @@ func (r *reader) exampleSet(n *yaml.Node, variables iter.Seq[string]) *exampleSe
 }
 
 func (r *reader) exampleFile(n *yaml.Node, variables iter.Seq[string]) *exampleSet {
-	f := r.fields(n, "file", "nearest")
+	f := r.fields(n, "file", "nearest", "outputs_only")
 	set := &exampleSet{path: r.path(f["file"]), nearest: r.constant(f["nearest"]).whole(f["nearest"], 1, mostShown)}
+	set.outputsOnly = r.constant(f["outputs_only"]).flag(f["outputs_only"])
+	if set.outputsOnly && set.nearest == 0 {
+		r.fail(n, "`outputs_only` lists the answers to the most similar cases; add `nearest: 3`")
+	}
 	if r.err != nil {
 		return set
 	}
@@ -213,6 +219,10 @@ func (s *Spec) choose(set *exampleSet, vars map[string]string) []int {
 func (s *Spec) addExamples(ctx context.Context, l *hone.Loop, vars map[string]string) error {
 	for _, set := range s.examples {
 		for _, i := range s.choose(set, vars) {
+			if set.outputsOnly {
+				l.Examples = append(l.Examples, hone.Example{Output: set.examples[i].Output})
+				continue
+			}
 			worded, err := s.wordExample(hone.WithBranch(ctx, fmt.Sprint("example-", i)), set.examples[i])
 			if err != nil {
 				return fmt.Errorf("%s: cannot show this example: %w", set.places[i], err)

@@ -79,6 +79,8 @@ type Extension struct {
 	// Examples replace the spec's. If Nearest is set, each case is shown only that many.
 	Examples []Example
 	Nearest  int
+	// OutputsOnly shows the examples' outputs without their prompts.
+	OutputsOnly bool
 	// Rubric is a list of criteria in JSON or YAML, trusted as the spec is. One with
 	// the id of a criterion of the spec replaces it, and the rest are added.
 	Rubric string
@@ -94,6 +96,7 @@ func (s *Spec) Extend(e Extension) (*Spec, error) {
 	}
 	if e.Examples != nil {
 		c.examples = []*exampleSet{newExampleSet(r.name, e.Examples, e.Nearest)}
+		c.examples[0].outputsOnly = e.OutputsOnly
 	}
 	var list *yaml.Node
 	if strings.TrimSpace(e.Rubric) != "" {
