@@ -66,21 +66,13 @@ func (a *app) openCases(
 func (a *app) loadCases(
 	cmd *cobra.Command, f *caseFlags, args []string, kind store.Kind, columns map[string]bool,
 ) (batch.Batch, *cases.Source, error) {
-	limits := hone.Limits{Tokens: f.totalTokens, Cost: f.totalCost}
-	b := batch.Batch{Kind: kind, Jobs: f.jobs, Ledger: hone.NewLedger(cmd.Context(), "the batch", limits)}
-	if f.jobs > mostJobs {
-		return b, nil, fmt.Errorf("--jobs is at most %d", mostJobs)
-	}
-	if f.cache && a.noSave {
-		return b, nil, errors.New("--cache takes replies from the saved runs; leave out --no-save")
-	}
-	var err error
-	if b.Recipe, b.Vars, err = a.loadSpec(&f.specFlags, args[0]); err != nil {
+	b, err := a.loadBatch(cmd, f, args[0], kind)
+	if err != nil {
 		return b, nil, err
 	}
 	options := cases.Options{
 		Variables: b.Recipe.Spec.Variables(), ReadsAnyColumn: b.Recipe.Spec.ReadsAnyVariable(),
-		ReadsResults: kind == store.Check,
+		ReadsResults: kind == store.Check || kind == store.Trial,
 	}
 	for name := range options.Variables {
 		// A check reads the prompt only for a judge, so each row must tell.
@@ -88,7 +80,9 @@ func (a *app) loadCases(
 			options.Variables[name] = false
 		}
 	}
-	maps.Copy(options.Variables, columns)
+	for name, needed := range columns {
+		options.Variables[name] = options.Variables[name] || needed
+	}
 	if options.Map, err = pairs("--map", f.columns); err != nil {
 		return b, nil, err
 	}
@@ -103,10 +97,25 @@ func (a *app) loadCases(
 	if err := a.checkDefaults(b, source, args[1]); err != nil {
 		return b, nil, err
 	}
+	return b, source, nil
+}
+
+// loadBatch is loadCases without the cases.
+func (a *app) loadBatch(cmd *cobra.Command, f *caseFlags, specPath string, kind store.Kind) (batch.Batch, error) {
+	limits := hone.Limits{Tokens: f.totalTokens, Cost: f.totalCost}
+	b := batch.Batch{Kind: kind, Jobs: f.jobs, Ledger: hone.NewLedger(cmd.Context(), "the batch", limits)}
+	if f.jobs > mostJobs {
+		return b, fmt.Errorf("--jobs is at most %d", mostJobs)
+	}
+	if f.cache && a.noSave {
+		return b, errors.New("--cache takes replies from the saved runs; leave out --no-save")
+	}
 	if limits.Cost > 0 {
 		a.models.Wrap = requirePrice
 	}
-	return b, source, nil
+	var err error
+	b.Recipe, b.Vars, err = a.loadSpec(&f.specFlags, specPath)
+	return b, err
 }
 
 // beginSeries starts the command's series over these cases, or goes on with it.

@@ -98,7 +98,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.checkCommand(), a.lintCommand(), a.initCommand(), a.schemaCommand(),
 		a.batchCommand(), a.evalCommand(), a.compareCommand(), a.calibrateCommand(), a.statsCommand(),
-		a.codeCommand(), a.hookCommand(), a.lessonsCommand(), a.exportCommand(), a.trainCommand(),
+		a.codeCommand(), a.hookCommand(), a.learnCommand(), a.lessonsCommand(), a.exportCommand(), a.trainCommand(),
 		a.serveCommand(), a.mcpCommand(), a.workerCommand(),
 		a.runsCommand(), a.modelsCommand(), a.doctorCommand(), a.versionCommand(),
 	)

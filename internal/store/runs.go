@@ -27,6 +27,8 @@ const (
 	Code Kind = "code"
 	// Sample runs are the single drafts that an evaluation compares with.
 	Sample Kind = "sample"
+	// Trial runs are those that learning makes. They are not learned from, or counted in the stats.
+	Trial Kind = "trial"
 	// Calls are no run, but hold the replies that a series got outside its runs. They are not listed.
 	Calls Kind = "calls"
 )

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/learn"
+	"github.com/hone/hone/internal/learn/gate"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/textio"
+)
+
+func (a *app) learnCommand() *cobra.Command {
+	var f caseFlags
+	var output, teacher string
+	cmd := &cobra.Command{
+		Use:   "learn SPEC [CASES]",
+		Short: "Learn examples or guidance that make more first drafts pass, and prove it on unseen cases",
+		Long: "Learn from the cases, or else from the spec's saved runs, and write a spec that extends SPEC.\n" +
+			"It is written only if it beats SPEC beyond chance on cases that it did not learn from; " +
+			"otherwise the status is 1.\nA case's right answer, if you have it, goes in a column `output`.",
+		Example: "  hone learn support.yaml tickets.csv\n  hone learn support.yaml --teacher anthropic/claude-opus-5-5",
+		Args:    takes(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			l := &learn.Learner{Runner: &a.runner, Teacher: teacher}
+			l.Progress, l.Note = a.learningProgress(l), func(note string) { a.notes.Linef("%s", note) }
+			splits, err := a.casesToLearnFrom(cmd, &f, args, l)
+			if err != nil {
+				return err
+			}
+			output = cmp.Or(output, learn.PathFor(args[0]))
+			if err := checkLearnedPath(output, slices.Concat(args, l.Recipe.Spec.Files())); err != nil {
+				return err
+			}
+			if l.Series, err = a.beginSeries(cmd, &f, l.Batch, argument(args, 1)); err != nil {
+				return err
+			}
+			return a.learn(cmd.Context(), l, splits, argument(args, 1), output)
+		},
+	}
+	a.addLoop(cmd, &f.specFlags)
+	f.addCases(cmd)
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the learned spec to this `FILE`, and not NAME.learned.yaml")
+	cmd.Flags().StringVar(&teacher, "teacher", "", "a stronger `MODEL` to answer what the writer fails, and to write guidance")
+	return cmd
+}
+
+// casesToLearnFrom gives l its batch, and splits the cases of args[1], or else the saved runs.
+func (a *app) casesToLearnFrom(
+	cmd *cobra.Command, f *caseFlags, args []string, l *learn.Learner,
+) (splits gate.Splits[*learn.Case], err error) {
+	var source *cases.Source
+	switch {
+	case len(args) > 1:
+		l.Batch, source, err = a.loadCases(cmd, f, args, store.Trial, learn.Columns)
+	case a.noSave:
+		err = errors.New("without CASES it learns from the saved runs; leave out --no-save")
+	default:
+		l.Batch, err = a.loadBatch(cmd, f, args[0], store.Trial)
+	}
+	if err != nil {
+		return splits, err
+	}
+	if err := a.openStore(cmd.Context()); err != nil {
+		return splits, err
+	}
+	if l.Recipe = l.Recipe.For(store.Trial); source == nil {
+		return l.SplitSavedRuns(cmd.Context())
+	}
+	return l.SplitFile(cmd.Context(), source)
+}
+
+func checkLearnedPath(path string, inputs []string) error {
+	for _, file := range []string{path, learn.ExamplesPath(path)} {
+		if err := keepInputs(file, inputs); err != nil {
+			return err
+		}
+	}
+	return textio.CheckWritable(path)
+}
+
+func (a *app) learn(ctx context.Context, l *learn.Learner, splits gate.Splits[*learn.Case], casesPath, output string) error {
+	from := "saved runs"
+	if casesPath != "" {
+		from = "cases of " + filepath.Base(casesPath)
+	}
+	a.notef("Cases: %s.", splits.Counts())
+
+	r, err := l.Learn(ctx, splits)
+	if err == nil && r.Winner != nil {
+		err = l.Save(&r, output, from)
+	}
+	if err := a.endCases(ctx, l.Batch, l.Tally(), err); err != nil {
+		return err
+	}
+	if r.Learned == nil {
+		a.status = exitNotPassed
+	}
+	return a.print(r, func() { a.out.Page(r.Page()) })
+}
+
+// learningProgress draws a bar for the stage at hand. Off a terminal it prints a line now and then.
+func (a *app) learningProgress(l *learn.Learner) func(stage string, done, passed, total int) {
+	shown := time.Now()
+	return func(stage string, done, passed, total int) {
+		usage := l.Ledger.Usage()
+		spent := report.Count(usage.Tokens(), "token")
+		if usage.Cost() > 0 {
+			spent = report.Cost(usage.CostUSD)
+		}
+		text := fmt.Sprintf("%s: %d of %d · %d passed · %s so far", stage, done, total, passed, spent)
+		switch {
+		case a.quiet:
+		case a.notes.Live:
+			a.notes.Status(term.Bar(float64(done)/float64(total)) + " " + text)
+		case time.Since(shown) >= 15*time.Second:
+			shown = time.Now()
+			a.notes.Linef("%s", text)
+		}
+	}
+}

@@ -1,0 +1,204 @@
+package learn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/learn/gate"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/spec"
+)
+
+// The columns that mean something to learning, unless the spec uses them as variables.
+const (
+	answerColumn = "output"
+	splitColumn  = "split"
+	groupColumn  = "group"
+)
+
+// Columns are those that a file of cases may have besides the spec's variables. None is needed.
+var Columns = map[string]bool{answerColumn: false, splitColumn: false, groupColumn: false}
+
+// Cases are held in memory, so their number is limited.
+const (
+	mostCases     = 100_000
+	mostSavedRuns = 10_000
+)
+
+// A Case is an input, and what is known of its answers.
+type Case struct {
+	// Name is the row's id or number, or the id of a saved run.
+	Name string
+	runner.Input
+	traits gate.Traits
+	// shown holds the variables that the writer is shown. Only these go into an example.
+	shown map[string]string
+	// offered are answers that may be right. None is used until it has met the rubric.
+	offered []answer
+	// wrong holds the drafts that a person has marked as failing.
+	wrong []string
+}
+
+// A rank says where an answer came from. The lower is the better example.
+type rank int
+
+const (
+	marked rank = iota
+	corrected
+	given
+	taught
+	firstDraft
+)
+
+// An answer is an output for a case.
+type answer struct {
+	of     *Case
+	output string
+	rank   rank
+	// judged holds the verdicts that it already has, with a person's in place of the judge's.
+	judged map[string]hone.Outcome
+	// unsourced counts its figures that its case does not have, and onTopic the words that it does.
+	unsourced, onTopic int
+}
+
+func (c *Case) isMarkedWrong(draft string) bool { return slices.Contains(c.wrong, gate.Key(draft)) }
+
+// canBeShown is false for a case that is more than its variables, as a conversation is.
+func (c *Case) canBeShown() bool {
+	return c.Chat == nil || len(c.Chat.History) == 0 && c.Chat.Last == ""
+}
+
+// A reader makes cases for one spec.
+type reader struct {
+	spec *spec.Spec
+	// shown are the variables that the writer sees, and hidden those that it does not.
+	shown, hidden []string
+}
+
+func newReader(s *spec.Spec) reader {
+	r := reader{spec: s, shown: s.ShownVariables()}
+	for _, name := range slices.Sorted(maps.Keys(s.Variables())) {
+		if !slices.Contains(r.shown, name) {
+			r.hidden = append(r.hidden, name)
+		}
+	}
+	return r
+}
+
+func (r reader) newCase(name string, in runner.Input) *Case {
+	c := &Case{Name: name, Input: in, shown: map[string]string{}}
+	names := r.shown
+	if r.spec.ReadsAnyVariable() {
+		names = slices.Concat(names, slices.DeleteFunc(slices.Collect(maps.Keys(in.Vars)), func(name string) bool {
+			_, isSpecial := Columns[name]
+			return isSpecial || name == "id" || slices.Contains(r.hidden, name)
+		}))
+	}
+	for _, name := range names {
+		if value, ok := spec.Value(in.Vars, name); ok {
+			c.shown[name] = value
+		}
+	}
+	texts := valuesOf(c.shown)
+	if in.Chat != nil {
+		for _, turn := range in.Chat.History {
+			texts = append(texts, turn.Content)
+		}
+		texts = append(texts, in.Chat.Last)
+	}
+	c.traits.Text = strings.Join(texts, "\n")
+	// What a hidden criterion compares with is often the answer itself.
+	for _, name := range slices.Concat([]string{answerColumn}, r.hidden) {
+		if value, _ := spec.Value(in.Vars, name); !slices.Contains(r.shown, name) {
+			c.offer(answer{output: value, rank: given})
+		}
+	}
+	return c
+}
+
+func (c *Case) offer(a answer) {
+	if a.output = strings.TrimSpace(a.output); a.output != "" {
+		c.offered = append(c.offered, a)
+	}
+}
+
+// valuesOf returns the values in the order of their names.
+func valuesOf(vars map[string]string) (values []string) {
+	for _, name := range slices.Sorted(maps.Keys(vars)) {
+		values = append(values, vars[name])
+	}
+	return values
+}
+
+// SplitFile deals the rows of a file to their parts, or says that there are too few.
+// It tells Note of each row that cannot be run, and spends nothing.
+func (l *Learner) SplitFile(ctx context.Context, source *cases.Source) (gate.Splits[*Case], error) {
+	all, err := l.readCases(ctx, source)
+	splits := split(all)
+	if err != nil {
+		return splits, err
+	}
+	if err = splits.Enough(); err != nil && slices.ContainsFunc(all, (*Case).isPlaced) {
+		err = fmt.Errorf("%w. The columns `split` and `group` decide where a case goes", err)
+	}
+	return splits, err
+}
+
+// SplitSavedRuns is SplitFile for the inputs of the spec's saved runs.
+func (l *Learner) SplitSavedRuns(ctx context.Context) (gate.Splits[*Case], error) {
+	all, err := l.savedCases(ctx)
+	splits := split(all)
+	if err != nil {
+		return splits, err
+	}
+	if err = splits.Enough(); err != nil {
+		err = fmt.Errorf("the saved runs of %s give %w. Or name a file of cases", l.Recipe.Spec.Name(), err)
+	}
+	return splits, err
+}
+
+func split(all []*Case) gate.Splits[*Case] {
+	return gate.Split(all, func(c *Case) gate.Traits { return c.traits })
+}
+
+func (c *Case) isPlaced() bool { return c.traits.Part != 0 || c.traits.Group != "" }
+
+func (l *Learner) readCases(ctx context.Context, source *cases.Source) ([]*Case, error) {
+	if source.Total > mostCases {
+		return nil, fmt.Errorf("there are %d cases, and learning takes at most %d; give a sample", source.Total, mostCases)
+	}
+	r, variables := newReader(l.Recipe.Spec), l.Recipe.Spec.Variables()
+	wrong, err := l.markedWrong(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	var all []*Case
+	for row, err := range source.All {
+		if err != nil {
+			return nil, err
+		}
+		c := r.newCase(row.Name, runner.Input{Vars: row.Vars, Rubric: row.Rubric}.Under(l.Vars))
+		if err := cmp.Or(row.Err, runner.Job{Recipe: l.Recipe, Input: c.Input}.Validate()); err != nil {
+			l.Note(fmt.Sprintf("%s is left out: %s", row.Where, strings.TrimPrefix(err.Error(), row.Where+" ")))
+			continue
+		}
+		if _, isVariable := variables[splitColumn]; !isVariable {
+			if c.traits.Part, err = gate.ParsePart(row.Vars[splitColumn]); err != nil {
+				return nil, fmt.Errorf("%s: %w", row.Where, err)
+			}
+		}
+		if _, isVariable := variables[groupColumn]; !isVariable {
+			c.traits.Group = row.Vars[groupColumn]
+		}
+		c.offer(answer{output: row.Draft, rank: given})
+		c.wrong = wrong[gate.Key(c.traits.Text)]
+		all = append(all, c)
+	}
+	return all, nil
+}

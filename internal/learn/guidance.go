@@ -1,0 +1,138 @@
+package learn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rubrics/figures"
+	"github.com/hone/hone/llm"
+)
+
+const mostGuidanceWords = 60
+
+const askForGuidance = `Write guidance that keeps a writer from failing in these ways on other tasks of this kind. ` +
+	`Give at most three short instructions, in plain sentences. Use no name, number or wording from any one task. ` +
+	`Reply with the guidance alone.`
+
+// writeGuidance has the teacher, or else the writer, say how to avoid the failures. It
+// returns "" if nothing of that is both usable and general.
+func (l *Learner) writeGuidance(ctx context.Context, found gathered) (string, error) {
+	model, err := l.guidanceWriter(ctx)
+	if err != nil {
+		return "", err
+	}
+	l.Progress("Writing guidance", 0, 0, 1)
+	request := llm.Request{Messages: []llm.Message{{Role: llm.User, Content: describeFailures(found)}}}
+	if model.Info().Small { // It would go on long after what is kept.
+		request.MaxTokens = 2 * mostGuidanceWords
+	}
+	var reply llm.Response
+	var failure error
+	err = l.Series.Do(ctx, "guidance", func(ctx context.Context) error {
+		reply, failure = hone.Ask(ctx, model, request)
+		return context.Cause(ctx)
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case errors.Is(failure, hone.ErrBudget):
+		return "", errBudget
+	case failure != nil:
+		l.Note(fmt.Sprintf("There is no guidance to try: %v", failure))
+	case reply.Finish != llm.Refused:
+		return l.general(reply, found), nil
+	}
+	return "", nil
+}
+
+func (l *Learner) guidanceWriter(ctx context.Context) (llm.Model, error) {
+	s, err := l.teaching()
+	if err != nil {
+		return nil, err
+	}
+	return l.Runner.Models.Writer(ctx, s)
+}
+
+// describeFailures shows some failed drafts and why they failed. These are training cases,
+// so the right answer may be shown too.
+func describeFailures(found gathered) string {
+	const width = 300
+	var p strings.Builder
+	if system := found.failures[0].loop.System; system != "" {
+		fmt.Fprintf(&p, "A writer was told: %s\n\n", report.Clip(system, 2*width))
+	}
+	for _, t := range found.failures[:min(len(found.failures), enoughFailures)] {
+		fmt.Fprintf(&p, "Task: %s\nDraft: %s\n", report.Clip(t.loop.Task, width), report.Clip(t.Output, width))
+		for _, v := range t.Criteria {
+			if v.Outcome == hone.Fail {
+				fmt.Fprintf(&p, "It failed: %s\n", report.Clip(report.Verdict(v), width))
+			}
+		}
+		p.WriteString("\n")
+	}
+	return p.String() + askForGuidance
+}
+
+var listMark = regexp.MustCompile(`^\s*(\d+[.)]|[-*•#]+)\s+`)
+
+// general returns the whole sentences of a reply that hold nothing of one case, up to the limit.
+func (l *Learner) general(reply llm.Response, found gathered) string {
+	var sentences []string
+	for line := range strings.Lines(strings.ReplaceAll(reply.Text, "**", "")) {
+		sentences = append(sentences, prose.Sentences(listMark.ReplaceAllString(line, ""))...)
+	}
+	if reply.Finish == llm.CutOff && len(sentences) > 0 {
+		sentences = sentences[:len(sentences)-1]
+	}
+	var kept []string
+	words := 0
+	for _, sentence := range sentences {
+		sentence = strings.TrimSpace(sentence)
+		if strings.HasSuffix(sentence, ":") || slices.Contains(kept, sentence) || l.isParticular(sentence, found.drafts) {
+			continue
+		}
+		if words += len(wordsOf(sentence)); words > mostGuidanceWords {
+			break
+		}
+		kept = append(kept, sentence)
+	}
+	return strings.Join(kept, " ")
+}
+
+// isParticular reports whether a sentence has a figure, a name or a phrase that belongs to
+// some of the cases and not to all.
+func (l *Learner) isParticular(sentence string, drafts []trial) bool {
+	drafts = slices.DeleteFunc(slices.Clone(drafts), func(t trial) bool { return t.loop == nil })
+	sources := make([]string, len(drafts))
+	for i, t := range drafts {
+		sources[i] = t.source()
+		if unsourced, _ := figures.NewSource(sources[i]).Unsupported(sentence); slices.ContainsFunc(unsourced, isFigure) {
+			return true
+		}
+	}
+	phrases := phrasesOf(sentence)
+	for _, t := range drafts {
+		for _, name := range l.ordinary.namesIn(t.of.traits.Text + "\n" + t.Output) {
+			lacksIt := func(source string) bool { return !vocabularyOf(source)[strings.ToLower(name)] }
+			if mentions(sentence, name) && slices.ContainsFunc(sources, lacksIt) {
+				return true
+			}
+		}
+		for p := range phrasesOf(t.of.traits.Text) {
+			if phrases[p] && slices.ContainsFunc(sources, func(source string) bool { return !phrasesOf(source)[p] }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isFigure is false for a number in words, as in "ask two questions".
+func isFigure(text string) bool { return countDigits(text) > 0 || strings.ContainsAny(text, "@/.") }

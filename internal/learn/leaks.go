@@ -1,0 +1,149 @@
+package learn
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hone/hone/internal/learn/gate"
+	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/internal/rubrics/figures"
+	"github.com/hone/hone/spec"
+)
+
+// A vocabulary is a set of words in lower case.
+type vocabulary map[string]bool
+
+var letters = regexp.MustCompile(`[\pL\pM]+`)
+
+func vocabularyOf(text string) vocabulary {
+	v := vocabulary{}
+	for _, word := range letters.FindAllString(strings.ToLower(text), -1) {
+		v[word] = true
+	}
+	return v
+}
+
+// inLowerCase matches a word in running text, and not a part of an address such as ann@example.com.
+var inLowerCase = regexp.MustCompile(`^\p{Ll}+[,.;:!?]?$`)
+
+// ordinaryWords returns those that some case writes in lower case, and that are thus no names.
+func ordinaryWords(splits gate.Splits[*Case]) vocabulary {
+	ordinary := vocabulary{}
+	for _, c := range slices.Concat(splits.Train, splits.Validation, splits.Sealed) {
+		for field := range strings.FieldsSeq(c.traits.Text) {
+			if inLowerCase.MatchString(field) {
+				ordinary[strings.TrimRight(field, ",.;:!?")] = true
+			}
+		}
+	}
+	return ordinary
+}
+
+// namesIn returns the capitalised words of a text that neither start a sentence nor are
+// ordinary. In a line of a few words, such as the value of {{name}}, the first counts too.
+func (ordinary vocabulary) namesIn(text string) []string {
+	const shortLine, longestAcronym = 3, 4
+	var names []string
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		isValue := len(strings.Fields(line)) <= shortLine && !strings.ContainsAny(line, ".?!。")
+		for _, sentence := range prose.Sentences(line) {
+			for i, word := range letters.FindAllString(sentence, -1) {
+				first, _ := utf8.DecodeRuneInString(word)
+				length := utf8.RuneCountInString(word)
+				isCapitalised := unicode.IsUpper(first) && (word != strings.ToUpper(word) || length > longestAcronym)
+				hasNoCase := !unicode.IsUpper(first) && !unicode.IsLower(first) && word == line && length > 1
+				if (isCapitalised && (i > 0 || isValue) || hasNoCase) && !ordinary[strings.ToLower(word)] {
+					names = append(names, word)
+				}
+			}
+		}
+	}
+	return names
+}
+
+// mentions reports whether a text has a name as it was written, or in capitals.
+func mentions(text, name string) bool {
+	if name == strings.ToLower(name) { // Its script has no case, and may have no spaces.
+		return strings.Contains(text, name)
+	}
+	return slices.ContainsFunc(letters.FindAllString(text, -1), func(word string) bool {
+		return word == name || word == strings.ToUpper(name) || word == name[:1]+strings.ToLower(name[1:])
+	})
+}
+
+// smallNumber matches what any answer might have by chance.
+var smallNumber = regexp.MustCompile(`^(\d{1,2}|\pL+)$`)
+
+func countDigits(text string) (n int) {
+	for _, r := range text {
+		if unicode.IsDigit(r) {
+			n++
+		}
+	}
+	return n
+}
+
+// foreignDetails returns the names and figures of another case that a draft has, and that its
+// own source does not. A figure in the other's answer alone counts if it is long, as an amount is.
+func (ordinary vocabulary) foreignDetails(draft, own, input, output string) []string {
+	const longFigure = 3
+	var found []string
+	unsourced, _ := figures.NewSource(own).Unsupported(draft)
+	notInInput, _ := figures.NewSource(input).Unsupported(draft)
+	notInOutput, _ := figures.NewSource(output).Unsupported(draft)
+	for _, figure := range unsourced {
+		fromInput := !slices.Contains(notInInput, figure) && !smallNumber.MatchString(figure)
+		if fromInput || !slices.Contains(notInOutput, figure) && countDigits(figure) >= longFigure {
+			found = append(found, figure)
+		}
+	}
+	ownWords := vocabularyOf(own)
+	for _, name := range ordinary.namesIn(input) {
+		if mentions(draft, name) && !ownWords[strings.ToLower(name)] && !mentions(own, name) {
+			found = append(found, name)
+		}
+	}
+	return found
+}
+
+// carried returns the details of its examples that a trial's draft has.
+func (l *Learner) carried(t trial) []string {
+	if t.loop == nil || len(t.loop.Examples) == 0 {
+		return nil
+	}
+	var details []string
+	own := t.source()
+	for i, example := range t.change.applied.ExamplesFor(t.of.Vars) {
+		var input []string
+		if !t.change.outputsOnly {
+			input = valuesOf(example.Vars)
+		}
+		for _, document := range t.loop.Examples[i].Context {
+			input = append(input, document.Text)
+		}
+		details = append(details, l.ordinary.foreignDetails(t.Output, own, strings.Join(input, "\n"), example.Output)...)
+	}
+	return details
+}
+
+// leak says what a trial's draft has carried over from another case, if anything. What the
+// writer says without the examples too has not been carried.
+func (l *Learner) leak(ctx context.Context, t trial) (string, error) {
+	details := l.carried(t)
+	if len(details) == 0 {
+		return "", nil
+	}
+	control, err := l.try(ctx, &Change{}, t.of, spec.Overrides{Rounds: 1})
+	for _, detail := range details {
+		if !strings.Contains(control.Output, detail) {
+			return fmt.Sprintf("it carried %q from an example into the answer to case %s", detail, t.of.Name), err
+		}
+	}
+	return "", err
+}

@@ -1,0 +1,144 @@
+// Package learn makes a spec better from cases or from its saved runs. It gathers answers
+// that meet the rubric, makes candidates of them, and keeps one only if it passes the gate.
+package learn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/learn/gate"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/spec"
+)
+
+// A Learner learns once.
+type Learner struct {
+	// Batch has the spec to beat, the budget, and the series through which learning resumes.
+	batch.Batch
+	Runner *runner.Runner
+	// Teacher, if set, is the model that answers cases which the writer fails, and writes guidance.
+	Teacher string
+	// Progress is told how far a stage has come, and Note what the user should know.
+	// Each is called for one thing at a time.
+	Progress func(stage string, done, passed, total int)
+	Note     func(string)
+
+	// ordinary tells names from other words.
+	ordinary vocabulary
+
+	mu sync.Mutex
+	// tally counts the runs so far, and failedInRow the last ones that ended in an error.
+	tally       batch.Tally
+	failedInRow int
+	lastError   string
+}
+
+// errBudget ends learning when the limit on all runs is reached.
+var errBudget = errors.New("the budget ran out")
+
+// Learn looks for a better spec. If it finds one, the report's Winner is set, and can be saved.
+func (l *Learner) Learn(ctx context.Context, splits gate.Splits[*Case]) (Report, error) {
+	ctx, release := hone.WithLedger(ctx, l.Ledger)
+	defer release()
+	l.Series.EndPass() // A whole run goes on from the first draft that was paid for.
+	l.ordinary = ordinaryWords(splits)
+
+	r := Report{Cases: splits.Counts(), Candidates: []gate.Standing{}, ExamplesFrom: []string{}}
+	err := l.contest(ctx, splits, &r)
+	if r.Usage = l.Ledger.Usage(); l.Series.MayReuse() {
+		r.Usage = r.Usage.Add(l.Ledger.Reused())
+	}
+	if errors.Is(err, errBudget) {
+		r.OutOfBudget, err = true, nil
+	}
+	if err == nil && l.tally.Rows > 0 && l.tally.Unsettled == l.tally.Rows && !r.OutOfBudget {
+		err = fmt.Errorf("%w, since every run failed: %s", batch.ErrOutage, l.lastError)
+	}
+	if l.lastError != "" && err == nil {
+		l.Note(fmt.Sprintf("%d of %d runs gave no verdict. The last: %s", l.tally.Unsettled, l.tally.Rows, l.lastError))
+	}
+	r.conclude(l.Recipe.Spec.Name())
+	return r, err
+}
+
+// Tally counts the runs that were made.
+func (l *Learner) Tally() batch.Tally { return l.tally }
+
+func (l *Learner) contest(ctx context.Context, splits gate.Splits[*Case], r *Report) error {
+	if _, err := l.guidanceWriter(ctx); err != nil { // A teacher that cannot be used is found before any call.
+		return err
+	}
+	holder := &Change{Name: "as it is"}
+	found, err := l.gather(ctx, holder, splits.Train)
+	if err != nil || len(found.failures) == 0 {
+		r.neverFailed = err == nil
+		return err
+	}
+	guidance, err := l.writeGuidance(ctx, found)
+	if err != nil {
+		return err
+	}
+	g := &gate.Gate[*Case]{Holder: l.candidate(holder), Splits: splits, Jobs: l.Jobs, OnStep: l.onStep}
+	defer func() { r.Candidates = g.Standings() }()
+	leader, err := l.race(ctx, g, found, guidance)
+	if err != nil {
+		return err
+	}
+	decision, err := g.Decide(ctx)
+	if r.addDecision(decision); err != nil || !decision.Won {
+		return err
+	}
+	r.Winner, r.ExamplesFrom = leader, leader.caseNames()
+	r.WholeRuns, err = l.wholeRuns(ctx, holder, leader, splits.Sealed)
+	return err
+}
+
+// race tries one candidate of each kind, and then variations on the leader. It returns
+// nil if the spec as it is leads.
+func (l *Learner) race(ctx context.Context, g *gate.Gate[*Case], found gathered, guidance string) (*Change, error) {
+	entered := map[string]*Change{}
+	enter := func(changes []*Change) (*Change, error) {
+		var challengers []gate.Candidate[*Case]
+		for _, change := range changes {
+			if entered[change.Name] == nil {
+				entered[change.Name], challengers = change, append(challengers, l.candidate(change))
+			}
+		}
+		leader, err := g.Race(ctx, challengers...)
+		return entered[leader], err
+	}
+	leader, err := enter(firstChanges(found, guidance))
+	if err != nil || leader == nil {
+		return nil, err
+	}
+	return enter(leader.variations(guidance, g.Standings()))
+}
+
+func (l *Learner) onStep(s gate.Step) {
+	stage := "Validation, "
+	if s.Part == gate.Sealed {
+		stage = "Sealed cases, "
+	}
+	l.Progress(stage+s.Candidate, s.Done, s.Passed, s.Total)
+}
+
+// candidate scores a change by its first drafts.
+func (l *Learner) candidate(change *Change) gate.Candidate[*Case] {
+	return gate.Candidate[*Case]{Name: change.Name, Try: func(ctx context.Context, c *Case) (gate.Outcome, error) {
+		t, err := l.try(ctx, change, c, spec.Overrides{Rounds: 1})
+		outcome := gate.Outcome{Passed: t.isGood(), Unscored: !runner.Settled(t.Result), Usage: t.Usage}
+		if err == nil && len(change.answers) > 0 {
+			outcome.Refusal, err = l.leak(ctx, t)
+		}
+		return outcome, err
+	}}
+}
+
+// teaching returns the spec with the teacher, if there is one, as its writer.
+func (l *Learner) teaching() (*spec.Spec, error) {
+	return l.Recipe.Spec.With(spec.Overrides{Writer: l.Teacher, Dir: l.Recipe.Overrides.Dir})
+}

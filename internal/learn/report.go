@@ -1,0 +1,215 @@
+package learn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/hone/hone/internal/batch/pool"
+	"github.com/hone/hone/internal/learn/gate"
+	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/report/page"
+	"github.com/hone/hone/llm"
+	"github.com/hone/hone/spec"
+)
+
+// A Report says what was tried, and what was kept.
+type Report struct {
+	// Learned is the path of the spec that was written, if any.
+	Learned *string `json:"learned"`
+	// Test counts the sealed cases whose first draft passes. It is zero if no candidate got that far.
+	Test struct {
+		Before int `json:"before"`
+		After  int `json:"after"`
+		Total  int `json:"total"`
+	} `json:"test"`
+	Sealed *Sealed     `json:"sealed"`
+	Cases  gate.Counts `json:"cases"`
+	// Candidates are the records on the validation cases.
+	Candidates []gate.Standing `json:"candidates"`
+	// ExamplesFrom names the cases whose text the learned spec holds.
+	ExamplesFrom []string   `json:"examples_from"`
+	WholeRuns    *WholeRuns `json:"whole_runs"`
+	// Usage is what learning took, with any replies that an earlier process paid for.
+	Usage llm.Usage `json:"usage"`
+	// RepaidAfter is the number of runs that save as much. It is null if they save nothing.
+	RepaidAfter *int   `json:"repaid_after_runs"`
+	OutOfBudget bool   `json:"out_of_budget"`
+	Conclusion  string `json:"conclusion"`
+
+	Winner      *Change `json:"-"`
+	neverFailed bool
+}
+
+// Sealed is how the best candidate did on the sealed cases.
+type Sealed struct {
+	Candidate string `json:"candidate"`
+	Before    Side   `json:"before"`
+	After     Side   `json:"after"`
+	// Gain is the paired difference in first drafts that pass.
+	Gain    stats.Estimate `json:"gain"`
+	Refusal string         `json:"refusal,omitempty"`
+
+	pairs stats.Pairs
+}
+
+// A Side is how one spec did on some cases.
+type Side struct {
+	Passed int            `json:"passed"`
+	Rate   stats.Estimate `json:"rate"`
+	Usage  llm.Usage      `json:"usage"`
+	// TokensPerPass is null if nothing passed.
+	TokensPerPass *int `json:"tokens_per_pass"`
+}
+
+func newSide(passed, total int, usage llm.Usage) Side {
+	s := Side{Passed: passed, Rate: stats.Rate(passed, total), Usage: usage}
+	if passed > 0 {
+		s.TokensPerPass = new(usage.Tokens() / passed)
+	}
+	return s
+}
+
+// WholeRuns compares the loop with all its rounds on some of the sealed cases.
+type WholeRuns struct {
+	Cases  int  `json:"cases"`
+	Before Side `json:"before"`
+	After  Side `json:"after"`
+}
+
+func (r *Report) addDecision(d gate.Decision) {
+	if d.Challenger.Tried == 0 {
+		return
+	}
+	r.Test.Before, r.Test.After, r.Test.Total = d.Pairs.PassedA(), d.Pairs.PassedB(), d.Pairs.Cases()
+	r.Sealed = &Sealed{
+		Candidate: d.Challenger.Name, Gain: d.Pairs.Difference(), Refusal: d.Challenger.Refusal, pairs: d.Pairs,
+		Before: newSide(r.Test.Before, r.Test.Total, d.Holder.Usage),
+		After:  newSide(r.Test.After, r.Test.Total, d.Challenger.Usage),
+	}
+}
+
+// wholeRuns finds what a pass costs once revisions are counted. The decision has been
+// made, so it returns nil, and no error, if the budget runs out.
+func (l *Learner) wholeRuns(ctx context.Context, holder, winner *Change, sealed []*Case) (*WholeRuns, error) {
+	const sample = 16
+	sealed = sealed[:min(len(sealed), sample)]
+	var sides []Side
+	for _, change := range []*Change{holder, winner} {
+		var usage llm.Usage
+		done, passed := 0, 0
+		run := func(ctx context.Context, c *Case) (trial, error) { return l.try(ctx, change, c, spec.Overrides{}) }
+		err := pool.Run(ctx, l.Jobs, pool.Slice(sealed), run, func(t trial) error {
+			if done, usage = done+1, usage.Add(t.Usage); t.isGood() {
+				passed++
+			}
+			l.Progress("Whole runs, "+change.Name, done, passed, len(sealed))
+			return nil
+		})
+		if errors.Is(err, errBudget) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		sides = append(sides, newSide(passed, len(sealed), usage))
+	}
+	return &WholeRuns{len(sealed), sides[0], sides[1]}, nil
+}
+
+// repaidAfter returns the number of runs whose passes would have cost the old spec as much
+// more as learning took. It counts dollars where there are prices, and else tokens.
+func repaidAfter(learning llm.Usage, before, after Side, cases int) *int {
+	spent := func(u llm.Usage) float64 { return float64(u.Tokens()) }
+	if learning.Cost() > 0 && before.Usage.Cost() > 0 {
+		spent = llm.Usage.Cost
+	}
+	// A spec that passed nothing is credited with one pass.
+	oldWay := spent(before.Usage) / float64(max(before.Passed, 1)) * float64(after.Passed)
+	saving := (oldWay - spent(after.Usage)) / float64(cases)
+	if !(saving > 0) {
+		return nil
+	}
+	return new(int(math.Ceil(spent(learning) / saving)))
+}
+
+func (r *Report) conclude(name string) {
+	const unchanged = "Nothing was written: "
+	switch s := r.Sealed; {
+	case r.Winner != nil:
+		r.Conclusion = fmt.Sprintf("With %s, %d of %d sealed first drafts pass, against %d.",
+			s.Candidate, r.Test.After, r.Test.Total, r.Test.Before)
+		if w := r.WholeRuns; w != nil {
+			r.RepaidAfter = repaidAfter(r.Usage, w.Before, w.After, w.Cases)
+		}
+	case r.OutOfBudget:
+		r.Conclusion = unchanged + "the budget ran out before the sealed cases were scored."
+	case r.neverFailed:
+		r.Conclusion = unchanged + "the writer failed none of the cases that it was tried on."
+	case len(r.Candidates) <= 1:
+		r.Conclusion = unchanged + "no answer met the rubric, so there was nothing to try. " +
+			"Name a stronger model with --teacher, or give right answers in a column `output`."
+	case s == nil:
+		r.Conclusion = unchanged + "no candidate beat " + name + " on the validation cases."
+	case s.Refusal != "":
+		r.Conclusion = fmt.Sprintf("%sthe best candidate (%s) is refused, since %s.", unchanged, s.Candidate, s.Refusal)
+	default:
+		r.Conclusion = fmt.Sprintf("%sthe best candidate (%s) passed %d of %d sealed cases against %d, "+
+			"which is no gain beyond chance.", unchanged, s.Candidate, r.Test.After, r.Test.Total, r.Test.Before)
+		if s.Gain.Value > 0 {
+			r.Conclusion += fmt.Sprintf(" A real gain of that size would take about %d sealed cases to show.",
+				s.pairs.CasesNeeded(s.Gain.Value))
+		}
+	}
+}
+
+// Page returns the report for a reader.
+func (r Report) Page() page.Page {
+	race := page.Section{Title: "Validation cases"}
+	if len(r.Candidates) > 1 {
+		race.Table = [][]string{{"candidate", "first drafts passed", "tokens a case"}}
+		for _, s := range r.Candidates {
+			each := strconv.Itoa(s.Usage.Tokens() / max(s.Tried, 1))
+			race.Table = append(race.Table, []string{s.Name, fmt.Sprintf("%d of %d", s.Passed, s.Tried), each})
+			if s.Refusal != "" {
+				race.Notes = append(race.Notes, fmt.Sprintf("Refused (%s): %s.", s.Name, s.Refusal))
+			}
+		}
+	}
+	cost := page.Section{Title: "Cost", Notes: []string{"Learning took " + report.Usage(r.Usage) + "."}}
+	if r.RepaidAfter != nil {
+		cost.Notes = append(cost.Notes, "That is repaid after about "+report.Count(*r.RepaidAfter, "run")+".")
+	} else if r.WholeRuns != nil {
+		cost.Notes = append(cost.Notes, "That is never repaid: a pass costs no less than it did.")
+	}
+	p := page.Page{Title: "hone learn", Lead: r.Conclusion, Sections: []page.Section{race, r.sealedSection(), cost}}
+	if r.Learned != nil {
+		p.Lead += " Wrote " + *r.Learned + "."
+	}
+	return p
+}
+
+func (r Report) sealedSection() page.Section {
+	if r.Sealed == nil {
+		return page.Section{}
+	}
+	row := func(label string, s Side, total int) []string {
+		perPass := "none"
+		if s.TokensPerPass != nil {
+			perPass = strconv.Itoa(*s.TokensPerPass)
+		}
+		return []string{label, fmt.Sprintf("%d of %d", s.Passed, total), s.Rate.String(), perPass}
+	}
+	table := [][]string{
+		{"", "passed", "rate (95% interval)", "tokens per pass"},
+		row("first drafts, before", r.Sealed.Before, r.Test.Total),
+		row("first drafts, after", r.Sealed.After, r.Test.Total),
+	}
+	if w := r.WholeRuns; w != nil {
+		table = append(table, row("whole runs, before", w.Before, w.Cases), row("whole runs, after", w.After, w.Cases))
+	}
+	note := "The gain in first drafts is " + r.Sealed.Gain.Points() + ". A draft that mostly copies an example fails."
+	return page.Section{Title: "Sealed cases", Table: table, Notes: []string{note}}
+}

@@ -1,0 +1,166 @@
+package learn
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/textio"
+	"github.com/hone/hone/spec"
+)
+
+// PathFor returns where what is learned for a spec goes by default.
+func PathFor(specPath string) string { return stem(specPath) + ".learned.yaml" }
+
+// ExamplesPath returns where a learned spec keeps examples that are too many to hold itself.
+func ExamplesPath(learnedPath string) string { return stem(learnedPath) + ".examples.jsonl" }
+
+func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
+
+// Save writes the report's winner to path, as a spec that extends the learner's. from says
+// what the cases' names are names of.
+func (l *Learner) Save(r *Report, path, from string) error {
+	extends, err := relativePath(l.Recipe.Path, path)
+	if err != nil {
+		return err
+	}
+	change := r.Winner
+	e := change.extension(l.Recipe.Spec)
+	root := mapping(text("extends"), text(extends))
+	if e.Guidance != "" {
+		root.Content = append(root.Content, text("guidance"), text(e.Guidance))
+	}
+	header := []string{
+		"Written by `hone learn`. " + r.Conclusion,
+		fmt.Sprintf("Edit it as you like, and check your edits with `hone compare`. To undo it, use %s.", extends),
+	}
+	switch {
+	case e.Nearest > 0:
+		file := filepath.Base(ExamplesPath(path))
+		if err := l.replace(ExamplesPath(path), exampleLines(change, e.Examples)); err != nil {
+			return err
+		}
+		nearest := &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(e.Nearest)}
+		examples := mapping(text("file"), text(file), text("nearest"), nearest)
+		if e.OutputsOnly {
+			examples.Content = append(examples.Content, text("outputs_only"), &yaml.Node{Kind: yaml.ScalarNode, Value: "true"})
+		}
+		root.Content = append(root.Content, text("examples"), examples)
+		header = append(header, fmt.Sprintf("%s holds the text of %d of the %s, each named under `case`.",
+			file, len(e.Examples), from))
+	case len(e.Examples) > 0:
+		root.Content = append(root.Content, text("examples"), exampleList(change, e.Examples))
+		header = append(header, fmt.Sprintf("It holds the text of these %s, which the writer is shown for every case: %s.",
+			from, strings.Join(r.ExamplesFrom, ", ")))
+	default:
+		header = append(header, "It holds the text of no case.")
+	}
+
+	var file bytes.Buffer
+	for _, line := range header {
+		file.WriteString(comment(line) + "\n")
+	}
+	encoder := yaml.NewEncoder(&file)
+	encoder.SetIndent(2)
+	if err := cmp.Or(encoder.Encode(root), encoder.Close()); err != nil {
+		return err
+	}
+	if err := l.replace(path, file.String()); err != nil {
+		return err
+	}
+	r.Learned = &path
+	return nil
+}
+
+// relativePath returns the path of target as seen from the folder of file.
+func relativePath(target, file string) (string, error) {
+	folder, err := filepath.Abs(filepath.Dir(file))
+	if err != nil {
+		return "", err
+	}
+	if relative, err := filepath.Rel(folder, target); err == nil { // There is none across drives.
+		target = relative
+	}
+	return braces.Replace(filepath.ToSlash(target)), nil
+}
+
+// replace writes a file. What it held before, which a person may have edited, is kept beside it.
+func (l *Learner) replace(path, content string) error {
+	old, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return textio.ExplainRead(path, err)
+	}
+	if len(old) > 0 && string(old) != content {
+		if err := textio.WriteString(path+".bak", string(old)); err != nil {
+			return err
+		}
+		l.Note(fmt.Sprintf("The earlier %s is now %[1]s.bak.", path))
+	}
+	return textio.WriteString(path, content)
+}
+
+func exampleList(change *Change, examples []spec.Example) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for i, example := range examples {
+		vars := mapping()
+		for _, name := range slices.Sorted(maps.Keys(example.Vars)) {
+			vars.Content = append(vars.Content, text(name), text(example.Vars[name]))
+		}
+		item := mapping(text("vars"), vars, text("output"), text(example.Output))
+		item.HeadComment = comment(change.answers[i].of.Name + ": " + origins[change.answers[i].rank])
+		list.Content = append(list.Content, item)
+	}
+	return list
+}
+
+var origins = map[rank]string{
+	marked: "marked by a person", corrected: "a corrected failure", given: "the answer that came with the case",
+	taught: "the teacher's answer", firstDraft: "a first draft that passed",
+}
+
+func exampleLines(change *Change, examples []spec.Example) string {
+	var lines strings.Builder
+	for i, example := range examples {
+		_ = textio.NewJSONEncoder(&lines).Encode(struct { // Strings always encode.
+			Case string `json:"case"`
+			spec.Example
+		}{change.answers[i].of.Name, example})
+	}
+	return lines.String()
+}
+
+// comment keeps a case's name, whatever it holds, from becoming part of the spec.
+func comment(line string) string {
+	const width = 500
+	return "# " + report.Clip(strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, line), width)
+}
+
+func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
+}
+
+// text returns a scalar that reads back as value. Block style is the easier to edit, but
+// cannot hold every text.
+func text(value string) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+	isPlain := func(r rune) bool { return r == '\n' || unicode.IsPrint(r) }
+	if value != strings.TrimSpace(value) || strings.ContainsFunc(value, func(r rune) bool { return !isPlain(r) }) {
+		n.Style = yaml.DoubleQuotedStyle
+	}
+	return n
+}

@@ -1,0 +1,98 @@
+package learn
+
+import (
+	"context"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/learn/gate"
+	"github.com/hone/hone/internal/learn/memory"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/store"
+)
+
+// markedWrong returns, for each case of the saved runs, the drafts that a person has marked as failing.
+func (l *Learner) markedWrong(ctx context.Context, r reader) (map[string][]string, error) {
+	wrong := map[string][]string{}
+	if l.Runner.Store == nil {
+		return wrong, nil
+	}
+	for label, err := range l.Runner.Store.Labels(ctx, l.Recipe.Spec.Name(), "") {
+		if err != nil {
+			return nil, err
+		}
+		if label.Outcome != hone.Fail {
+			continue
+		}
+		run, err := l.Runner.Store.Get(ctx, label.Run)
+		if err != nil {
+			return nil, err
+		}
+		if label.Round <= len(run.Rounds) { // A run that is being resumed has fewer.
+			_, in := runner.RequestOf(run)
+			key := gate.Key(r.newCase(run.ID, in).traits.Text)
+			wrong[key] = append(wrong[key], gate.Key(run.Rounds[label.Round-1].Output))
+		}
+	}
+	return wrong, nil
+}
+
+// savedCases returns the inputs of the spec's newest saved runs, with the answers that they found.
+func (l *Learner) savedCases(ctx context.Context) ([]*Case, error) {
+	r, name := newReader(l.Recipe.Spec), l.Recipe.Spec.Name()
+	wrong, err := l.markedWrong(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	labels := map[string][]store.Label{}
+	for label, err := range l.Runner.Store.Labels(ctx, name, "") {
+		if err != nil {
+			return nil, err
+		}
+		labels[label.Run] = append(labels[label.Run], label)
+	}
+	var all []*Case
+	byKey := map[string]*Case{}
+	filter := store.Filter{Spec: name, Kinds: []store.Kind{store.Loop}, Limit: mostSavedRuns}
+	for run, err := range l.Runner.Store.List(ctx, filter) {
+		if err != nil {
+			return nil, err
+		}
+		_, in := runner.RequestOf(run)
+		in.Draft = "" // It is first drafts that are measured.
+		c := r.newCase(run.ID, in.Under(l.Vars))
+		if !runner.MadeBy(l.Recipe, run) || (runner.Job{Recipe: l.Recipe, Input: c.Input}).Validate() != nil {
+			continue
+		}
+		key := gate.Key(c.traits.Text)
+		if byKey[key] == nil {
+			c.wrong, byKey[key], all = wrong[key], c, append(all, c)
+		}
+		for _, a := range answersOf(run.Result, labels[run.ID]) {
+			byKey[key].offer(a)
+		}
+	}
+	return all, nil
+}
+
+// answersOf returns a run's passing draft, and any draft that a person has marked.
+func answersOf(result hone.Result, labels []store.Label) []answer {
+	var answers []answer
+	for _, round := range result.Rounds {
+		a := answer{output: round.Output, rank: firstDraft, judged: map[string]hone.Outcome{}}
+		for _, v := range round.Criteria {
+			a.judged[v.ID] = v.Outcome
+		}
+		if memory.IsCorrection(result) {
+			a.rank = corrected
+		}
+		for _, label := range labels {
+			if label.Round == round.N {
+				a.rank, a.judged[label.Criterion] = marked, label.Outcome
+			}
+		}
+		if a.rank == marked || result.Passed && round.N == result.BestRound {
+			answers = append(answers, a)
+		}
+	}
+	return answers
+}

@@ -1,0 +1,122 @@
+package learn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/spec"
+)
+
+// A trial is one run of a case under a change.
+type trial struct {
+	hone.Result
+	of     *Case
+	change *Change
+	// loop is nil if the run could not start.
+	loop *hone.Loop
+}
+
+// isGood reports whether the run passed with a draft of its own.
+func (t trial) isGood() bool { return t.Passed && !t.of.isMarkedWrong(t.Output) && !t.isCopied() }
+
+// try runs a case. It returns an error only for what would sink the other cases too.
+func (l *Learner) try(ctx context.Context, change *Change, c *Case, o spec.Overrides) (trial, error) {
+	return l.run(ctx, change, c, o, "")
+}
+
+// run is try with a first draft, if one is given.
+func (l *Learner) run(ctx context.Context, change *Change, c *Case, o spec.Overrides, draft string) (trial, error) {
+	t := trial{of: c, change: change}
+	job, err := l.job(change, c, o)
+	if err != nil {
+		return t, err
+	}
+	build := job.Build
+	job.Draft, job.Build = draft, func(ctx context.Context) (_ *hone.Loop, err error) {
+		t.loop, err = build(ctx)
+		return t.loop, err
+	}
+	t.Result, err = l.Series.Run(ctx, runner.Place{}, job)
+	switch {
+	case ctx.Err() != nil:
+		return t, context.Cause(ctx)
+	case errors.Is(err, store.ErrFailed), errors.Is(err, store.ErrRunning), errors.Is(err, spec.ErrModel):
+		return t, err
+	case t.Cause == hone.CauseOuterLimit:
+		return t, errBudget
+	case err != nil:
+		t.Result = hone.Result{Error: err.Error()}
+	}
+	return t, l.count(t)
+}
+
+func (l *Learner) job(change *Change, c *Case, o spec.Overrides) (runner.Job, error) {
+	job := runner.Job{Kind: store.Trial, Recipe: l.Recipe, Input: c.Input, Lessons: runner.RecallOnly}
+	changed, err := change.appliedTo(l.Recipe.Spec)
+	if err != nil {
+		return job, err
+	}
+	if changed != l.Recipe.Spec { // Lessons belong to a file, so a new spec starts with none.
+		job.Hash, job.Lessons = changed.Hash(), runner.NoLessons
+	}
+	job.Overrides = job.Overrides.Merge(o)
+	o.Dir, o.Rubric = job.Overrides.Dir, c.Rubric
+	job.Build = func(ctx context.Context) (*hone.Loop, error) {
+		s, err := changed.With(o)
+		if err != nil {
+			return nil, err
+		}
+		return s.Loop(ctx, l.Runner.Models, c.Vars)
+	}
+	return job, nil
+}
+
+// count notes a run, and returns an error once so many have failed that the rest would too.
+func (l *Learner) count(t trial) error {
+	const giveUpAfter = 10
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.tally.Add(batch.Row{Result: t.Result}); runner.Settled(t.Result) {
+		l.failedInRow = 0
+		return nil
+	}
+	l.lastError = fmt.Sprintf("case %s: %s", t.of.Name, t.Error)
+	if l.failedInRow++; l.failedInRow < giveUpAfter {
+		return nil
+	}
+	return fmt.Errorf("%w after %d runs in a row failed: %s", batch.ErrOutage, giveUpAfter, l.lastError)
+}
+
+// meetsChecks puts an offered answer to today's rubric without calling a model. A criterion
+// for the judge keeps any verdict that the answer has; unjudged says that some have none.
+func (l *Learner) meetsChecks(ctx context.Context, loop hone.Loop, a answer) (passed, unjudged bool, err error) {
+	loop.Rubric = slices.Clone(loop.Rubric)
+	for i, c := range loop.Rubric {
+		if c.Check != nil {
+			continue
+		}
+		outcome := a.judged[c.ID]
+		if outcome != hone.Pass && outcome != hone.Fail {
+			outcome, unjudged = hone.Pass, true
+		}
+		loop.Rubric[i] = hone.Criterion{
+			ID: c.ID, Weight: c.Weight, Required: c.Required, Review: c.Review, Check: settled(outcome),
+		}
+	}
+	result, err := loop.Evaluate(ctx, a.output)
+	return result.Passed, unjudged, cmp.Or(context.Cause(ctx), err)
+}
+
+// settled is a check whose outcome is already known.
+type settled hone.Outcome
+
+func (s settled) Check(context.Context, string) (hone.Verdict, error) {
+	return hone.Verdict{Outcome: hone.Outcome(s)}, nil
+}
