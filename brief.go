@@ -41,6 +41,13 @@ type Brief struct {
 	NoCleaning bool
 
 	fromLoop *prose.Request
+	// room is how many words a modest writer is asked to stay under, if it has a cap.
+	room int
+	// plain keeps talk of drafts and tries out of the prompt, since a small writer would join in.
+	plain bool
+	// piece says that the prompt is to be the task alone, and maxTokens caps such a piece.
+	piece     bool
+	maxTokens int
 }
 
 // A Problem is one failed criterion, as the writer is told of it.
@@ -79,15 +86,21 @@ func (r *run) brief(ctx context.Context, round Round) (Brief, error) {
 	request, _ := r.request()
 	b.Original, b.NoCleaning, b.fromLoop = r.loop.Draft, r.loop.NoCleaning, &request
 	for i, c := range r.rubric {
-		if !r.visible(i) {
-			continue
-		}
-		if c.Text != "" {
+		if r.visible(i) && c.Text != "" {
 			b.Requirements = append(b.Requirements, c.Text)
 		}
-		if steerer, ok := c.Check.(Steerer); ok && !r.loop.NoSteering {
-			steerer.Steer(&b.Steering)
-		}
+	}
+	wanted := r.wanted()
+	if r.modest() && round.Move != MoveEscalate {
+		b.room, b.plain = r.room(wanted.Layout), r.small()
+	} else {
+		wanted.Layout = llm.Layout{} // A larger model lays a text out better than a grammar does.
+	}
+	if b.plain && r.opensWithRequest() && !r.loop.NoCleaning {
+		wanted.Opening = "" // After that, a small model goes on copying the task. A mend adds it.
+	}
+	if !r.loop.NoSteering {
+		b.Steering = wanted
 	}
 	if len(r.rounds) > 0 {
 		r.addFeedback(&b, round.Move)
@@ -99,15 +112,32 @@ func (r *run) brief(ctx context.Context, round Round) (Brief, error) {
 	return b, nil
 }
 
+// room returns the words that fit under the writer's cap with plenty to spare, since a modest
+// model overshoots. A tighter figure starves the answer, so it is kept for after a cut-off.
+func (r *run) room(wanted llm.Layout) int {
+	writer, _ := infoOf(r.loop.Writer)
+	words := writer.MaxTokens * 2 / 5
+	if slices.ContainsFunc(r.rounds, func(round Round) bool { return round.cutOff }) {
+		words /= 2
+	}
+	const wordsToASentence = 8
+	if words <= max(wanted.Words, wordsToASentence*wanted.Sentences) {
+		return 0
+	}
+	return words
+}
+
 func (r *run) addFeedback(b *Brief, move Move) {
 	best, last := r.rounds[r.best(len(r.rounds))], r.rounds[len(r.rounds)-1]
 	if best.Complete() && (move == MoveRevise || move == MoveEscalate && r.strategy != Fresh) {
 		b.Draft = best.Output
 	}
 	if flaw := last.flaw(); flaw != nil {
-		b.Problems = append(b.Problems, Problem{
-			Feedback: feedback(*flaw, ""), NoText: strings.TrimSpace(last.Output) == "",
-		})
+		said := *flaw
+		if b.plain && said.Spans == nil {
+			said.Reason = "" // Told of "the draft", a small model writes about it.
+		}
+		b.Problems = append(b.Problems, Problem{Feedback: feedback(said, ""), NoText: strings.TrimSpace(last.Output) == ""})
 	}
 	for i, c := range r.rubric {
 		switch v := best.Criteria[i]; {

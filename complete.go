@@ -26,13 +26,53 @@ func (r *run) incompleteness(round Round, draft Draft) *Verdict {
 	}
 	if !r.loop.AllowRepeats {
 		if v := senselessness(round.Output, r.withFeedback(request)); v != nil {
-			return v
+			return r.stoppedAtOpening(round, v)
 		}
 	}
 	if r.loop.NoCleaning || round.Move == MoveGiven {
 		return nil
 	}
 	return r.doubt(prose.Remarks(round.Output, request))
+}
+
+// weakness returns a failed verdict on `complete` for a small writer's draft that is most likely
+// worthless. The signs can be wrong, so they refuse only a few drafts of a run.
+func (r *run) weakness(round Round) *Verdict {
+	const mostRefused = 3
+	refused := len(slices.DeleteFunc(slices.Clone(r.rounds), func(old Round) bool { return !old.weak }))
+	if !r.small() || !r.writesProse || r.loop.AllowRepeats || refused >= mostRefused ||
+		round.Move == MoveGiven || round.Move == MoveEscalate {
+		return nil
+	}
+	request, _ := r.request()
+	switch prose.FindWeakness(round.Output, request) {
+	case prose.Stub:
+		return incomplete("the draft is only a few words", "write the whole piece")
+	case prose.Evasion:
+		return incomplete("the draft talks about the task", "write only what is asked")
+	case prose.Restatement:
+		return r.stoppedAtOpening(round, incomplete("the draft only restates the request", "do what the request asks"))
+	case prose.Sample:
+		return incomplete("the draft copies a sample from the instructions", "use words of your own")
+	case prose.Circling:
+		return incomplete("the draft says much of itself twice", "say each thing once")
+	}
+	return nil
+}
+
+// stoppedAtOpening notes on v that the rest is missing, if the draft is little more than
+// the request that it had to open with.
+func (r *run) stoppedAtOpening(round Round, v *Verdict) *Verdict {
+	if r.opensWithRequest() && prose.Resembles(round.Output, r.wanted().Opening) {
+		v.Missing = NewSpans(anyWords)
+	}
+	return v
+}
+
+// opensWithRequest reports whether a draft must start with an order or a question of the task.
+func (r *run) opensWithRequest() bool {
+	opening := r.wanted().Opening
+	return strings.Contains(r.loop.Task, opening) && prose.IsRequest(opening)
 }
 
 func incomplete(reason, fix string) *Verdict {

@@ -9,6 +9,10 @@ type history struct {
 	maxRounds   int
 	canEscalate bool
 	smallWriter bool
+	// modestWriter is a model that is small, or not much larger.
+	modestWriter bool
+	// writesProse is set for a model whose draft is not code, JSON or one of a few choices.
+	writesProse bool
 	rounds      []Round
 }
 
@@ -66,6 +70,9 @@ func (h history) giveUp(stop Stop) decision {
 }
 
 func (h history) nextMove() (move Move, stalled bool) {
+	if g, _ := h.nextGap(); g.kind != noGap {
+		return MoveAdd, false
+	}
 	idle := h.idle()
 	repeated := len(idle) > 0 && h.repeated()
 	if len(idle) < stallAfter && !repeated {
@@ -111,6 +118,8 @@ func (h history) escalated() bool {
 
 func (h history) small() bool { return h.smallWriter && !h.escalated() }
 
+func (h history) modest() bool { return h.modestWriter && !h.escalated() }
+
 // best returns the index of the best of the first n rounds. Ties go to the
 // earlier draft.
 func (h history) best(n int) int {
@@ -125,17 +134,17 @@ func (h history) best(n int) int {
 
 func (h history) progressed(i int) bool { return h.best(i+1) == i }
 
-// idle returns the present writer's rounds since the best one.
+// idle returns the present writer's whole drafts since the best one.
 func (h history) idle() []Round {
 	idle := h.rounds[h.best(len(h.rounds))+1:]
 	handover := slices.IndexFunc(idle, func(r Round) bool { return r.Move == MoveEscalate })
-	return idle[handover+1:]
+	return slices.DeleteFunc(slices.Clone(idle[handover+1:]), func(r Round) bool { return r.Move == MoveAdd })
 }
 
 // repeated reports whether the last draft was seen before.
 func (h history) repeated() bool {
 	last := len(h.rounds) - 1
-	return slices.IndexFunc(h.rounds, func(r Round) bool { return r.Output == h.rounds[last].Output }) < last
+	return h.rounds[last].Move != MoveAdd && slices.IndexFunc(h.rounds, func(r Round) bool { return r.Output == h.rounds[last].Output }) < last
 }
 
 // worthJudging reports whether the judge's verdicts on round i are needed

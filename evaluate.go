@@ -26,11 +26,18 @@ func (r *run) evaluate(ctx context.Context, round Round, draft Draft) error {
 func (r *run) checkDraft(ctx context.Context, round *Round, draft Draft) (err error) {
 	ctx, p, cancel := r.begin(ctx, checking, *round, hold{})
 	defer cancel()
-	round.Output = draft.Text
+	round.Output, round.cutOff = draft.Text, draft.CutOff
 	if round.Move != MoveGiven {
 		round.Output, round.Removed = r.tidy(ctx, draft)
 	}
+	if round.Move != MoveGiven && round.Move != MoveEscalate && !draft.CutOff {
+		round.Output, round.Mended = r.mend(ctx, round.Output)
+	}
 	flaw := r.incompleteness(*round, draft)
+	if flaw == nil {
+		flaw = r.weakness(*round)
+		round.weak = flaw != nil
+	}
 	same := slices.IndexFunc(r.rounds, func(old Round) bool { return old.Output == round.Output && old.Complete() })
 	switch {
 	case flaw != nil:

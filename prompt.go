@@ -7,7 +7,11 @@ import (
 
 // The loop's own words in a prompt.
 const (
-	beBrief      = "Be brief. Use under"
+	keepItUnder  = "Keep it under"
+	takeCare     = "Take care"
+	aboutTopic   = "Topic: "
+	oneSentence  = "Write one sentence"
+	shortTitle   = "Write a short title for the text above."
 	textAlone    = "Reply with the text alone, and no remarks about it."
 	bestSoFar    = "The best draft so far:"
 	failsThese   = "It fails these:"
@@ -23,9 +27,10 @@ const (
 
 // A draft that has one of these was copied from its prompt.
 var (
-	firstScaffolding = []string{beBrief, textAlone}
+	firstScaffolding = []string{textAlone}
 	laterScaffolding = []string{
-		bestSoFar, failsThese, failedThese, brokeAnother, fixWhatFails, wholeText, thisIsTry, newAnswer, newVersion, notRightYet,
+		bestSoFar, failsThese, failedThese, brokeAnother, fixWhatFails, wholeText, thisIsTry, newAnswer, newVersion,
+		notRightYet, oneSentence, shortTitle,
 	}
 )
 
@@ -46,10 +51,18 @@ func (b Brief) prompt() (stable, changing string) {
 	writeList(&p, "Right answers to the most similar tasks, the nearest first:", b.similarAnswers())
 	writeList(&p, "Requirements:", b.Requirements)
 	split := p.Len()
-
+	if b.room > 0 && len(b.Requirements) > 0 {
+		fmt.Fprintf(&p, "\n- %s %d words.", keepItUnder, b.room)
+	} else if b.room > 0 && b.piece {
+		fmt.Fprintf(&p, "\n\n%s %d words.", keepItUnder, b.room)
+	}
 	problems := make([]string, len(b.Problems))
 	for i, problem := range b.Problems {
 		problems[i] = problem.String()
+	}
+	if b.piece || b.plain && b.Draft+b.Original == "" { // The number keeps any two requests apart.
+		writeList(&p, fmt.Sprintf("%s (%d):", takeCare, b.Round), problems)
+		return p.String()[:split], p.String()[split:]
 	}
 	if b.Draft != "" {
 		fmt.Fprintf(&p, "\n\n%s\n<draft>\n%s\n</draft>", bestSoFar, b.Draft)
@@ -61,7 +74,7 @@ func (b Brief) prompt() (stable, changing string) {
 		writeList(&p, failedThese, problems)
 	}
 	writeList(&p, brokeAnother+" "+mustHold(len(b.Together))+" at the same time:", b.Together)
-	switch { // The number keeps any two requests apart.
+	switch {
 	case b.Draft != "":
 		fmt.Fprintf(&p, "\n\nWrite draft %d: %s %s", b.Round, fixWhatFails, wholeText)
 	case b.Original != "":

@@ -51,6 +51,7 @@ func drawScenario(t *rapid.T) scenario {
 	}
 	for _, colour := range colours[:rapid.IntRange(1, len(colours)).Draw(t, "criteria")] {
 		c := rapid.SampledFrom([]hone.Criterion{has(colour), judged(colour)}).Draw(t, "criterion")
+		c.Text = "Has " + colour + "." // No sentence is added for this, so each reply is a draft.
 		c.Weight = float64(rapid.IntRange(1, 3).Draw(t, "weight"))
 		s.rubric = append(s.rubric, c)
 	}

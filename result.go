@@ -34,12 +34,19 @@ type Round struct {
 	Output string `json:"output"`
 	// Removed is what was taken off the writer's reply to give Output.
 	Removed []Removal `json:"removed,omitempty"`
+	// Mended names what code corrected in the reply: "case", "punctuation", "layout",
+	// "opening" or "closing".
+	Mended []string `json:"mended,omitempty"`
 	// Writer names the model that wrote the draft, if one did.
 	Writer string `json:"writer,omitempty"`
 	// Score is the weighted share of criteria passed, from 0 to 100.
 	Score    float64   `json:"score"`
 	Criteria []Verdict `json:"criteria"`
 	Usage    llm.Usage `json:"usage"`
+
+	cutOff bool
+	// weak says that the draft was refused on a sign that is not sure.
+	weak bool
 }
 
 // Complete reports whether the draft is whole, and so was put to the rubric.
@@ -68,6 +75,8 @@ const (
 	MoveRevise Move = "revise"
 	// MoveFresh gives the writer only the feedback.
 	MoveFresh Move = "fresh"
+	// MoveAdd asks a small writer for only what its draft lacks, and adds that.
+	MoveAdd Move = "add"
 	// MoveEscalate is the first draft of the Escalate writer.
 	MoveEscalate Move = "escalate"
 )

@@ -27,6 +27,9 @@ type run struct {
 	alwaysJudge   bool
 }
 
+// largestModest takes in the models that are sold as 4B.
+const largestModest = 4.5e9
+
 func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 	if err := l.Validate(); err != nil {
 		return nil, nil, err
@@ -45,6 +48,11 @@ func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 		maxRounds:   cmp.Or(l.Limits.Rounds, defaultRounds),
 		canEscalate: l.Escalate != nil,
 		smallWriter: writer.Small,
+	}
+	if w, ok := l.Writer.(ModelWriter); ok && !w.Code {
+		wanted := r.wanted()
+		r.writesProse = !wanted.JSON && wanted.Choices == nil
+		r.modestWriter = writer.Small || writer.Parameters > 0 && writer.Parameters <= largestModest
 	}
 	if r.nested {
 		ctx = WithBranch(ctx, fmt.Sprintf("loop-%.4x", sha256.Sum256([]byte(l.Task))))
@@ -80,6 +88,9 @@ func (r *run) write(ctx context.Context, move Move) (Round, Draft, error) {
 	if err != nil {
 		return round, Draft{}, failure{CauseContext, err}
 	}
+	if move == MoveAdd {
+		brief = r.pieceBrief(ctx, brief)
+	}
 	writer := r.loop.Writer
 	if move == MoveEscalate || r.escalated() {
 		writer = r.loop.Escalate
@@ -88,6 +99,9 @@ func (r *run) write(ctx context.Context, move Move) (Round, Draft, error) {
 	draft, err := writer.Write(ctx, brief)
 	if err != nil {
 		return round, Draft{}, failure{CauseWriter, cmp.Or(context.Cause(ctx), err)}
+	}
+	if move == MoveAdd {
+		draft = r.splice(ctx, draft)
 	}
 	round.Usage = p.ledger.callUsage()
 	if model := p.model.Load(); model != nil {

@@ -24,6 +24,9 @@ type Verdict struct {
 	Quote string `json:"quote,omitempty"`
 	// Spans are the passages of the draft that are at fault. The writer is shown them.
 	Spans *Spans `json:"spans,omitempty"`
+	// Missing are texts that the draft would pass with, if they were added to it. In one,
+	// "…" stands for words of the writer's own.
+	Missing *Spans `json:"-"`
 	// Ungrounded is set when the judge quoted what is not in the draft.
 	Ungrounded bool     `json:"ungrounded,omitempty"`
 	Score      *float64 `json:"score,omitempty"`

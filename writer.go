@@ -1,10 +1,10 @@
 package hone
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/hone/hone/llm"
 )
@@ -32,7 +32,10 @@ func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
 		Messages: append(b.turns(), llm.Message{
 			Role: llm.User, Content: stable + changing, Stable: len(stable),
 		}),
-		Steering: b.Steering, MaxTokens: w.MaxTokens, Temperature: w.Temperature,
+		Steering: b.Steering, MaxTokens: w.MaxTokens, Temperature: w.temperature(b),
+	}
+	if b.maxTokens > 0 {
+		req.MaxTokens = min(cmp.Or(w.MaxTokens, b.maxTokens), b.maxTokens)
 	}
 	req.OnText = textObserver(ctx)
 	resp, err := ask(ctx, w.Model, req, &draftID{b.Round, b.System, b.Task, b.History, b.Context, b.Requirements, b.Examples})
@@ -47,13 +50,19 @@ func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
 	return draft, nil
 }
 
-// system tells a small model how much room its cap leaves. Such a model
-// writes two or three times what it is asked for, so the figure is low.
+// system gives a small model with a cap a short system prompt, in place of its template's long one.
 func (w ModelWriter) system(b Brief) string {
-	const tokensPerWordAskedFor = 4
-	info := w.Info()
-	if !info.Small || w.Code || info.MaxTokens < tokensPerWordAskedFor {
-		return b.System
+	if b.System == "" && b.plain && (b.piece || b.room > 0 && len(b.Requirements) > 0) {
+		return "You are a helpful assistant."
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s\n\n%s %d words.", b.System, beBrief, info.MaxTokens/tokensPerWordAskedFor))
+	return b.System
+}
+
+// temperature is low for a small model's first draft, which then makes more sense. Later drafts
+// must differ from it.
+func (w ModelWriter) temperature(b Brief) *float64 {
+	if w.Temperature == nil && b.plain && len(b.Requirements) > 0 && b.Round == 1 {
+		return new(0.4)
+	}
+	return w.Temperature
 }

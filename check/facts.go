@@ -18,6 +18,7 @@ type facts struct {
 	// The text holds one phrase of each anyOf, and is one of each choices.
 	anyOf, choices [][]phrase
 	cases          []string
+	layout         llm.Layout
 	json           bool
 	schema         json.RawMessage
 }
@@ -90,7 +91,27 @@ func (f facts) steer(s *llm.Steering) {
 		}
 		s.Choices = texts
 	}
+	f.steerLayout(&s.Layout)
 	for _, name := range f.cases {
 		s.Case = name
+	}
+}
+
+// steerLayout keeps the first way of dividing a draft that a check asks for.
+func (f facts) steerLayout(l *llm.Layout) {
+	divided := f.layout
+	for _, n := range f.lengths {
+		switch n.unit {
+		case Words:
+			l.Words = max(l.Words, n.Min)
+		case Sentences:
+			l.Sentences = max(l.Sentences, n.Min)
+		case Bullets, Paragraphs:
+			divided = llm.Layout{Parts: n.Min, OrMore: n.Max != n.Min, Bullets: n.unit == Bullets}
+		}
+	}
+	if l.Parts == 0 && (divided.Parts > 1 || divided.Parts == 1 && divided.Bullets) {
+		divided.Words, divided.Sentences = l.Words, l.Sentences
+		*l = divided
 	}
 }

@@ -89,13 +89,27 @@ func Regex(m Match, expression string, in Range) (Check, error) {
 	case AtMost(0):
 		r.requirement = "Include nothing that matches " + shown + "."
 	}
+	// Feedback does not repeat the expression: a small model would copy it into its draft.
+	form, simple := p.shapeOf()
+	if simple {
+		r.facts.layout = form.layout(in)
+	}
 	r.test = func(text string) hone.Verdict {
 		found := p.matches(text)
-		if len(found) == 0 {
-			return in.verdict(0, "nothing matches "+shown, "", "add at least %d that does")
+		var v hone.Verdict
+		switch {
+		case len(found) > 0:
+			reason := fmt.Sprintf("matches %s, first at %s", plural(len(found), "time"), brief(found[0]))
+			v = in.matchesVerdict(found, reason, "remove or reword at least %d")
+		case simple:
+			v = in.verdict(0, "has no "+form.String(), "", "add at least %d")
+		default:
+			v = in.verdict(0, "nothing matches", "", "add at least %d that does")
 		}
-		reason := fmt.Sprintf("matches %s %s, first at %s", shown, plural(len(found), "time"), brief(found[0]))
-		return in.matchesVerdict(found, reason, "remove or reword at least %d")
+		if simple {
+			v.Missing = form.missing(in.Min - len(found))
+		}
+		return v
 	}
 	return r, nil
 }

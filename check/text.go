@@ -34,9 +34,19 @@ func Contains(m Match, texts ...string) Check {
 		if len(missing) > 1 {
 			fix = "add each, exactly as written"
 		}
-		return fail("missing "+someOf(missing, phrase.brief), fix, 1-float64(len(missing))/float64(len(phrases)))
+		v := fail("missing "+someOf(missing, phrase.brief), fix, 1-float64(len(missing))/float64(len(phrases)))
+		v.Missing = textsOf(missing)
+		return v
 	}
 	return r
+}
+
+func textsOf(phrases []phrase) *hone.Spans {
+	texts := make([]string, len(phrases))
+	for i, p := range phrases {
+		texts[i] = p.text
+	}
+	return spans(texts)
 }
 
 func andMore(n int) string {
@@ -151,6 +161,8 @@ func EndsWith(m Match, closing string) Check {
 func Count(m Match, counted string, in Range) Check {
 	p := phrase{normalize(counted), m}
 	r := phraseRule("Use "+p.quoted()+" "+in.of("time")+".", p)
+	form := shape{before: p.text}
+	r.facts.layout = form.layout(in)
 	if in.Min > 0 {
 		r.facts.needs = []need{{phrase: p, times: in.Min}}
 	}
@@ -160,7 +172,9 @@ func Count(m Match, counted string, in Range) Check {
 	r.test = func(text string) hone.Verdict {
 		found := p.find(text)
 		reason := "has " + p.brief() + " " + plural(len(found), "time")
-		return in.matchesVerdict(found, reason, "remove at least %d")
+		v := in.matchesVerdict(found, reason, "remove at least %d")
+		v.Missing = form.missing(in.Min - len(found))
+		return v
 	}
 	return r
 }

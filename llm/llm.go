@@ -106,11 +106,25 @@ type Steering struct {
 	Case        string   `json:"case,omitempty"`
 	BannedChars string   `json:"banned_chars,omitempty"`
 	BannedWords []string `json:"banned_words,omitempty"`
+	Layout      Layout   `json:"layout,omitzero"`
+}
+
+// A Layout is how a reply is divided, and how long it is at least.
+type Layout struct {
+	// Parts is the number of paragraphs or, with Bullets, of bullet points.
+	Parts   int  `json:"parts,omitempty"`
+	OrMore  bool `json:"or_more,omitempty"`
+	Bullets bool `json:"bullets,omitempty"`
+	// Separator is a line between the parts. Heading and a number open each.
+	Separator string `json:"separator,omitempty"`
+	Heading   string `json:"heading,omitempty"`
+	Words     int    `json:"words,omitempty"`
+	Sentences int    `json:"sentences,omitempty"`
 }
 
 // IsZero reports whether s asks for nothing.
 func (s Steering) IsZero() bool {
-	return !s.JSON && len(s.Schema)+len(s.Opening)+len(s.Closing)+len(s.Choices)+
+	return !s.JSON && s.Layout == Layout{} && len(s.Schema)+len(s.Opening)+len(s.Closing)+len(s.Choices)+
 		len(s.Case)+len(s.BannedChars)+len(s.BannedWords) == 0
 }
 

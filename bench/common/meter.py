@@ -3,18 +3,18 @@
 A run's base URL is /METHOD/TASK/v1. The nth call of every method on a task gets the same seed, so two
 methods that send the same request get the same reply. Replies are kept on disk, which makes a
 benchmark resumable; a kept reply is charged like a new one.
+
+A call's time is the tokens that the server read and wrote for it, at the speeds of one call alone. So it
+does not depend on what else was running.
 """
 
-import contextlib
 import hashlib
 import json
 import threading
-import time
 import urllib.error
 import urllib.request
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -39,22 +39,6 @@ class Account:
         return bool(ending) and any(reply.strip().lower().endswith(ending) for reply in self.cut_off)
 
 
-class _SharedClock:
-    """Divides the server's time equally between the calls that are in flight."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._calls, self._share, self._read_at = 0, 0.0, time.monotonic()
-
-    def change(self, calls: int) -> float:
-        """Notes that calls begin or end, and returns the seconds so far of a call that was always in flight."""
-        with self._lock:
-            now = time.monotonic()
-            self._share += (now - self._read_at) / max(self._calls, 1)
-            self._calls, self._read_at = self._calls + calls, now
-            return self._share
-
-
 class Meter(ThreadingHTTPServer):
     request_queue_size = 256
 
@@ -62,9 +46,9 @@ class Meter(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.upstream, self.replies, self.cap, self.budget = server, replies, cap, budget
         self.accounts: dict[tuple[str, str], Account] = defaultdict(Account)
-        self._clock = _SharedClock()
         self._in_flight: dict[str, threading.Lock] = defaultdict(threading.Lock)
         replies.mkdir(parents=True, exist_ok=True)
+        self._speeds = self._measure_speeds()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def url(self, method: str, task: str) -> str:
@@ -89,10 +73,9 @@ class Meter(ThreadingHTTPServer):
         account.calls += 1
         if body.get("temperature") != 0:
             body["seed"] = zlib.crc32(f"{task}/{account.calls}".encode())
-        record = self._record(body)
-        reply = record["reply"]
+        reply = self._record(body)["reply"]
         account.tokens += reply["usage"]["total_tokens"]
-        account.seconds += record["seconds"]
+        account.seconds += sum(reply["timings"][f"{kind}_n"] / speed for kind, speed in self._speeds.items())
         if reply["choices"][0]["finish_reason"] == "length":
             account.cut_off.append(reply["choices"][0]["message"]["content"])
         return 200, reply
@@ -105,22 +88,22 @@ class Meter(ThreadingHTTPServer):
         kept = self.replies / hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
         with self._in_flight[kept.name]:
             if not kept.exists():
-                record: Json = {"request": body}
-                with self._timing(record):
-                    record["reply"] = self.call("v1/chat/completions", body)
+                record: Json = {"request": body, "reply": self.call("v1/chat/completions", body)}
                 unfinished = kept.with_suffix(".part")
                 unfinished.write_text(json.dumps(record))
                 unfinished.replace(kept)
             record = json.loads(kept.read_text())
         return record
 
-    @contextlib.contextmanager
-    def _timing(self, record: Json) -> Iterator[None]:
-        started = self._clock.change(+1)
-        try:
-            yield
-        finally:
-            record["seconds"] = self._clock.change(-1) - started
+    def _measure_speeds(self) -> Json:
+        """Returns the tokens a second that one call alone reads and writes: the best of three tries, kept on disk."""
+        kept = self.replies / "speeds.json"
+        if not kept.exists():
+            probe = {"prompt": "One, two. " * 32, "n_predict": 16, "ignore_eos": True, "cache_prompt": False}
+            tries = [self.call("completion", probe)["timings"] for _ in range(3)]
+            kept.write_text(json.dumps({k: max(t[f"{k}_per_second"] for t in tries) for k in ("prompt", "predicted")}))
+        speeds: Json = json.loads(kept.read_text())
+        return speeds
 
 
 class _Handler(BaseHTTPRequestHandler):

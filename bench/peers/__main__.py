@@ -5,6 +5,7 @@ import contextlib
 import json
 import logging
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from common.meter import Meter
 from common.server import SLOTS, serving
 
-from . import tasks
+from . import referee, report, tasks
 from .methods import METHODS
 from .trial import Trial
 
@@ -26,13 +27,15 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct", help="the writer")
     parser.add_argument("--tasks", choices=["rules", "judged"], default="rules")
     parser.add_argument("--split", choices=["report", "tune"], default="report")
-    parser.add_argument("--most", type=int, help="run only this many tasks, evenly spaced")
+    parser.add_argument("--most", type=int, help="run only this many tasks: those with the shortest answers")
     parser.add_argument("--methods", nargs="*", choices=METHODS, default=list(METHODS))
     parser.add_argument("--budget", type=int, default=1000, help="the writer's tokens for each task, in and out")
     parser.add_argument("--cap", type=int, default=200, help="tokens for each reply")
     parser.add_argument("--out", type=Path, default=Path(__file__).parent.parent / "results")
     parser.add_argument("--server", help="a running llama-server for the writer")
     parser.add_argument("--judge-server", help=f"one for {JUDGE}, the judge in the loop")
+    parser.add_argument("--referee-server", help=f"one for {referee.MODEL}, which scores the answers")
+    parser.add_argument("--no-referee", action="store_true", help="only run the methods")
     return parser.parse_args()
 
 
@@ -59,29 +62,45 @@ def _run(args: argparse.Namespace, writer: Meter, judge: Meter | None, task: tas
     return row
 
 
-def _meter(stack: contextlib.ExitStack, args: argparse.Namespace, model: str, running: str | None, **how: Any) -> Meter:
-    server = stack.enter_context(serving(args.hone, model, running, how.pop("slots", SLOTS)))
-    return Meter(server, args.out / "replies" / Path(model).name, args.cap, **how)
+@contextlib.contextmanager
+def _metered(args: argparse.Namespace, model: str, running: str | None, slots: int = 1) -> Iterator[Meter]:
+    with serving(args.hone, model, running, slots) as server:
+        yield Meter(server, args.out / "replies" / Path(model).name, args.cap)
 
 
 def _run_methods(args: argparse.Namespace) -> None:
     """Saves each method's rows in a file of its own, so that methods and models can be run one at a time."""
-    chosen = tasks.spread(tasks.load(args.data, args.tasks, args.split), args.most)
+    chosen = tasks.load(args.data, args.tasks, args.split)[: args.most]
     with contextlib.ExitStack() as stack:
-        writer = _meter(stack, args, args.model, args.server, budget=args.budget)
-        judge = _meter(stack, args, JUDGE, args.judge_server, slots=1) if args.tasks == "judged" else None
-        pool = stack.enter_context(ThreadPoolExecutor(SLOTS + 1))
+        writer = stack.enter_context(_metered(args, args.model, args.server, SLOTS))
+        writer.budget = args.budget
+        judge = stack.enter_context(_metered(args, JUDGE, args.judge_server)) if args.tasks == "judged" else None
+        pool = stack.enter_context(ThreadPoolExecutor(2 * SLOTS))
         by_task = list(pool.map(lambda task: [_run(args, writer, judge, task, m) for m in args.methods], chosen))
     for method, rows in zip(args.methods, zip(*by_task, strict=True), strict=True):
         path = args.out / args.split / Path(args.model).name / f"{args.tasks}.{method}.jsonl"
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
+def _refereed(args: argparse.Namespace) -> list[dict[str, Any]]:
+    """Returns every saved row of these tasks, of any writer, with whether it counts as a pass."""
+    paths = (args.out / args.split).glob(f"*/{args.tasks}.*.jsonl")
+    rows = [json.loads(line) for path in paths for line in path.read_text().splitlines()]
+    with _metered(args, referee.MODEL, args.referee_server) as meter:
+        for row in sorted(rows, key=lambda row: row["task"]):  # so that the server reads a request once
+            row["counts"] = referee.accepts(meter, row)
+    (args.out / f"{args.split}.{args.tasks}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return rows
+
+
 def main() -> None:
     args = _arguments()
     logging.disable(logging.WARNING)
-    with contextlib.redirect_stdout(sys.stderr):  # the peers print as they go
-        _run_methods(args)
+    if args.methods:
+        with contextlib.redirect_stdout(sys.stderr):  # the peers print as they go
+            _run_methods(args)
+    if not args.no_referee:
+        print(*report.tables(_refereed(args)), sep="\n")
 
 
 if __name__ == "__main__":

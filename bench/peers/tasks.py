@@ -204,10 +204,3 @@ def load(data: Path, kind: str, split: str) -> list[Task]:
     tuning = split == "tune"
     chosen = [task for tasks in sources for n, task in enumerate(tasks, 1) if (n % TUNE_EVERY == 0) == tuning]
     return chosen + extra if tuning else chosen
-
-
-def spread(tasks: list[Task], most: int | None) -> list[Task]:
-    """Returns at most that many tasks, evenly spaced, so that a short run has easy and hard ones."""
-    if most is None or most >= len(tasks):
-        return tasks
-    return [tasks[n * len(tasks) // most] for n in range(most)]

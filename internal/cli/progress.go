@@ -42,7 +42,7 @@ func (a *app) watch() func(hone.Event) {
 		case hone.EventRetry:
 			a.notes.Line(term.Yellow.Sprintf("  %s", e.Text))
 		case hone.EventEvaluated:
-			printRemovals(a.notes, e.Round.Removed)
+			printChanges(a.notes, e.Round)
 			printVerdicts(a.notes, e.Round.Criteria)
 			a.notes.Linef("")
 		}
@@ -54,10 +54,13 @@ var marks = map[hone.Outcome]term.Span{
 	hone.Skipped: {Style: term.Dim, Text: "-"}, hone.Error: {Style: term.Yellow, Text: "!"},
 }
 
-func printRemovals(p *term.Printer, removed []hone.Removal) {
-	for _, r := range removed {
-		p.Line(term.Dim.Sprintf("  removed %s: %s", r.Kind,
-			report.Clip(strings.Join(strings.Fields(r.Text), " "), 200)))
+// printChanges says what hone did to the writer's reply.
+func printChanges(p *term.Printer, round hone.Round) {
+	for _, r := range round.Removed {
+		p.Line(term.Dim.Sprintf("  removed %s: %s", r.Kind, report.Clip(r.Text, 200)))
+	}
+	if round.Mended != nil {
+		p.Line(term.Dim.Sprintf("  mended by code: %s", strings.Join(round.Mended, ", ")))
 	}
 }
 

@@ -56,7 +56,7 @@ func (a *app) printRun(run store.Run) {
 		} else {
 			a.printDiff(run.Rounds[i-1].Output, round.Output)
 		}
-		printRemovals(a.out, round.Removed)
+		printChanges(a.out, round)
 		printVerdicts(a.out, round.Criteria)
 		a.out.Linef("")
 	}

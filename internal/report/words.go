@@ -123,7 +123,7 @@ func Stop(r hone.Result) string {
 func Move(m hone.Move) string {
 	return map[hone.Move]string{
 		hone.MoveGiven: "the given draft", hone.MoveFirst: "first draft", hone.MoveRevise: "revising",
-		hone.MoveFresh: "writing afresh", hone.MoveEscalate: "escalating",
+		hone.MoveFresh: "writing afresh", hone.MoveAdd: "adding what is missing", hone.MoveEscalate: "escalating",
 	}[m]
 }
 

@@ -13,6 +13,7 @@ import (
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/tidwall/gjson"
 
+	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/llm/internal/wire"
 )
@@ -103,8 +104,11 @@ func (m *model) planLlamaCpp(ctx context.Context, s llm.Steering, fields map[str
 		fields["grammar"] = "root ::= " + strings.Join(literals, " | ")
 		return
 	}
-	switch banned := escapeAll(s.BannedChars); {
-	case s.Opening != "" && !strings.ContainsAny(s.BannedChars, " \n"):
+	banned, spaced := escapeAll(s.BannedChars), !strings.ContainsAny(s.BannedChars, " \n")
+	switch layout := layoutGrammar(s.Layout, banned); {
+	case s.Opening == "" && layout != "" && spaced:
+		fields["grammar"] = layout
+	case s.Opening != "" && spaced:
 		// Left alone, a model often stops where the opening ends.
 		fields["grammar"] = fmt.Sprintf(`root ::= [ \n]* [^ \n\x00%[1]s] [^\x00%[1]s]*`, banned)
 	case banned != "":
@@ -173,7 +177,7 @@ func (p plan) finish(resp llm.Response) string {
 	}
 	text := p.prefill + own
 	if resp.Finish == llm.Complete {
-		text = withClosing(text, p.closing)
+		text = prose.WithClosing(text, p.closing)
 	}
 	switch p.textCase {
 	case "lower":
@@ -182,26 +186,6 @@ func (p plan) finish(resp llm.Response) string {
 		return strings.ToUpper(text)
 	}
 	return text
-}
-
-func withClosing(text, closing string) string {
-	if closing == "" {
-		return text
-	}
-	text = strings.TrimSpace(text)
-	if !strings.ContainsFunc(closing, isAlphanumeric) {
-		return strings.TrimSuffix(text, closing) + closing
-	}
-	// A closing that is there but for its case or punctuation is corrected, not repeated.
-	notWord := func(r rune) bool { return !isAlphanumeric(r) }
-	core, body := strings.TrimFunc(closing, notWord), strings.TrimRightFunc(text, notWord)
-	if start := len(body) - len(core); start > 0 && strings.EqualFold(body[start:], core) &&
-		strings.HasPrefix(closing, core) {
-		if before, _ := utf8.DecodeLastRuneInString(body[:start]); notWord(before) {
-			return body[:start] + closing
-		}
-	}
-	return strings.TrimSuffix(text, closing) + "\n\n" + closing
 }
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
