@@ -98,8 +98,11 @@ var documented = map[string]outcome{
 			"hone batch support.yaml tickets.csv -o today.jsonl --rounds 1 --min-pass 0",
 		status: 1, prints: `B dropped by more than the 2 points`,
 	},
-	"eval support.yaml tickets.csv --html report.html":           {then: "cat report.html", prints: `(?i)resampling.*<svg`},
-	"eval support.yaml new-tickets.csv --lessons":                {before: oneLesson, prints: `(?i)with lessons`},
+	"eval support.yaml tickets.csv --html report.html": {then: "cat report.html", prints: `(?i)resampling.*<svg`},
+	"eval support.yaml new-tickets.csv --lessons":      {before: oneLesson, prints: `(?i)with lessons`},
+	"calibrate bench/judge/refund.yaml bench/judge/refund.jsonl --tune -o tuned.yaml": {
+		status: 1, prints: `No change did better than the judge as it is`,
+	},
 	"calibrate support.yaml --marked":                            {before: markedRun, status: 1, prints: `kind: labelled fail, judged pass`},
 	"calibrate bench/judge/refund.yaml bench/judge/refund.jsonl": {status: 1, prints: `labelled fail, judged pass`},
 

@@ -57,6 +57,9 @@ func TestThePagesInABrowser(t *testing.T) {
 	if out, _ := s.command("calibrate", "greet.yaml", "--marked").CombinedOutput(); !strings.Contains(string(out), "kind: labelled fail, judged pass") {
 		t.Errorf("calibrate says %s", out)
 	}
+	do(chromedp.SendKeys(`#verdict-2-1 input[name="why"]`, `Too "curt".`+kb.Enter))
+	holds(`document.querySelector('#verdict-2-1 input[name="why"]').defaultValue == 'Too "curt".' && ` + fits)
+	holds(`document.querySelector('#verdict-2-1 [aria-pressed="true"]').textContent == "Wrong"`)
 	for path, text := range map[string]string{"/?stop=passed": "Hello, friend.", "/?spec=strict": "no such runs", "/specs/greet": "1 of 2", "/specs": "strict", "/trainings": "none", "/runs/x": "no such run"} {
 		do(chromedp.Navigate(d.url + path))
 		holds(`document.querySelector("main").textContent.includes("` + text + `") && ` + fits)

@@ -72,20 +72,30 @@ func (b Batch) Run(ctx context.Context, all iter.Seq2[cases.Case, error], emit f
 	defer cancel(nil)
 	defer b.Series.EndPass()
 	failed, standard := 0, b.Recipe.Spec.Standard()
-	return pool.Run(ctx, b.Jobs, all, b.runCase, func(row *Row) error {
-		what, isOutage := outages[row.Cause]
-		if failed++; !isOutage {
+	return pool.Run(ctx, b.Jobs, all, b.RunCase, func(row *Row) error {
+		if failed++; outages[row.Cause] == "" {
 			failed = 0
-		} else if failed == giveUpAfter {
-			cancel(fmt.Errorf("%w after %d cases in a row failed (%s): %s", ErrOutage, giveUpAfter, what, row.Error))
+		}
+		if err := Outage(failed, *row); err != nil {
+			cancel(err)
 		}
 		row.Standard = &standard
 		return emit(*row)
 	})
 }
 
-// runCase returns an error only for what would sink every other case too.
-func (b Batch) runCase(ctx context.Context, c cases.Case) (*Row, error) {
+// Outage returns an error if last ends so long a row of failures that the rest would fail too.
+func Outage(failedInRow int, last Row) error {
+	what, isOutage := outages[last.Cause]
+	if !isOutage || failedInRow < giveUpAfter {
+		return nil
+	}
+	return fmt.Errorf("%w after %d cases in a row failed (%s): %s", ErrOutage, giveUpAfter, what, last.Error)
+}
+
+// RunCase runs one case, under any ledger that ctx has. It returns an error only
+// for what would sink every other case too.
+func (b Batch) RunCase(ctx context.Context, c cases.Case) (*Row, error) {
 	row := &Row{
 		Name: c.Name, Vars: c.Vars, Case: c,
 		Result: hone.Result{Criteria: []hone.Verdict{}, Rounds: []hone.Round{}},

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/measure/calibrate"
 	"github.com/hone/hone/internal/proc"
@@ -20,14 +23,29 @@ import (
 func (a *app) calibrateCommand() *cobra.Command {
 	var f caseFlags
 	var marked bool
+	var tune tuneFlags
+	var minAgreement float64
 	cmd := &cobra.Command{
 		Use:   "calibrate SPEC [LABELS]",
 		Short: "Measure the judge against labelled drafts or pairs",
 		Long: "Measure the judge. LABELS is CSV or JSON Lines. A row has a `draft`, and pass or fail under `label` or under each\n" +
 			"criterion's id; or it has `output_1`, `output_2`, and the better one's number under `label`.\n" +
-			"With or without labels, the judge is tried on drafts that must fail. If it passes those, the status is 1.",
+			"With or without labels, the judge is tried on drafts that must fail. If it passes those, the status is 1.\n" +
+			"--tune looks for a judge that agrees more, and writes a spec that extends SPEC if it is better " +
+			"beyond chance on labels that it did not learn from; otherwise the status is 1.",
+		Example: "  hone calibrate support.yaml labels.csv --min-agreement 90\n" +
+			"  hone calibrate support.yaml --marked --tune -o support.tuned.yaml",
 		Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if !(minAgreement >= 0 && minAgreement <= 100) {
+				return errors.New("--min-agreement is a percentage from 0 to 100")
+			}
+			if len(args) == 1 && !marked && (tune.on || minAgreement > 0) {
+				return errors.New("--tune and --min-agreement need labels; name a file of them, or give --marked")
+			}
+			if err := tune.validate(cmd); err != nil {
+				return err
+			}
 			recipe, vars, err := a.loadSpec(&f.specFlags, args[0])
 			if err != nil {
 				return err
@@ -38,6 +56,10 @@ func (a *app) calibrateCommand() *cobra.Command {
 					return err
 				}
 				defer os.Remove(args[1])
+				f.casesName = "the marked verdicts"
+			}
+			if tune.on {
+				return a.tuneJudge(cmd, &f, &tune, args, recipe.Spec.Criteria(), minAgreement)
 			}
 			var report calibrate.Report
 			if len(args) == 2 {
@@ -52,15 +74,30 @@ func (a *app) calibrateCommand() *cobra.Command {
 			if report.Conclude(lax); lax != nil {
 				a.status = exitNotPassed
 			}
-			return errors.Join(a.print(report, func() { a.printCalibration(report) }), failure)
+			err = a.print(report, func() { a.printCalibration(report) })
+			if minAgreement > 0 {
+				agreed, labels := report.Agreed()
+				a.requireAgreement(agreed, labels, minAgreement)
+			}
+			return errors.Join(err, failure)
 		},
 	}
 	f.addVars(cmd)
 	f.addJudging(cmd)
 	f.addCases(cmd)
+	tune.add(cmd)
+	cmd.Flags().Float64Var(&minAgreement, "min-agreement", 0,
+		"exit with 1 if the judge agrees with less than this `PERCENT` of the labels")
 	cmd.Flags().BoolVar(&marked, "marked", false, "take the labels from the verdicts marked on the pages of hone serve")
 	cmd.Flags().BoolVar(&a.noSave, "no-save", false, "keep no record, so nothing can be resumed")
 	return cmd
+}
+
+func (a *app) requireAgreement(agreed, labels int, percent float64) {
+	if 100*float64(agreed) < percent*float64(labels)-1e-9 {
+		a.notes.Linef("The judge agrees with %d of %d labels, which is less than %g%%.", agreed, labels, percent)
+		a.status = cmp.Or(a.status, exitNotPassed)
+	}
 }
 
 // withMarkedLabels adds to args a temporary file of those labels.
@@ -79,15 +116,20 @@ func (a *app) withMarkedLabels(ctx context.Context, args []string, recipe runner
 	return append(args, path), err
 }
 
+func (a *app) openLabels(cmd *cobra.Command, f *caseFlags, args, ids []string) (batch.Batch, *cases.Source, error) {
+	b, source, err := a.openCases(cmd, f, args, store.Check, calibrate.Columns(ids))
+	if err == nil {
+		err = calibrate.Validate(source, ids)
+	}
+	return b, source, err
+}
+
 // compareLabels also gives job the variables of a row, to try the judge with.
 func (a *app) compareLabels(
 	cmd *cobra.Command, f *caseFlags, args []string, job *runner.Job,
 ) (calibrate.Report, error) {
 	ids := job.Spec.Criteria()
-	b, source, err := a.openCases(cmd, f, args, store.Check, calibrate.Columns(ids))
-	if err == nil {
-		err = calibrate.Validate(source, ids)
-	}
+	b, source, err := a.openLabels(cmd, f, args, ids)
 	if err != nil {
 		return calibrate.Report{}, err
 	}

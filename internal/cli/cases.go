@@ -34,6 +34,8 @@ type caseFlags struct {
 	totalCost   float64
 	fresh       bool
 	cache       bool
+	// casesName, if set, stands for a temporary file of cases in the identity of the series.
+	casesName string
 }
 
 const mostJobs = 10_000
@@ -127,7 +129,7 @@ func (a *app) beginSeries(cmd *cobra.Command, f *caseFlags, b batch.Batch, cases
 	identity := func(hash string) any {
 		recipe := b.Recipe
 		recipe.Hash, recipe.Overrides.Dir = hash, ""
-		return []any{cmd.Name(), b.Kind, recipe, path, environmentModels()}
+		return []any{cmd.Name(), b.Kind, recipe, cmp.Or(f.casesName, path), environmentModels()}
 	}
 	return a.runner.Begin(cmd.Context(), runner.SeriesOptions{
 		Identity: identity(""), ReleasedIdentity: identity(b.Recipe.ReleasedHash), Cache: f.cache, Fresh: f.fresh,

@@ -109,16 +109,23 @@ func (a *app) learn(ctx context.Context, l *learn.Learner, splits gate.Splits[*l
 	return a.print(r, func() { a.out.Page(r.Page()) })
 }
 
-// learningProgress draws a bar for the stage at hand. Off a terminal it prints a line now and then.
+// learningProgress draws a bar for the stage at hand.
 func (a *app) learningProgress(l *learn.Learner) func(stage string, done, passed, total int) {
-	shown := time.Now()
+	show := a.newBar()
 	return func(stage string, done, passed, total int) {
 		usage := l.Ledger.Usage()
 		spent := report.Count(usage.Tokens(), "token")
 		if usage.Cost() > 0 {
 			spent = report.Cost(usage.CostUSD)
 		}
-		text := fmt.Sprintf("%s: %d of %d · %d passed · %s so far", stage, done, total, passed, spent)
+		show(fmt.Sprintf("%s: %d of %d · %d passed · %s so far", stage, done, total, passed, spent), done, total)
+	}
+}
+
+// newBar returns what draws a bar and its text. Off a terminal it prints a line now and then.
+func (a *app) newBar() func(text string, done, total int) {
+	shown := time.Now()
+	return func(text string, done, total int) {
 		switch {
 		case a.quiet:
 		case a.notes.Live:

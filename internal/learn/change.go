@@ -145,12 +145,10 @@ func (c *Change) appliedTo(base *spec.Spec) (*spec.Spec, error) {
 	return c.applied, c.err
 }
 
-var braces = strings.NewReplacer("{{", `\{{`, "{%", `\{%`)
-
 func (c *Change) extension(base *spec.Spec) spec.Extension {
 	e := spec.Extension{Nearest: c.nearest, OutputsOnly: c.outputsOnly}
 	if c.guidance != "" {
-		e.Guidance = strings.TrimSpace(base.Guidance() + "\n" + braces.Replace(c.guidance))
+		e.Guidance = strings.TrimSpace(base.Guidance() + "\n" + spec.Literal(c.guidance))
 	}
 	for _, a := range c.answers {
 		e.Examples = append(e.Examples, spec.Example{Vars: a.of.shown, Output: a.output})

@@ -47,7 +47,7 @@ func (l *Learner) Save(r *Report, path, from string) error {
 	switch {
 	case e.Nearest > 0:
 		file := filepath.Base(ExamplesPath(path))
-		if err := l.replace(ExamplesPath(path), exampleLines(change, e.Examples)); err != nil {
+		if err := replace(ExamplesPath(path), exampleLines(change, e.Examples), l.Note); err != nil {
 			return err
 		}
 		nearest := &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(e.Nearest)}
@@ -66,6 +66,14 @@ func (l *Learner) Save(r *Report, path, from string) error {
 		header = append(header, "It holds the text of no case.")
 	}
 
+	if err := writeSpec(path, header, root, l.Note); err != nil {
+		return err
+	}
+	r.Learned = &path
+	return nil
+}
+
+func writeSpec(path string, header []string, root *yaml.Node, note func(string)) error {
 	var file bytes.Buffer
 	for _, line := range header {
 		file.WriteString(comment(line) + "\n")
@@ -75,11 +83,7 @@ func (l *Learner) Save(r *Report, path, from string) error {
 	if err := cmp.Or(encoder.Encode(root), encoder.Close()); err != nil {
 		return err
 	}
-	if err := l.replace(path, file.String()); err != nil {
-		return err
-	}
-	r.Learned = &path
-	return nil
+	return replace(path, file.String(), note)
 }
 
 // relativePath returns the path of target as seen from the folder of file.
@@ -91,11 +95,11 @@ func relativePath(target, file string) (string, error) {
 	if relative, err := filepath.Rel(folder, target); err == nil { // There is none across drives.
 		target = relative
 	}
-	return braces.Replace(filepath.ToSlash(target)), nil
+	return spec.Literal(filepath.ToSlash(target)), nil
 }
 
 // replace writes a file. What it held before, which a person may have edited, is kept beside it.
-func (l *Learner) replace(path, content string) error {
+func replace(path, content string, note func(string)) error {
 	old, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return textio.ExplainRead(path, err)
@@ -104,7 +108,7 @@ func (l *Learner) replace(path, content string) error {
 		if err := textio.WriteString(path+".bak", string(old)); err != nil {
 			return err
 		}
-		l.Note(fmt.Sprintf("The earlier %s is now %[1]s.bak.", path))
+		note(fmt.Sprintf("The earlier %s is now %[1]s.bak.", path))
 	}
 	return textio.WriteString(path, content)
 }

@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -43,13 +44,29 @@ func agreementOf(id string, samples []sample) Agreement {
 	}
 	a.LabelledFail = a.Labels - a.LabelledPass
 	a.Agreement = stats.Rate(a.Labels-a.FalsePasses-a.FalseFails, a.Labels)
-	passed := a.LabelledPass - a.FalseFails + a.FalsePasses
-	chance := float64(a.LabelledPass*passed+a.LabelledFail*(a.Labels-passed)) / float64(a.Labels*a.Labels)
-	if chance < 1 {
-		a.Kappa = new((a.Agreement.Value - chance) / (1 - chance))
+	share := func(n int) float64 { return float64(n) / float64(a.Labels) }
+	if kappa, ok := cohensKappa(share(a.LabelledPass), share(a.FalsePasses), share(a.FalseFails)); ok {
+		a.Kappa = &kappa
 	}
 	return a
 }
+
+// agreementOn is agreementOf the samples that are about id.
+func agreementOn(id string, samples []sample) Agreement {
+	return agreementOf(id, slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.id != id }))
+}
+
+// cohensKappa takes shares of all labels. It is false if all labels and verdicts are the same.
+func cohensKappa(labelledPass, falsePasses, falseFails float64) (float64, bool) {
+	passed := labelledPass - falseFails + falsePasses
+	disagreeByChance := labelledPass*(1-passed) + (1-labelledPass)*passed
+	if disagreeByChance > 0 {
+		return 1 - (falsePasses+falseFails)/disagreeByChance, true
+	}
+	return 0, false
+}
+
+func (a Agreement) kappa() float64 { return *cmp.Or(a.Kappa, new(0.0)) }
 
 // A Threshold is the one to give a yes-no judge. It is chosen on half of the
 // drafts and reported on the other half.
@@ -108,7 +125,9 @@ func halves(samples []sample) (tuning, heldOut []sample) {
 func decidedAt(samples []sample, threshold float64) []sample {
 	samples = slices.Clone(samples)
 	for i, s := range samples {
-		samples[i].verdict = *s.confidence >= threshold
+		if s.confidence != nil {
+			samples[i].verdict = *s.confidence >= threshold
+		}
 	}
 	return samples
 }

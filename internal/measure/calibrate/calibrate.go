@@ -2,6 +2,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,8 +97,8 @@ func Run(
 	})
 	r.Overall = new(agreementOf("all", samples))
 	for _, id := range append(slices.Clone(ids), wholeDraft) {
-		if own := slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.id != id }); len(own) > 0 {
-			r.Criteria = append(r.Criteria, agreementOf(id, own))
+		if own := agreementOn(id, samples); own.Labels > 0 {
+			r.Criteria = append(r.Criteria, own)
 		}
 	}
 	r.Threshold = chooseThreshold(samples)
@@ -106,33 +107,58 @@ func Run(
 
 // compare sets one label beside its verdict.
 func (r *Report) compare(row batch.Row, id string, label bool, samples []sample) []sample {
-	v := verdictOn(row.Result, id)
-	if v.Outcome != hone.Pass && v.Outcome != hone.Fail {
+	s, scored := sampleOf(row.Result, id, label)
+	if !scored {
 		r.Unscored++
 		return samples
 	}
-	s := sample{id: id, row: row.Case.Number, label: label, verdict: v.Outcome == hone.Pass}
-	if v.Score == nil { // a scale has its own pass mark
-		s.confidence = v.Confidence
-	}
-	if s.label != s.verdict {
-		said := hone.Fail
-		if label {
-			said = hone.Pass
-		}
-		r.Disagreements = append(r.Disagreements,
-			Disagreement{row.Name, id, string(said), string(v.Outcome), reasonOf(v), row.Case.Draft})
+	if s.row = row.Case.Number; s.label != s.verdict {
+		r.Disagreements = append(r.Disagreements, Disagreement{
+			row.Name, id, verdictName(label), verdictName(s.verdict), reasonOf(verdictOn(row.Result, id)), row.Case.Draft,
+		})
 	}
 	return append(samples, s)
+}
+
+// sampleOf is false if the result has no verdict to set beside the label.
+func sampleOf(r hone.Result, id string, label bool) (sample, bool) {
+	v := verdictOn(r, id)
+	s := sample{id: id, label: label, verdict: v.Outcome == hone.Pass}
+	if v.Score == nil { // A scale has its own pass mark.
+		s.confidence = v.Confidence
+	}
+	return s, isDecided(v)
+}
+
+func isDecided(v hone.Verdict) bool { return v.Outcome == hone.Pass || v.Outcome == hone.Fail }
+
+func verdictName(pass bool) string {
+	if pass {
+		return string(hone.Pass)
+	}
+	return string(hone.Fail)
+}
+
+// verdictOnParts returns the weakest verdict on a criterion and on those split off it.
+func verdictOnParts(r hone.Result, id string) (weakest hone.Verdict) {
+	confidence := func(v hone.Verdict) float64 { return *cmp.Or(v.Confidence, new(1.0)) }
+	for _, v := range r.Criteria {
+		switch {
+		case !isPartOf(v.ID, id):
+		case !isDecided(v):
+			return v
+		case weakest.ID == "", v.Outcome == hone.Fail && weakest.Outcome == hone.Pass,
+			v.Outcome == weakest.Outcome && confidence(v) < confidence(weakest):
+			weakest = v
+		}
+	}
+	return weakest
 }
 
 // verdictOn returns the verdict on a criterion or on the whole draft.
 func verdictOn(r hone.Result, id string) hone.Verdict {
 	if id != wholeDraft {
-		if at := slices.IndexFunc(r.Criteria, func(v hone.Verdict) bool { return v.ID == id }); at >= 0 {
-			return r.Criteria[at]
-		}
-		return hone.Verdict{}
+		return verdictOnParts(r, id)
 	}
 	if !runner.Settled(r) || r.Error != "" {
 		return hone.Verdict{}
@@ -156,6 +182,14 @@ func verdictOn(r hone.Result, id string) hone.Verdict {
 func reasonOf(v hone.Verdict) string {
 	v.Fix = ""
 	return report.Verdict(v)
+}
+
+// Agreed returns how many of all labels the judge agrees with. One without a verdict is not agreed with.
+func (r *Report) Agreed() (agreed, labels int) {
+	if r.Pairs != nil {
+		return r.Pairs.Right, r.Pairs.Pairs + r.Unscored
+	}
+	return r.Overall.Labels - r.Overall.FalsePasses - r.Overall.FalseFails, r.Overall.Labels + r.Unscored
 }
 
 // Conclude adds the criteria that the judge is lax on, and the warnings.

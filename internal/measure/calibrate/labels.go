@@ -17,6 +17,11 @@ const (
 	labelsColumn = "labels"
 	firstColumn  = "output_1"
 	secondColumn = "output_2"
+	// These are for tuning.
+	whyColumn    = "why"
+	reasonColumn = "reason"
+	groupColumn  = "group"
+	splitColumn  = "split"
 )
 
 // wholeDraft stands for a label on the draft as a whole.
@@ -26,7 +31,8 @@ const wholeDraft = "(whole draft)"
 // ids. It need have none of them in particular.
 func Columns(ids []string) map[string]bool {
 	columns := map[string]bool{}
-	for _, name := range append([]string{labelColumn, labelsColumn, firstColumn, secondColumn}, ids...) {
+	own := []string{labelColumn, labelsColumn, firstColumn, secondColumn, whyColumn, reasonColumn, groupColumn, splitColumn}
+	for _, name := range append(own, ids...) {
 		columns[name] = false
 	}
 	return columns

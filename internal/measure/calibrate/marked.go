@@ -16,7 +16,7 @@ import (
 // Marked returns, as a file of labels, the verdicts that people have marked on a spec's runs.
 func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) {
 	var drafts []store.Label
-	labels := map[store.Label]map[string]hone.Outcome{}
+	labels, reasons := map[store.Label]map[string]hone.Outcome{}, map[store.Label]map[string]string{}
 	for l, err := range s.Labels(ctx, sp.Name(), "") {
 		if err != nil {
 			return "", err
@@ -24,8 +24,9 @@ func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) 
 		if draft := (store.Label{Run: l.Run, Round: l.Round}); slices.Contains(sp.Criteria(), l.Criterion) {
 			if labels[draft] == nil {
 				drafts, labels[draft] = append(drafts, draft), map[string]hone.Outcome{}
+				reasons[draft] = map[string]string{}
 			}
-			labels[draft][l.Criterion] = l.Outcome
+			labels[draft][l.Criterion], reasons[draft][l.Criterion] = l.Outcome, l.Why
 		}
 	}
 	var rows strings.Builder
@@ -42,8 +43,14 @@ func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) 
 		for name, value := range input.Vars {
 			row[name] = value
 		}
-		row["id"], row["draft"], row[labelsColumn] = fmt.Sprint(run.ID, "/",
-			draft.Round), run.Rounds[draft.Round-1].Output, labels[draft]
+		row["id"], row["draft"] = fmt.Sprint(run.ID, "/", draft.Round), run.Rounds[draft.Round-1].Output
+		row[labelsColumn] = labels[draft]
+		// The drafts of one run are much alike. A variable of either name keeps its value.
+		for column, value := range map[string]any{whyColumn: reasons[draft], groupColumn: run.ID} {
+			if _, isVariable := sp.Variables()[column]; !isVariable {
+				row[column] = value
+			}
+		}
 		_ = textio.NewJSONEncoder(&rows).Encode(row) // Strings always encode.
 	}
 	if rows.Len() == 0 {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/report"
@@ -38,8 +39,8 @@ type draftView struct {
 
 type verdictView struct {
 	hone.Verdict
-	// Mark is "right", "wrong" or "".
-	Mark string
+	// Mark is "right", "wrong" or "", and Why the reason for it.
+	Mark, Why string
 }
 
 // Decided reports whether there is a verdict to agree or disagree with.
@@ -50,11 +51,12 @@ func (s site) run(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	labels := map[store.Label]bool{}
+	reasons := map[store.Label]string{}
 	for l, err := range s.Runner.Store.Labels(r.Context(), run.Spec, run.ID) {
-		if labels[l] = true; err != nil {
+		if err != nil {
 			return view{}, err
 		}
+		reasons[store.Label{Round: l.Round, Criterion: l.Criterion, Outcome: l.Outcome}] = l.Why
 	}
 	_, input := runner.RequestOf(run)
 	v := runView{Run: run, Summary: report.Stop(run.Result), Vars: input.Vars, Grid: gridOf(run.Result)}
@@ -66,8 +68,9 @@ func (s site) run(r *http.Request) (view, error) {
 		for _, verdict := range round.Criteria {
 			shown := verdictView{Verdict: verdict}
 			for _, mark := range []string{"right", "wrong"} {
-				if labels[store.Label{Run: run.ID, Round: round.N, Criterion: verdict.ID, Outcome: labelFor(verdict, mark)}] {
-					shown.Mark = mark
+				label := store.Label{Round: round.N, Criterion: verdict.ID, Outcome: labelFor(verdict, mark)}
+				if why, marked := reasons[label]; marked {
+					shown.Mark, shown.Why = mark, why
 				}
 			}
 			d.Verdicts = append(d.Verdicts, shown)
@@ -104,6 +107,8 @@ func labelFor(v hone.Verdict, mark string) hone.Outcome {
 	return ""
 }
 
+const mostReasonLength = 300
+
 func (s site) mark(r *http.Request) (string, error) {
 	run, err := s.Runner.Store.Get(r.Context(), r.PathValue("id"))
 	if err != nil {
@@ -113,6 +118,7 @@ func (s site) mark(r *http.Request) (string, error) {
 		for i, v := range run.Rounds[n-1].Criteria {
 			if v.ID == r.FormValue("criterion") {
 				label := store.Label{Run: run.ID, Round: n, Criterion: v.ID, Outcome: labelFor(v, r.FormValue("mark"))}
+				label.Why = report.Clip(strings.TrimSpace(r.FormValue("why")), mostReasonLength)
 				return fmt.Sprintf("/runs/%s#verdict-%d-%d", run.ID, n, i), s.Runner.Store.SetLabel(label)
 			}
 		}

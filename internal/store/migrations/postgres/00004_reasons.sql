@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE labels ADD COLUMN why TEXT NOT NULL DEFAULT '';

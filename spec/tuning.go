@@ -1,0 +1,61 @@
+package spec
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/llm"
+)
+
+// JudgedCriterion returns a judged criterion's keys as they were written, with its id, so
+// that an [Extension] can replace it with a changed copy. It is false for a check, and
+// for a criterion whose `include` has a condition, which the copy would lose.
+func (s *Spec) JudgedCriterion(id string) (map[string]any, bool) {
+	e := s.entryOf(id)
+	r := reader{origin: e.origin}
+	if e.node == nil || e.kind != "judge" && !r.isAboutClaims(e) {
+		return nil, false
+	}
+	isAbsent := func(c *condition) (bool, error) { return c == nil, nil }
+	if always, _ := s.isIncluded(e.included, isAbsent, map[string]bool{}); !always {
+		return nil, false
+	}
+	keys := map[string]any{}
+	for key, node := range e.fields {
+		var value any
+		if node.Decode(&value) != nil {
+			return nil, false
+		}
+		keys[key] = value
+	}
+	if keys["id"] = id; e.kind == "judge" {
+		keys["judge"] = r.raw(e.fields["judge"])
+	}
+	return keys, true
+}
+
+// Only returns the spec with just these criteria.
+func (s *Spec) Only(ids ...string) *Spec {
+	c := *s
+	c.rubric = slices.DeleteFunc(slices.Clone(s.rubric), func(e entry) bool { return !slices.Contains(ids, e.id) })
+	c.hash = sha256.Sum256(fmt.Appendf(c.hash[:], "%q", ids))
+	return &c
+}
+
+// Judge returns the model that decides the criterion with this id.
+func (m *Models) Judge(ctx context.Context, s *Spec, id string) (llm.Model, error) {
+	model, _, err := m.open(cmp.Or(s.entryOf(id).by, s.judge), "HONE_JUDGE")
+	if err != nil {
+		return nil, err
+	}
+	return model.Model, model.start(ctx)
+}
+
+var braces = strings.NewReplacer("{{", `\{{`, "{%", `\{%`)
+
+// Literal returns text as a spec must write it, so that no part of it is a variable.
+func Literal(text string) string { return braces.Replace(text) }
