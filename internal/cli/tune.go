@@ -56,8 +56,10 @@ func (a *app) tuneJudge(cmd *cobra.Command, f *caseFlags, tune *tuneFlags, args,
 	show := a.newBar()
 	t := &calibrate.Tuner{
 		Batch: b, Models: &a.models, Kinds: tune.kinds, Teacher: tune.teacher,
-		Progress: func(stage string, done, total int) { show(fmt.Sprintf("%s: %d of %d", stage, done, total), done, total) },
-		Note:     func(note string) { a.notef("%s", note) },
+		Progress: func(stage string, done, total int) {
+			show(fmt.Sprintf("%s: %d of %d", stage, done, total), done, total)
+		},
+		Note: func(note string) { a.notef("%s", note) },
 	}
 	r, err := t.Tune(cmd.Context(), source)
 	if err == nil && r.Won {

@@ -104,11 +104,25 @@ func (r *Tuning) conclude() string {
 	scores := fmt.Sprintf("agrees with %d of %d sealed labels, against %d before", r.Test.After, r.Test.Total, r.Test.Before)
 	switch {
 	case r.Won:
-		return "The tuned judge " + scores + ", which is better beyond chance."
+		return "The tuned judge " + scores + ", which is better beyond chance." + r.caution()
 	case r.beyondChance:
 		return "The best change " + scores + ", but only by leaning to the commoner label: its kappa is no higher."
 	}
 	return "The best change " + scores + ", which is not better beyond chance. More labels could show a small gain."
+}
+
+// caution names the changes that won only as part of the whole.
+func (r *Tuning) caution() string {
+	var ids []string
+	for _, c := range r.Criteria {
+		if c.After.kappa() <= c.Before.kappa() {
+			ids = append(ids, c.ID)
+		}
+	}
+	if ids == nil {
+		return ""
+	}
+	return " But the kappa of " + strings.Join(ids, " and ") + " did not rise, so consider leaving that change out."
 }
 
 // Rubric returns the criteria of the tuned spec, by their keys.

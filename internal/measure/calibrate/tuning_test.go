@@ -45,6 +45,21 @@ func TestAJudgeCannotWinByPassingEverything(t *testing.T) {
 	}
 }
 
+func TestAChangeThatWinsOnlyBesideAnotherIsNamed(t *testing.T) {
+	other := func(samples []sample) []sample {
+		for i := range samples {
+			samples[i].id = "other"
+		}
+		return samples
+	}
+	r := Tuning{leaders: []variant{{id: "c"}, {id: "other"}}}
+	r.score(gate.Decision{Won: true, Pairs: stats.Pairs{OnlyB: 20}},
+		append(table(8, 2, 2, 8), other(table(5, 5, 5, 5))...), append(table(9, 1, 4, 6), other(table(9, 1, 1, 9))...))
+	if !r.Won || !strings.Contains(r.conclude(), "the kappa of c did not rise") {
+		t.Errorf("won: %t; %s", r.Won, r.conclude())
+	}
+}
+
 func TestEachThresholdPartsTwoNeighbours(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		steps := rapid.SliceOfNDistinct(rapid.IntRange(0, 10_000), 2, 8, rapid.ID).Draw(t, "steps")
