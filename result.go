@@ -123,7 +123,7 @@ const (
 	CauseCheck Cause = "check"
 	// CauseLimit is one of the run's own Limits.
 	CauseLimit Cause = "limit"
-	// CauseTimeout is the run's time limit, most of which went on one call that never ended.
+	// CauseTimeout is the run's time limit, most of which went on waiting for one reply, or for context.
 	CauseTimeout Cause = "timeout"
 	// CauseOuterLimit is a limit set around the run, such as a batch's.
 	CauseOuterLimit Cause = "outer_limit"

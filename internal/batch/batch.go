@@ -56,7 +56,7 @@ const giveUpAfter = 10
 var outages = map[hone.Cause]string{
 	hone.CauseWriter:  "the writer failed",
 	hone.CauseRefusal: "the writer refused",
-	hone.CauseTimeout: "a model did not answer in time",
+	hone.CauseTimeout: "a call did not end in time",
 	hone.CauseJudge:   "the judge failed",
 	hone.CauseCheck:   "a check could not run",
 	hone.CauseContext: "the context could not be fetched",

@@ -74,7 +74,7 @@ func unstarted(id string, why error) hone.Result {
 	}
 	switch {
 	case errors.Is(why, hone.ErrBudget):
-		r.Stop, r.Cause = hone.StopBudget, hone.CauseLimit
+		r.Stop, r.Cause = hone.StopBudget, hone.CauseTimeout
 	case errors.Is(why, spec.ErrContext):
 		r.Cause = hone.CauseContext
 	}

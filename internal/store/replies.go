@@ -47,7 +47,8 @@ func (j *Journal) Reusing(reuse Reuse) hone.Journal {
 	c := &cache{Journal: j}
 	for _, step := range j.saved {
 		c.noteContext(step)
-		if runsAnew := step.Kind == "check" || step.Kind == "context" || step.Model != ""; runsAnew {
+		isReleasedCall := step.Model == "" && (step.Kind == "write" || step.Kind == "judge")
+		if !isReleasedCall && step.Kind != "lessons" {
 			delete(j.done, step.Key)
 		}
 	}
