@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +32,7 @@ type peer struct {
 	// These name it wrongly. Each is empty if the server does not mind.
 	wrongKey, wrongModel string
 	ignoresSchema        bool
+	takesGrammar         bool
 	// tooLong is a number of words that the model's context cannot hold.
 	tooLong int
 }
@@ -49,7 +51,7 @@ func TestHeavyConformanceOfLlamaCpp(t *testing.T) {
 			named := fmt.Sprintf("{model: %s/house, base_url: %q, api_key_env: ", provider, url)
 			conform(t, peer{
 				model: named + "PEER_KEY}", wrongKey: named + "WRONG_KEY}",
-				ignoresSchema: provider == "anthropic", tooLong: 70000,
+				ignoresSchema: provider == "anthropic", takesGrammar: provider == "openai", tooLong: 70000,
 			})
 			if info := open(t, named+"PEER_KEY}").Info(); provider == "openai" && (!info.Small || !info.Probabilities) {
 				t.Errorf("the server was not asked about its model: %+v", info)
@@ -147,6 +149,22 @@ func conform(t *testing.T, p peer) {
 			var got struct{ Hue string }
 			if resp := generate(t, req); json.Unmarshal([]byte(resp.Text), &got) != nil || got.Hue != "teal" {
 				t.Errorf("%+v", resp)
+			}
+		})
+	}
+	if p.takesGrammar {
+		t.Run("takes the grammar of each layout", func(t *testing.T) {
+			for shape, layout := range map[string]llm.Layout{
+				`(?m)^[-*] .+\n+[-*] `: {Parts: 2, Bullets: true},
+				`\n\*\*\*\n`:           {Parts: 2, Separator: "***", OrMore: true},
+				`(?s)Step 1.+Step 2`:   {Parts: 2, Heading: "Step "},
+			} {
+				req := asking("Name two colours, on a line each. Be brief.")
+				req.Steering, req.MaxTokens = llm.Steering{Layout: layout, BannedChars: ","}, 60
+				resp := generate(t, req)
+				if resp.Finish == llm.Complete && !regexp.MustCompile(shape).MatchString(resp.Text) {
+					t.Errorf("%+v gave %q", layout, resp.Text)
+				}
 			}
 		})
 	}

@@ -75,7 +75,8 @@ def _run_methods(args: argparse.Namespace) -> None:
         writer = stack.enter_context(_metered(args, args.model, args.server, SLOTS))
         writer.budget = args.budget
         judge = stack.enter_context(_metered(args, JUDGE, args.judge_server)) if args.tasks == "judged" else None
-        pool = stack.enter_context(ThreadPoolExecutor(2 * SLOTS))
+        # A judge that is given one task at a time reads each draft once.
+        pool = stack.enter_context(ThreadPoolExecutor(1 if judge else 2 * SLOTS))
         by_task = list(pool.map(lambda task: [_run(args, writer, judge, task, m) for m in args.methods], chosen))
     for method, rows in zip(args.methods, zip(*by_task, strict=True), strict=True):
         path = args.out / args.split / Path(args.model).name / f"{args.tasks}.{method}.jsonl"
