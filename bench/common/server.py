@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import socket
 import subprocess
 import time
@@ -24,9 +25,10 @@ def serving(hone: str, model: str, running: str | None = None, slots: int = SLOT
     pulled = json.loads(subprocess.check_output([hone, "models", "pull", model, "--json"]))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    settings = f"--port {port} --offline --reasoning off --parallel {slots} --ctx-size {2048 * slots}"
+    settings = f"--port {port} --offline --parallel {slots} --ctx-size {2048 * slots}"
     command = [pulled["engine"], "--model", pulled["path"], *settings.split()]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+    env = os.environ | dict(setting.split("=", 1) for setting in pulled["env"])
+    with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:
                 with contextlib.suppress(urllib.error.URLError):

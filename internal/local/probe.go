@@ -51,12 +51,20 @@ func (e Engine) String() string {
 // user's own take the place of.
 func (e Engine) command(ctx context.Context, defaults []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, e.Path, args...)
-	cmd.Env, cmd.WaitDelay = slices.Concat(defaults, proc.Environ()), time.Second
-	if e.kernels != "" { // by name alone, since a path with a space cannot be preloaded
-		cmd.Env = append(cmd.Env, "LD_PRELOAD="+strings.TrimSpace(e.kernels+" "+os.Getenv("LD_PRELOAD")))
-	}
+	cmd.Env, cmd.WaitDelay = slices.Concat(defaults, proc.Environ(), e.preload()), time.Second
 	return cmd
 }
+
+// preload names the kernels by name alone, since a path with a space cannot be preloaded.
+func (e Engine) preload() []string {
+	if e.kernels == "" {
+		return nil
+	}
+	return []string{"LD_PRELOAD=" + strings.TrimSpace(e.kernels+" "+os.Getenv("LD_PRELOAD"))}
+}
+
+// Environment returns the variables with which e runs as fast as when hone starts it.
+func (e Engine) Environment() []string { return append(e.settings(), e.preload()...) }
 
 const noVectors = "none"
 
