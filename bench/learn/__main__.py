@@ -68,7 +68,9 @@ def _score(trial: Trial, account: str, case: Case, draft: str) -> Answer:
     shown = [turn["content"] for messages, _ in calls for turn in messages[:-1] if turn["role"] == "assistant"]
     # Where there is one right answer, it cannot be too like an example.
     copied = not trial.job.labelled and any(_is_copy(draft, example) for example in shown)
-    return Answer(case["id"], trial.job.request(case), draft, not cut_off and trial.check(case, draft)["passed"], copied)
+    return Answer(
+        case["id"], trial.job.request(case), draft, not cut_off and trial.check(case, draft)["passed"], copied
+    )
 
 
 def _run(trial: Trial, peers: list[str]) -> list[Row]:

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from .jobs import Case
-from .trial import Model, Trial
+from .trial import CAP, Model, Trial
 
 
 def _model(trial: Trial, model: Model, account: str) -> str:
-    """It has no `max_tokens`, which hone would pass on to a small model as advice that the peers do not get."""
     url = model.meter.url(account, trial.job.name)
-    return json.dumps({"model": f"openai/{model.name}", "base_url": url, "temperature": 0, "body": {"stream": False}})
+    settings = {"model": f"openai/{model.name}", "base_url": url, "temperature": 0, "body": {"stream": False}}
+    # hone tells a small model of its cap, which would be advice on length that the peers do not get.
+    return json.dumps(settings | {"max_tokens": CAP} if trial.job.labelled else settings)
 
 
 def _writer(trial: Trial, account: str) -> list[str]:
@@ -45,8 +46,14 @@ def nearest_answers(trial: Trial) -> list[str]:
 def learn(trial: Trial) -> tuple[dict[str, Any], int]:
     """Returns hone's report, and the tokens that it spent on cases that are not sealed."""
     cases = _write(trial.folder / "cases.jsonl", trial.job.cases)
-    teacher = ["--teacher", _model(trial, trial.teacher, "hone-learning")] if trial.teacher else []
-    printed = trial.run_hone("learn", trial.spec, cases, "--json", "--fresh", *_writer(trial, "hone-learning"), *teacher)
+    options = _writer(trial, "hone-learning")
+    if trial.teacher:
+        options += ["--teacher", _model(trial, trial.teacher, "hone-learning")]
+    if trial.job.labelled:  # No answer needs mending, and only first drafts are scored.
+        options.append("--rounds=1")
+    printed = trial.run_hone("learn", trial.spec, cases, "--json", "--fresh", *options)
     (trial.folder / "report.json").write_text(printed)
     sealed = [call for case in trial.job.part("test") for call in trial.calls_for("hone-learning", case)]
-    return json.loads(printed), trial.spent("hone-learning") - sum(reply["usage"]["total_tokens"] for _, reply in sealed)
+    return json.loads(printed), trial.spent("hone-learning") - sum(
+        reply["usage"]["total_tokens"] for _, reply in sealed
+    )

@@ -56,7 +56,9 @@ class Trial:
         return self.folder / f"{self.job.name}.yaml"
 
     def spent(self, account: str) -> int:
-        return sum(model.meter.accounts[account, self.job.name].tokens for model in (self.writer, self.teacher) if model)
+        return sum(
+            model.meter.accounts[account, self.job.name].tokens for model in (self.writer, self.teacher) if model
+        )
 
     def calls_for(self, account: str, case: Case) -> list[tuple[list[Json], Json]]:
         """Returns the account's calls that ask for an answer to the case."""

@@ -106,6 +106,8 @@ var documented = map[string]outcome{
 	"calibrate support.yaml --marked":                            {before: markedRun, status: 1, prints: `kind: labelled fail, judged pass`},
 	"calibrate bench/judge/refund.yaml bench/judge/refund.jsonl": {status: 1, prints: `labelled fail, judged pass`},
 
+	"learn support.yaml tickets.csv": {status: 2, prints: `too few cases.*about 40`},
+
 	"lessons --for support.yaml":                     {before: oneLesson, prints: `Give the timezone\.`},
 	"lessons search timezone":                        {before: oneLesson, prints: `Give the timezone\.`},
 	"lessons add 'Times are stored in UTC.' --for .": {before: project, then: "hone lessons --for .", prints: `Times are stored in UTC\.`},

@@ -51,7 +51,8 @@ func firstChanges(found gathered, guidance string) []*Change {
 			all = append(all, a)
 		}
 	}
-	if len(all) > usualExamples {
+	// With few to choose from, the nearest are hardly nearer, and no prompt could be cached.
+	if len(all) >= 3*usualExamples {
 		changes = append(changes, nearestExamples(all, usualExamples))
 	}
 	if recur(all) {

@@ -11,8 +11,10 @@ import (
 	"github.com/hone/hone/internal/rubrics/figures"
 )
 
-// wordPattern takes each character of a script without spaces as a word.
-var wordPattern = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[^\PL\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}][\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}\p{Hangul}\p{Devanagari}\pM]*|\pN+`)
+// Each character of these scripts counts as a word, since they have no spaces.
+const unspaced = `\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}`
+
+var wordPattern = regexp.MustCompile(`[` + unspaced + `]|(?:[^\PL` + unspaced + `]\pM*)+|\pN+`)
 
 // wordsOf returns a text's words in lower case. All numbers are the same word, since a
 // copy with another order number is still a copy.
@@ -73,7 +75,7 @@ func isMostlyFrom(draft, original, own string) bool {
 // case, and the values that its hidden criteria expect.
 func (t trial) source() string {
 	system := t.loop.System
-	if t.change != nil && t.change.guidance != "" {
+	if t.change != nil {
 		system = strings.Replace(system, t.change.guidance, "", 1)
 	}
 	parts := append(valuesOf(t.of.Vars), system, t.loop.Task)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch/pool"
@@ -83,12 +82,10 @@ func (l *Learner) addKnownAnswers(ctx context.Context, holder *Change, train []*
 	slices.SortStableFunc(offering, func(a, b *Case) int { return betterExample(a.offered[0], b.offered[0]) })
 	offering = offering[:min(len(offering), mostKnownAnswers)]
 
-	var judged atomic.Int64
-	done, withoutJudge := 0, false
+	done := 0
 	for cases := range slices.Chunk(offering, mostToJudge) {
-		verify := func(ctx context.Context, c *Case) (*answer, error) {
-			return l.verify(ctx, holder, c, func() bool { return !withoutJudge && judged.Add(1) > 0 })
-		}
+		mayJudge := l.Tally().Rows < mostToJudge // The only runs so far are the judge's.
+		verify := func(ctx context.Context, c *Case) (*answer, error) { return l.verify(ctx, holder, c, mayJudge) }
 		err := pool.Run(ctx, l.Jobs, pool.Slice(cases), verify, func(a *answer) error {
 			if done++; a != nil {
 				g.answers = append(g.answers, *a)
@@ -99,14 +96,13 @@ func (l *Learner) addKnownAnswers(ctx context.Context, holder *Change, train []*
 		if err != nil {
 			return err
 		}
-		withoutJudge = judged.Load() >= mostToJudge
 	}
 	slices.SortStableFunc(g.answers, betterExample)
 	return nil
 }
 
 // verify returns the first of a case's offered answers that is right, if any.
-func (l *Learner) verify(ctx context.Context, holder *Change, c *Case, mayJudge func() bool) (*answer, error) {
+func (l *Learner) verify(ctx context.Context, holder *Change, c *Case, mayJudge bool) (*answer, error) {
 	job, err := l.job(holder, c, spec.Overrides{})
 	if err != nil {
 		return nil, err
@@ -124,7 +120,7 @@ func (l *Learner) verify(ctx context.Context, holder *Change, c *Case, mayJudge 
 		passed, unjudged, err := l.meetsChecks(ctx, *loop, a)
 		if passed && unjudged && err == nil {
 			var t trial
-			if mayJudge() {
+			if mayJudge {
 				t, err = l.run(ctx, holder, c, spec.Overrides{Rounds: 1}, a.output)
 			}
 			passed = t.Passed

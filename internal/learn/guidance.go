@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -106,32 +107,29 @@ func (l *Learner) general(reply llm.Response, found gathered) string {
 	return strings.Join(kept, " ")
 }
 
-// isParticular reports whether a sentence has a figure, a name or a phrase that belongs to
-// some of the cases and not to all.
+// isParticular reports whether a sentence has a figure, a name or a phrase of one of the
+// cases, that not every case has. The figures and names of their drafts count too.
 func (l *Learner) isParticular(sentence string, drafts []trial) bool {
-	drafts = slices.DeleteFunc(slices.Clone(drafts), func(t trial) bool { return t.loop == nil })
-	sources := make([]string, len(drafts))
-	for i, t := range drafts {
-		sources[i] = t.source()
-		if unsourced, _ := figures.NewSource(sources[i]).Unsupported(sentence); slices.ContainsFunc(unsourced, isFigure) {
-			return true
-		}
-	}
-	phrases := phrasesOf(sentence)
+	var sources, values, outputs []string
 	for _, t := range drafts {
-		for _, name := range l.ordinary.namesIn(t.of.traits.Text + "\n" + t.Output) {
-			lacksIt := func(source string) bool { return !vocabularyOf(source)[strings.ToLower(name)] }
-			if mentions(sentence, name) && slices.ContainsFunc(sources, lacksIt) {
-				return true
-			}
-		}
-		for p := range phrasesOf(t.of.traits.Text) {
-			if phrases[p] && slices.ContainsFunc(sources, func(source string) bool { return !phrasesOf(source)[p] }) {
-				return true
-			}
+		if t.loop != nil {
+			sources, outputs = append(sources, t.source()), append(outputs, t.Output)
+			values = append(values, valuesOf(t.of.Vars)...)
 		}
 	}
-	return false
+	lines := func(texts ...[]string) string { return strings.Join(slices.Concat(texts...), "\n") }
+	inNone, _ := figures.NewSource(lines(sources, outputs)).Unsupported(sentence)
+	names := slices.DeleteFunc(l.ordinary.namesIn(lines(values, outputs)), func(name string) bool {
+		return !mentions(sentence, name)
+	})
+	phrases, ofCases := slices.Collect(maps.Keys(phrasesOf(sentence))), phrasesOf(lines(values))
+	return slices.ContainsFunc(sources, func(source string) bool {
+		lacking, _ := figures.NewSource(source).Unsupported(sentence)
+		words, shared := vocabularyOf(source), phrasesOf(source)
+		return slices.ContainsFunc(lacking, func(f string) bool { return isFigure(f) && !slices.Contains(inNone, f) }) ||
+			slices.ContainsFunc(names, func(name string) bool { return !words[strings.ToLower(name)] }) ||
+			slices.ContainsFunc(phrases, func(p phrase) bool { return ofCases[p] && !shared[p] })
+	})
 }
 
 // isFigure is false for a number in words, as in "ask two questions".

@@ -67,13 +67,13 @@ func (ordinary vocabulary) namesIn(text string) []string {
 	return names
 }
 
-// mentions reports whether a text has a name as it was written, or in capitals.
+// mentions reports whether a text has a name. Either may be in capitals.
 func mentions(text, name string) bool {
 	if name == strings.ToLower(name) { // Its script has no case, and may have no spaces.
 		return strings.Contains(text, name)
 	}
 	return slices.ContainsFunc(letters.FindAllString(text, -1), func(word string) bool {
-		return word == name || word == strings.ToUpper(name) || word == name[:1]+strings.ToLower(name[1:])
+		return word == name || word == strings.ToUpper(name) || name == strings.ToUpper(word) && word != strings.ToLower(word)
 	})
 }
 
@@ -114,7 +114,7 @@ func (ordinary vocabulary) foreignDetails(draft, own, input, output string) []st
 
 // carried returns the details of its examples that a trial's draft has.
 func (l *Learner) carried(t trial) []string {
-	if t.loop == nil || len(t.loop.Examples) == 0 {
+	if t.loop == nil {
 		return nil
 	}
 	var details []string
@@ -127,9 +127,26 @@ func (l *Learner) carried(t trial) []string {
 		for _, document := range t.loop.Examples[i].Context {
 			input = append(input, document.Text)
 		}
-		details = append(details, l.ordinary.foreignDetails(t.Output, own, strings.Join(input, "\n"), example.Output)...)
+		shown := strings.Join(input, "\n")
+		for _, detail := range l.ordinary.foreignDetails(t.Output, own, shown, example.Output) {
+			if strings.Contains(shown, detail) || !t.change.isStandard(detail) {
+				details = append(details, detail)
+			}
+		}
 	}
 	return details
+}
+
+// isStandard reports whether several of the answers have a figure that their cases do not,
+// such as a help line's number. It then belongs to no one case.
+func (c *Change) isStandard(figure string) bool {
+	answers := 0
+	for _, a := range c.answers {
+		if strings.Contains(a.output, figure) && !strings.Contains(a.of.traits.Text, figure) {
+			answers++
+		}
+	}
+	return answers > 1
 }
 
 // leak says what a trial's draft has carried over from another case, if anything. What the

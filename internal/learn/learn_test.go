@@ -205,7 +205,7 @@ func TestGuidanceKeepsNothingOfOneCase(t *testing.T) {
 	p := newProject(t, replies, func(c call) string {
 		switch number, name, _ := ticket(c.prompt); {
 		case c.isForGuidance():
-			return fmt.Sprintf("Here it is:\n1. Start with Re and the {{number}}.\n2. Ticket %s needs care. Greet %s kindly.\n%s",
+			return fmt.Sprintf("Here it is:\n1. Start with Re and the {{number}}, in 12 words.\n2. Ticket %s needs care. Greet %s kindly.\n%s",
 				number, name, strings.Repeat("Go on and on", 20))
 		case strings.Contains(c.system, "Start with Re"):
 			return goodReply(c)
@@ -217,7 +217,7 @@ func TestGuidanceKeepsNothingOfOneCase(t *testing.T) {
 	if err := l.Save(&r, p.path("out.yaml"), "cases"); err != nil {
 		t.Fatal(err)
 	}
-	if got := must(spec.Load(p.path("out.yaml"))).Guidance(); got != `Start with Re and the \{{number}}.` {
+	if got := must(spec.Load(p.path("out.yaml"))).Guidance(); got != `Start with Re and the \{{number}}, in 12 words.` {
 		t.Errorf("the guidance is %q", got)
 	}
 }
@@ -262,6 +262,13 @@ func TestACandidateThatCarriesADetailIsRefused(t *testing.T) {
 			t.Errorf("%s: got: %s %+v", detail, r.Conclusion, r.Candidates)
 		}
 	}
+}
+
+func TestAFigureThatEveryAnswerHasIsNoLeak(t *testing.T) {
+	signed := func(c call) string { return goodReply(c) + ". Call 0800 123456." }
+	p := newProject(t, replies, mendsThen(signed, signed))
+	_, r := p.learn("")
+	p.wantWinner(r, "example")
 }
 
 func TestLearningResumesWithoutPayingTwice(t *testing.T) {
