@@ -54,7 +54,10 @@ func (w writer) Write(ctx context.Context, b hone.Brief) (hone.Draft, error) {
 	}
 	blocked := blockedReason(resp.Text, prompt)
 	if w.room > 0 && blocked == "" {
-		err := edit.Apply(w.Dir(), resp.Text, b.Task, shown)
+		reply, err := edit.Read(resp.Text, b.Task, shown)
+		if err == nil {
+			err = reply.Apply(w.Dir())
+		}
 		if refusal, ok := errors.AsType[edit.Refusal](err); ok {
 			w.refuse("The last reply was not used: " + string(refusal) + ".")
 			return hone.Draft{}, nil

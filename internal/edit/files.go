@@ -1,5 +1,5 @@
-// Package edit lets a chat model change files: it chooses the ones to show,
-// and applies the reply.
+// Package edit lets a chat model change files: it chooses the ones to show, and applies the
+// reply exactly or refuses it with a reason that the model can act on.
 package edit
 
 import (
@@ -34,6 +34,15 @@ func vocabulary(text string) map[string]bool {
 	return words
 }
 
+// Text returns the text of a file under dir, or "" if it is not one that a model can be shown.
+func Text(dir, name string) string {
+	text := sandbox.ReadLeft(dir, name)
+	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+		return ""
+	}
+	return text
+}
+
 // Choose returns the files under dir that bear most on query and fit in room
 // bytes: those that it names, then those that share its rarer words.
 func Choose(dir string, paths []string, query string, room int) []File {
@@ -46,9 +55,8 @@ func Choose(dir string, paths []string, query string, room int) []File {
 	asked, holders := vocabulary(query), map[string]int{}
 	var candidates []candidate
 	for _, name := range paths {
-		text := sandbox.ReadLeft(dir, name)
-		if text == "" || len(text) > room || !utf8.ValidString(text) || strings.Contains(text, "\x00") ||
-			lockFile.MatchString(name) {
+		text := Text(dir, name)
+		if text == "" || len(text) > room || lockFile.MatchString(name) {
 			continue
 		}
 		c := candidate{path: name, size: len(name) + len(text)}
@@ -82,31 +90,34 @@ func Choose(dir string, paths []string, query string, room int) []File {
 	return files
 }
 
-// mentions reports whether text has the file's name as a word of its own.
-func mentions(text, name string) bool {
-	return strings.Contains(text, path.Base(name)) &&
-		regexp.MustCompile(`(^|[^\w.-])`+regexp.QuoteMeta(path.Base(name))+`\b`).MatchString(text)
-}
-
 // Show writes the files as a reply should.
 func Show(files []File) string {
 	var text strings.Builder
 	for _, f := range files {
-		fence := "```"
+		d, fence := parse(f.Text), "```"
+		if slices.Contains([]string{".md", ".markdown", ".mdx"}, path.Ext(f.Path)) {
+			fence += "`" // A model copies the fence, and may add one inside.
+		}
 		for strings.Contains(f.Text, fence) {
 			fence += "`"
 		}
-		if text.WriteString(f.Path); f.ReadOnly {
-			text.WriteString(" (read-only)")
+		switch text.WriteString(f.Path); {
+		case f.ReadOnly:
+			text.WriteString(" " + readOnlyNote)
+		case slices.ContainsFunc(d.lines, searchLine.MatchString) || (block{lines: d.lines}).isDiff():
+			text.WriteString(" " + wholeNote)
 		}
-		fmt.Fprintf(&text, "\n%s\n%s\n%[1]s\n\n", fence, strings.TrimRight(f.Text, "\n"))
+		fmt.Fprintf(&text, "\n%s\n\n", strings.Join(slices.Concat([]string{fence}, d.lines, []string{fence}), "\n"))
 	}
 	return text.String()
 }
 
-// WholeFiles and Replacements tell a model how to reply. Small models manage only the first.
+// These tell a model how to reply. Small models manage only the first.
 const (
 	WholeFiles   = "For each file that you change, write its path on a line, then the whole new file in a code block."
 	Replacements = "To change a little of a long file, put this in its block instead, with lines that occur once in it:\n" +
 		searchMark + "\nthe old lines\n" + divideMark + "\nthe new lines\n" + replaceMark
+	// Requests is for a reply that goes to [Read].
+	Requests = "Put a file that has fences of its own in a longer fence. Outside the blocks, a line `DELETE: path` deletes " +
+		"a file, and `RENAME: old -> new` renames one. To see more files first, reply with only a line `SHOW: path` for each."
 )

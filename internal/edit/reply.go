@@ -2,153 +2,194 @@ package edit
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/hone/hone/internal/proc/sandbox"
-	"github.com/hone/hone/internal/report"
 )
-
-const searchMark, divideMark, replaceMark = "<<<<<<< SEARCH", "=======", ">>>>>>> REPLACE"
 
 // A Refusal is what is wrong with a reply, in words for the model.
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-// A block is fenced text, and the path written above it, if any.
-type block struct{ path, text string }
+func refusalf(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
+
+// A Reply is what a model asked for.
+type Reply struct {
+	// Wanted are the files that it wants to see before it changes any.
+	Wanted []string
+	// Prose is what it said outside its blocks and its thinking.
+	Prose string
+
+	changes []change
+	shown   []File
+}
+
+// A change is one step of a reply. It deletes or renames a file, or else gives it a new text.
+type change struct {
+	path    string
+	remove  bool
+	newPath string
+	// rewrite is given the file as the earlier steps left it.
+	rewrite func(f file) (file, error)
+}
 
 var (
-	fence     = regexp.MustCompile("^(`{3,})([^`]*)$")
-	pathLine  = regexp.MustCompile("^[#*`\\s]*(?i:(?:file|path)(?:name)?:)?[*`\\s]*([^\\s*`:]*[./][^\\s*`:]*[^\\s*`:.]|[A-Z][a-z]+file)[*`:\\s]*(?:\\(read-only\\))?$")
-	pathInUse = regexp.MustCompile("`([^\\s`()]+\\.\\w+)`[^`]*:$")
-	elision   = regexp.MustCompile(`(?im)^\s*(#|//|/\*|<!--)\s*(\.\.\.|…)?\s*\(?(the )?(rest of|existing|remaining|other) .*(code|file|unchanged|same|functions).*$`)
-	edit      = regexp.MustCompile(`(?ms)^` + searchMark + `\n(.*?)^` + divideMark + `\n(.*?)^` + replaceMark)
+	request = regexp.MustCompile("^[-*\\s`]*(SHOW|DELETE|RENAME)\\**:\\**\\s*(\\S.*)$")
+	arrow   = regexp.MustCompile(`\s+(?:->|→|=>|to)\s+`)
+	// console are the languages of a block that shows a command or its output.
+	console = strings.Fields("sh bash shell console zsh output plaintext")
 )
 
-func blocksOf(reply string) ([]block, error) {
-	var blocks []block
-	var above, opening string
-	var body strings.Builder
-	inner := 0 // fences that are open inside the block, as in a Markdown file
-	for line := range strings.Lines(strings.ReplaceAll(reply, "\r\n", "\n")) {
-		trimmed := strings.TrimRight(line, " \t\n")
-		m := fence.FindStringSubmatch(trimmed)
-		switch {
-		case opening == "" && m != nil:
-			opening = m[1]
-		case opening == "":
-			above = cmp.Or(trimmed, above)
-		case m != nil && len(m[1]) >= len(opening) && m[2] == "" && inner == 0:
-			blocks = append(blocks, block{pathOf(above), body.String()})
-			above, opening = "", ""
-			body.Reset()
-		default:
-			if m != nil && m[1] == opening && m[2] != "" {
-				inner++
-			} else if m != nil && m[1] == opening {
-				inner--
-			}
-			body.WriteString(line)
-		}
-	}
-	if opening != "" {
-		return nil, Refusal("a code block was never closed")
-	}
-	return blocks, nil
-}
-
-func pathOf(line string) string {
-	for _, pattern := range []*regexp.Regexp{pathLine, pathInUse} {
-		if m := pattern.FindStringSubmatch(line); m != nil {
-			return m[1]
-		}
-	}
-	return ""
-}
-
-// Apply makes all the changes in a reply to the files under dir, or returns
-// an error, after which dir is to be thrown away. shown are the files that
-// the model saw for this task.
-func Apply(dir, reply, task string, shown []File) error {
-	blocks, err := blocksOf(reply)
+// Read takes a reply apart. shown are the files that the model saw for this task. A reply that
+// can be read in two ways is refused, and Prose is set even then.
+func Read(reply, task string, shown []File) (Reply, error) {
+	blocks, prose, err := scan(reply, shown)
+	r := Reply{shown: shown}
 	if err != nil {
-		return err
+		return r, err
 	}
-	if only := OnlyTarget(shown, task); len(blocks) > 0 && !slices.ContainsFunc(blocks, func(b block) bool { return b.path == only }) {
-		blocks[0].path = cmp.Or(blocks[0].path, only)
+	prose = slices.DeleteFunc(prose, func(line string) bool {
+		m := request.FindStringSubmatch(line)
+		if m != nil {
+			err = cmp.Or(err, r.addRequest(m[1], m[2]))
+		}
+		return m != nil
+	})
+	r.Prose = strings.TrimSpace(strings.Join(prose, "\n"))
+	if len(r.changes)+len(r.Wanted) == 0 {
+		giveTarget(blocks, OnlyTarget(shown, task))
 	}
-	if blocks = slices.DeleteFunc(blocks, func(b block) bool { return b.path == "" }); len(blocks) == 0 {
-		return Refusal("the reply named no file to change")
+	if err = cmp.Or(err, checkEnds(blocks)); err != nil {
+		return r, err
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
+	last := OnlyTarget(shown, task)
 	for _, b := range blocks {
-		name := path.Clean(b.path)
-		if !filepath.IsLocal(name) || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
-			return Refusal(b.path + " is outside the project")
+		if b.path == "" && (b.isEdits() || b.isDiff()) {
+			b.path = last // Further edits of a file need not name it again.
 		}
-		text, err := changed(sandbox.ReadLeft(dir, name), b.text, slices.ContainsFunc(shown, func(f File) bool { return f.Path == name }))
-		if err == nil {
-			err = cmp.Or(root.MkdirAll(path.Dir(name), 0o755), root.WriteFile(name, []byte(text), 0o644))
+		if err := r.addBlock(b); err != nil {
+			return r, err
 		}
-		if err != nil {
-			return Refusal(fmt.Sprintf("%s: %v", name, err))
+		last = cmp.Or(b.path, last)
+	}
+	if len(r.changes)+len(r.Wanted) == 0 {
+		return r, Refusal("the reply named no file to change; write a file's path on a line above its code block")
+	}
+	return r, nil
+}
+
+// giveTarget names the first block of code after target, unless a block has that name already.
+func giveTarget(blocks []block, target string) {
+	if slices.ContainsFunc(blocks, func(b block) bool { return b.path == target || b.isEdits() || b.isDiff() }) {
+		return
+	}
+	isCode := slices.Contains(codeExtensions, path.Ext(target))
+	for i, b := range blocks {
+		if !isCode || !slices.Contains(console, b.language) {
+			blocks[i].path = cmp.Or(b.path, target)
+			return
+		}
+	}
+}
+
+func (r *Reply) addRequest(verb, rest string) error {
+	names := strings.Split(rest, ",")
+	if verb == "RENAME" {
+		if names = arrow.Split(rest, -1); len(names) != 2 {
+			return Refusal("a RENAME line needs two paths, as in `RENAME: old.py -> new.py`")
+		}
+	}
+	for i, name := range names {
+		var err error
+		if names[i], err = inProject(strings.Trim(name, " \t`*\"")); err != nil {
+			return err
+		}
+	}
+	switch verb {
+	case "SHOW":
+		r.Wanted = append(r.Wanted, names...)
+	case "RENAME":
+		r.changes = append(r.changes, change{path: names[0], newPath: names[1]})
+	default:
+		for _, name := range names {
+			r.changes = append(r.changes, change{path: name, remove: true})
 		}
 	}
 	return nil
 }
 
-// OnlyTarget returns the file that a block with no path must be meant for, or "".
-func OnlyTarget(shown []File, task string) string {
-	editable := slices.DeleteFunc(slices.Clone(shown), func(f File) bool { return f.ReadOnly })
-	if len(editable) > 1 {
-		editable = slices.DeleteFunc(editable, func(f File) bool { return !mentions(task, f.Path) })
+func (r *Reply) addBlock(b block) error {
+	if b.isDiff() {
+		changes, err := readDiff(b.lines, b.path)
+		r.changes = append(r.changes, changes...)
+		return err
 	}
-	if len(editable) != 1 {
-		return ""
+	if b.path == "" && b.isEdits() {
+		return Refusal("an edit names no file; write the file's path on a line above its code block")
 	}
-	return editable[0].Path
+	if b.path == "" {
+		return nil // It is an example.
+	}
+	name, err := inProject(b.path)
+	if err != nil {
+		return err
+	}
+	c := change{path: name, rewrite: b.replaceWhole}
+	if b.isEdits() {
+		c.rewrite = b.replaceParts
+	}
+	r.changes = append(r.changes, c)
+	return nil
 }
 
-// changed returns a file's text after a block, with its line endings kept.
-func changed(old, block string, shown bool) (string, error) {
-	text := strings.ReplaceAll(old, "\r\n", "\n")
-	edits := edit.FindAllStringSubmatch(block, -1)
-	switch {
-	case len(edits) != strings.Count("\n"+block, "\n"+searchMark):
-		return "", errors.New("an edit lacks its " + divideMark + " or " + replaceMark + " line")
-	case edits != nil:
-	case old != "" && !shown:
-		return "", errors.New("it exists and you have not seen it, so it cannot be replaced whole")
-	case old != "" && elision.MatchString(block) && !elision.MatchString(old):
-		return "", errors.New("a comment stands in for part of it; write the file in full")
-	default:
-		text = block
+// Rewrite returns the text of one file after a reply, which may name no other.
+func Rewrite(f File, reply string) (string, error) {
+	const name = "file" // The user's own path may lead anywhere.
+	f.ReadOnly = false
+	blocks, _, err := scan(reply, []File{f})
+	if err != nil {
+		return "", err
 	}
-	for _, e := range edits {
-		text = strings.TrimSuffix(text, "\n") + "\n"
-		if old == "" && e[1] == "" {
-			text = e[2]
-			continue
+	for i, b := range blocks {
+		if path.Base(b.path) == path.Base(f.Path) {
+			blocks[i].path = f.Path
 		}
-		if n := strings.Count("\n"+text, "\n"+e[1]); n != 1 || e[1] == "" {
-			return "", fmt.Errorf("the lines to replace occur %d times, not once: %q", n, report.Clip(e[1], 120))
+	}
+	giveTarget(blocks, f.Path)
+	if err := checkEnds(blocks); err != nil {
+		return "", err
+	}
+	var r Reply
+	for _, b := range blocks {
+		if b.path != "" && b.path != f.Path {
+			return "", refusalf("only %s can be changed, and not %s", f.Path, b.path)
 		}
-		text = strings.Replace("\n"+text, "\n"+e[1], "\n"+e[2], 1)[1:]
+		if b.path != "" || b.isEdits() || b.isDiff() {
+			b.path = name + path.Ext(f.Path)
+			if err := r.addBlock(b); err != nil {
+				return "", err
+			}
+		}
 	}
-	if strings.Contains(old, "\r\n") {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
+	return r.rewrite(f)
+}
+
+func (r Reply) rewrite(f File) (string, error) {
+	if len(r.changes) == 0 {
+		return "", Refusal("the reply has no edit and no code block")
 	}
-	return text, nil
+	now := file{text: f.Text, exists: true, seen: true}
+	for _, c := range r.changes {
+		if c.rewrite == nil || c.path != r.changes[0].path {
+			return "", refusalf("only the text of %s can be changed", f.Path)
+		}
+		var err error
+		if now, err = c.rewrite(now); err != nil {
+			return "", refusalf("%s: %v", f.Path, err)
+		}
+	}
+	return now.text, nil
 }
