@@ -4,7 +4,7 @@ package examples
 import "embed"
 
 // Templates has one NAME.yaml for each, whose first line says what it is.
-// Those under training/ come with the .csv files that they name.
+// Those in a folder come with the .csv files that they name.
 //
-//go:embed *.yaml training/*.yaml training/*.csv
+//go:embed *.yaml training/*.yaml training/*.csv tutorial
 var Templates embed.FS

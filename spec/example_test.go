@@ -77,3 +77,22 @@ rubric:
 	}
 	// Output: error [thorough brief]
 }
+
+func ExampleLoad() {
+	ctx := context.Background()
+	s, err := spec.Load("support.yaml")
+	if err != nil {
+		log.Fatal(err)
+	}
+	var models spec.Models
+	loop, err := s.Loop(ctx, &models, map[string]string{"order": "5120"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := loop.Run(ctx)
+	models.Close()
+	if err != nil || !result.Passed {
+		log.Fatal("no reply to send: ", result.Stop, err)
+	}
+	fmt.Println(result.Output)
+}

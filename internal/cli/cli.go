@@ -95,13 +95,20 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.db, "db", "",
 		"keep runs in the PostgreSQL database at this `URL`; the default is $HONE_DB, else SQLite")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(
-		a.runCommand(), a.checkCommand(), a.lintCommand(), a.initCommand(), a.schemaCommand(),
-		a.batchCommand(), a.evalCommand(), a.compareCommand(), a.calibrateCommand(), a.statsCommand(),
-		a.codeCommand(), a.hookCommand(), a.learnCommand(), a.lessonsCommand(), a.exportCommand(), a.trainCommand(),
-		a.serveCommand(), a.mcpCommand(), a.workerCommand(),
-		a.runsCommand(), a.modelsCommand(), a.doctorCommand(), a.versionCommand(),
-	)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	cobra.EnableCommandSorting = false // Each group starts with the command that a newcomer needs first.
+	group("Write and check text", a.initCommand(), a.runCommand(), a.checkCommand(), a.lintCommand(), a.batchCommand())
+	group("Change code", a.codeCommand(), a.hookCommand())
+	group("Measure", a.compareCommand(), a.evalCommand(), a.calibrateCommand(), a.statsCommand())
+	group("Get better from past runs", a.learnCommand(), a.trainCommand(), a.lessonsCommand(), a.exportCommand())
+	group("Serve", a.serveCommand(), a.mcpCommand(), a.workerCommand())
+	root.AddCommand(a.runsCommand(), a.modelsCommand(), a.doctorCommand(), a.schemaCommand(), a.versionCommand())
 	return root
 }
 

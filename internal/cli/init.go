@@ -22,27 +22,31 @@ import (
 	"github.com/hone/hone/spec"
 )
 
-// templates returns the templates' texts by name, and a line about each.
-func templates() (texts map[string]string, about string) {
-	texts = map[string]string{}
+// A template is a starter spec, and the folder of examples that holds it.
+type template struct{ text, folder string }
+
+// templates returns the templates by name, and a line about each.
+func templates() (byName map[string]template, about string) {
+	byName = map[string]template{}
 	// The files are embedded, so this cannot fail.
 	_ = fs.WalkDir(examples.Templates, ".", func(path string, entry fs.DirEntry, _ error) error {
 		if name, ok := strings.CutSuffix(entry.Name(), ".yaml"); ok {
 			text, _ := examples.Templates.ReadFile(path)
 			title, _, _ := strings.Cut(string(text), "\n")
-			texts[name], about = string(text), about+fmt.Sprintf("\n  %-12s%s", name, strings.TrimPrefix(title, "#"))
+			byName[name] = template{string(text), strings.TrimSuffix(path, entry.Name())}
+			about += fmt.Sprintf("\n  %-12s%s", name, strings.TrimPrefix(title, "#"))
 		}
 		return nil
 	})
-	return texts, about
+	return byName, about
 }
 
 var datasetName = regexp.MustCompile(`\w+\.csv`)
 
 // writeDatasets puts those that a template names beside it, unless they are there.
-func (a *app) writeDatasets(template, dir string) error {
-	for _, name := range datasetName.FindAllString(template, -1) {
-		rows, _ := examples.Templates.ReadFile("training/" + name) // The files are embedded, so this cannot fail.
+func (a *app) writeDatasets(t template, dir string) error {
+	for _, name := range datasetName.FindAllString(t.text, -1) {
+		rows, _ := examples.Templates.ReadFile(t.folder + name) // The files are embedded, so this cannot fail.
 		path := filepath.Join(dir, name)
 		if _, err := os.Lstat(path); err == nil {
 			a.notef("%s already exists, and stays as it is.", path)
@@ -55,8 +59,8 @@ func (a *app) writeDatasets(template, dir string) error {
 
 func (a *app) initCommand() *cobra.Command {
 	var task, writer, path string
-	texts, about := templates()
-	names := slices.Sorted(maps.Keys(texts))
+	byName, about := templates()
+	names := slices.Sorted(maps.Keys(byName))
 	cmd := &cobra.Command{
 		Use:       "init [TEMPLATE]",
 		Short:     "Write a starter spec, or have a model draft one from a task",
@@ -66,7 +70,7 @@ func (a *app) initCommand() *cobra.Command {
 		ValidArgs: names,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := cmp.Or(argument(args, 0), "support")
-			text, known := texts[name]
+			chosen, known := byName[name]
 			switch drafts := cmd.Flags().Changed("from"); {
 			case drafts && (len(args) > 0 || strings.TrimSpace(task) == ""):
 				return errors.New("give either a template, or --from with a task")
@@ -80,16 +84,18 @@ func (a *app) initCommand() *cobra.Command {
 				return fmt.Errorf("%s already exists; name another file with -o", path)
 			}
 			var err error
-			command := "run"
 			if task != "" {
-				text, err = a.draftSpec(cmd.Context(), writer, task)
-			} else if datasetName.MatchString(text) && path != "-" {
-				command, err = "train", a.writeDatasets(text, filepath.Dir(path))
+				chosen.text, err = a.draftSpec(cmd.Context(), writer, task)
+			} else if path != "-" {
+				err = a.writeDatasets(chosen, filepath.Dir(path))
 			}
 			if err != nil {
 				return err
 			}
-			return a.writeSpec(path, text, command)
+			if chosen.folder == "training/" {
+				return a.writeSpec(path, chosen.text, "train")
+			}
+			return a.writeSpec(path, chosen.text, "run")
 		},
 	}
 	cmd.Flags().StringVar(&task, "from", "", "have a model draft the rubric for this `TASK`")
