@@ -7,6 +7,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -77,10 +78,10 @@ def _run_methods(args: argparse.Namespace) -> None:
         judge = stack.enter_context(_metered(args, JUDGE, args.judge_server)) if args.tasks == "judged" else None
         # A judge that is given one task at a time reads each draft once.
         pool = stack.enter_context(ThreadPoolExecutor(1 if judge else 2 * SLOTS))
-        by_task = list(pool.map(lambda task: [_run(args, writer, judge, task, m) for m in args.methods], chosen))
-    for method, rows in zip(args.methods, zip(*by_task, strict=True), strict=True):
+        rows = list(pool.map(lambda pair: _run(args, writer, judge, *pair), product(chosen, args.methods)))
+    for method in args.methods:
         path = args.out / args.split / Path(args.model).name / f"{args.tasks}.{method}.jsonl"
-        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows if row["method"] == method))
 
 
 def _refereed(args: argparse.Namespace) -> list[dict[str, Any]]:
