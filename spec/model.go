@@ -30,6 +30,8 @@ type modelConfig struct {
 	adapter         string
 	method          string
 	threshold       float64
+	// keys are those of the long form.
+	keys map[string]*yaml.Node
 }
 
 var (
@@ -77,6 +79,29 @@ func chosen(config *modelConfig, variable string) (*modelConfig, error) {
 	return parseModel(origin{name: variable}, cmp.Or(strings.TrimSpace(os.Getenv(variable)), name), nil)
 }
 
+// WriterSettings returns the long form of the spec's writer, or of the default one.
+// The paths of a local model and its adapter are absolute.
+func (s *Spec) WriterSettings() (map[string]any, error) {
+	c, err := chosen(s.writer, "HONE_WRITER")
+	if err != nil {
+		return nil, err
+	}
+	settings := map[string]any{}
+	for key, n := range c.keys {
+		var value any
+		if n != nil && n.Decode(&value) == nil { // It was read without an error.
+			settings[key] = value
+		}
+	}
+	if c.provider == "local" {
+		settings["model"] = "local/" + c.options.Model
+	}
+	if c.adapter != "" {
+		settings["adapter"] = c.adapter
+	}
+	return settings, nil
+}
+
 func (r *reader) model(n *yaml.Node) *modelConfig {
 	if n == nil {
 		return nil
@@ -86,7 +111,7 @@ func (r *reader) model(n *yaml.Node) *modelConfig {
 		f = r.fields(n, modelKeys...)
 	}
 	c := &modelConfig{
-		where: r.at(n), identity: r.dir + "\x00" + flatten(n), dir: r.dir,
+		where: r.at(n), identity: r.dir + "\x00" + flatten(n), dir: r.dir, keys: f,
 		keyEnv: r.keyName(f["api_key_env"]), headersEnv: r.keyNames(f["headers_env"]),
 		method:    r.choice(f["method"], "reasoned", "yes-no", "checker"),
 		threshold: r.number(f["threshold"], positive, 1),

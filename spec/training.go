@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,6 +49,7 @@ type Trainer struct {
 	Steps, Rank, Batch int
 	Rate               float64
 	FourBit            bool
+	Seed               int
 }
 
 // A Student is a command, a vLLM server, or with neither the managed server.
@@ -187,8 +189,23 @@ func (r *reader) teaching(t *Training, f map[string]*yaml.Node) {
 	}
 }
 
+// ParseTrainer reads what a training file has under `trainer`. An empty text gives the
+// defaults, but Batch is left at zero unless it is given.
+func ParseTrainer(text string) (Trainer, error) {
+	r := reader{origin: origin{name: "--trainer"}}
+	var n *yaml.Node
+	if strings.TrimSpace(text) != "" {
+		n, r.err = parseInline(r.origin, text)
+	}
+	t := r.trainer(n)
+	if n == nil || lookup(n, "batch") == nil {
+		t.Batch = 0
+	}
+	return t, r.err
+}
+
 func (r *reader) trainer(n *yaml.Node) Trainer {
-	f := r.fields(n, "command", "python", "steps", "rank", "batch", "rate", "four_bit")
+	f := r.fields(n, "command", "python", "steps", "rank", "batch", "rate", "four_bit", "seed")
 	if f["command"] != nil {
 		if len(f) > 1 {
 			r.fail(n, "the other keys set the built-in trainer, which `command` replaces; remove them")
@@ -199,7 +216,7 @@ func (r *reader) trainer(n *yaml.Node) Trainer {
 	t := Trainer{
 		Python: r.raw(f["python"]), Steps: r.whole(f["steps"], 1, unbounded), FourBit: r.flag(f["four_bit"]),
 		Rank: cmp.Or(r.whole(f["rank"], 1, mostLoRARank), 16), Batch: cmp.Or(r.whole(f["batch"], 1, 1024), 8),
-		Rate: r.number(f["rate"], positive, 1),
+		Rate: r.number(f["rate"], positive, 1), Seed: r.whole(f["seed"], 0, math.MaxInt32),
 	}
 	if strings.ContainsAny(t.Python, `/\`) {
 		t.Python = r.path(f["python"])

@@ -12,8 +12,8 @@ from pathlib import Path
 from common.paired import difference
 from common.server import serving
 
-from . import dspy_methods, hone_method
-from .jobs import JOBS, Case, words
+from . import adapters, dspy_methods, hone_method
+from .jobs import JOBS, Case, style, words
 from .trial import LearningMeter, Model, Trial
 
 PEERS = {"bootstrap": "DSPy BootstrapFewShot", "gepa": "DSPy GEPA"}
@@ -50,6 +50,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--teacher-server", help="use this running llama-server for the teacher")
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--adapter", action="store_true", help="measure `hone learn --adapter`, without peers")
     parser.add_argument("--out", type=Path, default=Path(__file__).parent.parent / "results" / "learn")
     return parser.parse_args()
 
@@ -108,8 +109,23 @@ def _table(job: str, rows: list[Row]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _adapters(args: argparse.Namespace) -> None:
+    for name in args.jobs:
+        job = style(args.data, adapters.WEEKS * adapters.RUNS_A_WEEK) if name == "style" else JOBS[name](args.data)
+        with contextlib.ExitStack() as stack:
+            teacher = None
+            if args.teacher and not job.labelled:
+                url = stack.enter_context(serving(args.hone, args.teacher, args.teacher_server)) + "/v1"
+                teacher = {"model": "openai/teacher", "base_url": url, "max_tokens": 120, "timeout": "30m"}
+            study = adapters.Study(job, args.hone, args.model, teacher, args.out / f"{name}-adapter", _is_copy)
+            print(study.run(), flush=True)
+
+
 def main() -> None:
     args = _arguments()
+    if args.adapter:
+        _adapters(args)
+        return
     logging.disable(logging.WARNING)
     with contextlib.ExitStack() as stack:
 

@@ -64,7 +64,7 @@ def _messages(data: Path) -> list[Case]:
         return [{"message": row["text"].strip(), "output": row["category"]} for row in csv.DictReader(file)]
 
 
-def _style(data: Path) -> Job:
+def style(data: Path, train: int = 40) -> Job:
     messages = _messages(data)
     tickets = random.Random(1).sample(range(10000, 100000), len(messages))
     cases = [{"ticket": str(n), "message": row["message"]} for n, row in zip(tickets, messages, strict=True)]
@@ -75,7 +75,7 @@ def _style(data: Path) -> Job:
         {"id": "plain", "not_contains": ["!", "["], "text": "Use no exclamation marks or square brackets."},
     ]
     prompt = "Reply to this customer, whose ticket number is {{ticket}}.\n\nCustomer: {{message}}"
-    return Job("style", "You work in a bank's support.", prompt, rubric, _split(cases, "message", 24, 40), False)
+    return Job("style", "You work in a bank's support.", prompt, rubric, _split(cases, "message", 24, train), False)
 
 
 def _routing(data: Path) -> Job:
@@ -129,4 +129,4 @@ def _arguments(data: Path) -> Job:
     return Job("arguments", system, prompt, rubric, _split(cases, "request", 24, len(cases)), True)
 
 
-JOBS: dict[str, Callable[[Path], Job]] = {"style": _style, "routing": _routing, "arguments": _arguments}
+JOBS: dict[str, Callable[[Path], Job]] = {"style": style, "routing": _routing, "arguments": _arguments}

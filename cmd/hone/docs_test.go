@@ -107,6 +107,7 @@ var documented = map[string]outcome{
 	"calibrate bench/judge/refund.yaml bench/judge/refund.jsonl": {status: 1, prints: `labelled fail, judged pass`},
 
 	"learn support.yaml tickets.csv": {status: 2, prints: `too few cases.*about 40`},
+	"learn support.yaml --adapter":   {status: 2, prints: `local/ writer.*hone export`},
 
 	"lessons --for support.yaml":                     {before: oneLesson, prints: `Give the timezone\.`},
 	"lessons search timezone":                        {before: oneLesson, prints: `Give the timezone\.`},

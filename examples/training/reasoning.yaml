@@ -14,5 +14,5 @@ retention:
 corrections: [student, reference] # its own working first, where it finds any that passes
 target: 98
 limits: {rounds: 3, time: 1h}
-trainer: {rate: 0.001} # for a larger base, leave it out
+trainer: {steps: 80, rate: 0.001} # for a larger base, leave the rate out
 student: {max_tokens: 64}

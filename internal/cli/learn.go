@@ -18,27 +18,31 @@ import (
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/textio"
+	"github.com/hone/hone/internal/train"
 )
 
 func (a *app) learnCommand() *cobra.Command {
 	var f caseFlags
+	var adapter adapterFlags
 	var output, teacher string
 	cmd := &cobra.Command{
 		Use:   "learn SPEC [CASES]",
-		Short: "Learn examples or guidance that make more first drafts pass, and prove it on unseen cases",
+		Short: "Learn examples, guidance or an adapter so that more first drafts pass, and prove it on unseen cases",
 		Long: "Learn from the cases, or else from the spec's saved runs, and write a spec that extends SPEC.\n" +
 			"It is written only if it beats SPEC beyond chance on cases that it did not learn from; " +
 			"otherwise the status is 1.\nA case's right answer, if you have it, goes in a column `output`.",
-		Example: "  hone learn support.yaml tickets.csv\n  hone learn support.yaml --teacher anthropic/claude-opus-5-5",
-		Args:    takes(1, 2),
+		Example: "  hone learn support.yaml tickets.csv\n  hone learn support.yaml --teacher anthropic/claude-opus-5-5\n" +
+			"  hone learn support.yaml --adapter",
+		Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			l := &learn.Learner{Runner: &a.runner, Teacher: teacher}
 			l.Progress, l.Note = a.learningProgress(l), func(note string) { a.notes.Linef("%s", note) }
-			splits, err := a.casesToLearnFrom(cmd, &f, args, l)
+			output = cmp.Or(output, learn.PathFor(args[0]))
+			prepare := func() error { return a.askForAdapter(cmd, adapter, f.fresh, l, output) }
+			splits, err := a.casesToLearnFrom(cmd, &f, args, l, prepare)
 			if err != nil {
 				return err
 			}
-			output = cmp.Or(output, learn.PathFor(args[0]))
 			if err := checkLearnedPath(output, slices.Concat(args, l.Recipe.Spec.Files())); err != nil {
 				return err
 			}
@@ -50,14 +54,16 @@ func (a *app) learnCommand() *cobra.Command {
 	}
 	a.addLoop(cmd, &f.specFlags)
 	f.addCases(cmd)
+	adapter.add(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the learned spec to this `FILE`, and not NAME.learned.yaml")
 	cmd.Flags().StringVar(&teacher, "teacher", "", "a stronger `MODEL` to answer what the writer fails, and to write guidance")
 	return cmd
 }
 
 // casesToLearnFrom gives l its batch, and splits the cases of args[1], or else the saved runs.
+// prepare is called between the two.
 func (a *app) casesToLearnFrom(
-	cmd *cobra.Command, f *caseFlags, args []string, l *learn.Learner,
+	cmd *cobra.Command, f *caseFlags, args []string, l *learn.Learner, prepare func() error,
 ) (splits gate.Splits[*learn.Case], err error) {
 	var source *cases.Source
 	switch {
@@ -74,7 +80,11 @@ func (a *app) casesToLearnFrom(
 	if err := a.openStore(cmd.Context()); err != nil {
 		return splits, err
 	}
-	if l.Recipe = l.Recipe.For(store.Trial); source == nil {
+	l.Recipe = l.Recipe.For(store.Trial)
+	if err := prepare(); err != nil {
+		return splits, err
+	}
+	if source == nil {
 		return l.SplitSavedRuns(cmd.Context())
 	}
 	return l.SplitFile(cmd.Context(), source)
@@ -95,10 +105,17 @@ func (a *app) learn(ctx context.Context, l *learn.Learner, splits gate.Splits[*l
 		from = "cases of " + filepath.Base(casesPath)
 	}
 	a.notef("Cases: %s.", splits.Counts())
+	endTraining, err := l.OpenTraining(ctx)
+	if err != nil {
+		return err
+	}
 
 	r, err := l.Learn(ctx, splits)
 	if err == nil && r.Winner != nil {
 		err = l.Save(&r, output, from)
+	}
+	if err = cmp.Or(err, endTraining(err == nil && !r.OutOfBudget)); train.IsFailure(err) {
+		a.status = exitNoDraft
 	}
 	if err := a.endCases(ctx, l.Batch, l.Tally(), err); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/textio"
@@ -24,7 +25,7 @@ func (a *app) trainCommand() *cobra.Command {
 	var limits hone.Limits
 	var htmlPath string
 	var vars []string
-	options := train.Options{Runner: &a.runner, Jobs: 4}
+	options := train.Options{Runner: &a.runner, Jobs: local.Slots}
 	cmd := &cobra.Command{
 		Use:   "train FILE",
 		Short: "Train a LoRA adapter, correct its failures and train again, until it meets a target",
@@ -54,6 +55,7 @@ func (a *app) trainCommand() *cobra.Command {
 				return err
 			}
 			options.Progress, options.OnRound = a.stages(), a.printTrainedRound
+			options.Warn = func(warning string) { a.notes.Linef("%s", warning) }
 			result, err := train.Run(cmd.Context(), file, options)
 			if result.Stop == "" {
 				return err

@@ -65,6 +65,8 @@ type answer struct {
 	judged map[string]hone.Outcome
 	// unsourced counts its figures that its case does not have, and onTopic the words that it does.
 	unsourced, onTopic int
+	// loop is the one whose rubric it has met.
+	loop *hone.Loop
 }
 
 func (c *Case) isMarkedWrong(draft string) bool { return slices.Contains(c.wrong, gate.Key(draft)) }
@@ -140,6 +142,9 @@ func valuesOf(vars map[string]string) (values []string) {
 // It tells Note of each row that cannot be run, and spends nothing.
 func (l *Learner) SplitFile(ctx context.Context, source *cases.Source) (gate.Splits[*Case], error) {
 	all, err := l.readCases(ctx, source)
+	if err == nil {
+		all, err = l.withEarlier(ctx, all)
+	}
 	splits := split(all)
 	if err != nil {
 		return splits, err
@@ -153,6 +158,9 @@ func (l *Learner) SplitFile(ctx context.Context, source *cases.Source) (gate.Spl
 // SplitSavedRuns is SplitFile for the inputs of the spec's saved runs.
 func (l *Learner) SplitSavedRuns(ctx context.Context) (gate.Splits[*Case], error) {
 	all, err := l.savedCases(ctx)
+	if err == nil {
+		all, err = l.withEarlier(ctx, all)
+	}
 	splits := split(all)
 	if err != nil {
 		return splits, err

@@ -22,6 +22,9 @@ type Change struct {
 	outputsOnly bool
 	// resized returns a change of the same kind that shows n examples. It is nil if there are none.
 	resized func(n int) *Change
+	// writer, if set, is the spec's writer with adapter, which has been trained on some answers.
+	writer, adapter string
+	trained         *trainedOn
 
 	once    sync.Once
 	applied *spec.Spec

@@ -104,7 +104,7 @@ func (t trial) isCopied() bool {
 // answer returns the trial's draft, with what makes it a better or a worse example.
 func (t trial) answer(r rank) answer {
 	const shortWord, plenty = 3, 4
-	a := answer{of: t.of, output: t.Output, rank: r}
+	a := answer{of: t.of, output: t.Output, rank: r, loop: t.loop}
 	unsourced, _ := figures.NewSource(t.source()).Unsupported(t.Output)
 	a.unsourced = len(unsourced)
 	subject := wordsOf(t.of.traits.Text)

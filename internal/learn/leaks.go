@@ -117,6 +117,9 @@ func (l *Learner) carried(t trial) []string {
 	if t.loop == nil {
 		return nil
 	}
+	if t.change.trained != nil {
+		return t.change.trained.carriedInto(t, l.ordinary)
+	}
 	var details []string
 	own := t.source()
 	for i, example := range t.change.applied.ExamplesFor(t.of.Vars) {

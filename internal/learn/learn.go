@@ -29,6 +29,8 @@ type Learner struct {
 
 	// ordinary tells names from other words.
 	ordinary vocabulary
+	// adapting is set if the candidates are adapters.
+	adapting *adapting
 
 	mu sync.Mutex
 	// tally counts the runs so far, and failedInRow the last ones that ended in an error.
@@ -71,6 +73,9 @@ func (l *Learner) Tally() batch.Tally { return l.tally }
 func (l *Learner) contest(ctx context.Context, splits gate.Splits[*Case], r *Report) error {
 	if _, err := l.guidanceWriter(ctx); err != nil { // A teacher that cannot be used is found before any call.
 		return err
+	}
+	if l.adapting != nil {
+		return l.adapting.contest(ctx, splits, r)
 	}
 	holder := &Change{Name: "as it is"}
 	found, err := l.gather(ctx, holder, splits.Train)
@@ -131,7 +136,7 @@ func (l *Learner) candidate(change *Change) gate.Candidate[*Case] {
 	return gate.Candidate[*Case]{Name: change.Name, Try: func(ctx context.Context, c *Case) (gate.Outcome, error) {
 		t, err := l.try(ctx, change, c, spec.Overrides{Rounds: 1})
 		outcome := gate.Outcome{Passed: t.isGood(), Unscored: !runner.Settled(t.Result), Usage: t.Usage}
-		if err == nil && len(change.answers) > 0 {
+		if err == nil && (len(change.answers) > 0 || change.trained != nil) {
 			outcome.Refusal, err = l.leak(ctx, t)
 		}
 		return outcome, err

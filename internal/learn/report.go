@@ -33,6 +33,8 @@ type Report struct {
 	// ExamplesFrom names the cases whose text the learned spec holds.
 	ExamplesFrom []string   `json:"examples_from"`
 	WholeRuns    *WholeRuns `json:"whole_runs"`
+	// Adapter is set if the candidates were adapters.
+	Adapter *AdapterReport `json:"adapter,omitempty"`
 	// Usage is what learning took, with any replies that an earlier process paid for.
 	Usage llm.Usage `json:"usage"`
 	// RepaidAfter is the number of runs that save as much. It is null if they save nothing.
@@ -146,6 +148,8 @@ func (r *Report) conclude(name string) {
 		}
 	case r.OutOfBudget:
 		r.Conclusion = unchanged + "the budget ran out before the sealed cases were scored."
+	case r.Adapter != nil && r.Adapter.obstacle != "":
+		r.Conclusion = unchanged + r.Adapter.obstacle
 	case r.neverFailed:
 		r.Conclusion = unchanged + "the writer failed none of the cases that it was tried on."
 	case len(r.Candidates) <= 1:
@@ -184,7 +188,8 @@ func (r Report) Page() page.Page {
 	} else if r.WholeRuns != nil {
 		cost.Notes = append(cost.Notes, "That is never repaid: a pass costs no less than it did.")
 	}
-	p := page.Page{Title: "hone learn", Lead: r.Conclusion, Sections: []page.Section{race, r.sealedSection(), cost}}
+	sections := []page.Section{r.Adapter.section(), race, r.sealedSection(), cost}
+	p := page.Page{Title: "hone learn", Lead: r.Conclusion, Sections: sections}
 	if r.Learned != nil {
 		p.Lead += " Wrote " + *r.Learned + "."
 	}

@@ -26,7 +26,7 @@ func SaveRubric(path, base string, header []string, criteria []map[string]any, n
 }
 
 // keyOrder puts first what a person reads first. Other keys come before the examples.
-var keyOrder = map[string]int{"id": -2, "judge": -1, "grounded": -1, "examples": 1}
+var keyOrder = map[string]int{"id": -2, "model": -2, "judge": -1, "grounded": -1, "examples": 1}
 
 func nodeOf(value any) (*yaml.Node, error) {
 	var n *yaml.Node

@@ -34,6 +34,9 @@ func (l *Learner) Save(r *Report, path, from string) error {
 	if err != nil {
 		return err
 	}
+	if l.adapting != nil {
+		return l.adapting.save(r, path, extends)
+	}
 	change := r.Winner
 	e := change.extension(l.Recipe.Spec)
 	root := mapping(text("extends"), text(extends))

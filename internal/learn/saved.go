@@ -16,7 +16,7 @@ func (l *Learner) markedWrong(ctx context.Context, r reader) (map[string][]strin
 	if l.Runner.Store == nil {
 		return wrong, nil
 	}
-	for label, err := range l.Runner.Store.Labels(ctx, l.Recipe.Spec.Name(), "") {
+	for label, err := range l.labels(ctx) {
 		if err != nil {
 			return nil, err
 		}
@@ -38,13 +38,13 @@ func (l *Learner) markedWrong(ctx context.Context, r reader) (map[string][]strin
 
 // savedCases returns the inputs of the spec's newest saved runs, with the answers that they found.
 func (l *Learner) savedCases(ctx context.Context) ([]*Case, error) {
-	r, name := newReader(l.Recipe.Spec), l.Recipe.Spec.Name()
+	r := newReader(l.Recipe.Spec)
 	wrong, err := l.markedWrong(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	labels := map[string][]store.Label{}
-	for label, err := range l.Runner.Store.Labels(ctx, name, "") {
+	for label, err := range l.labels(ctx) {
 		if err != nil {
 			return nil, err
 		}
@@ -52,15 +52,14 @@ func (l *Learner) savedCases(ctx context.Context) ([]*Case, error) {
 	}
 	var all []*Case
 	byKey := map[string]*Case{}
-	filter := store.Filter{Spec: name, Kinds: []store.Kind{store.Loop}, Limit: mostSavedRuns}
-	for run, err := range l.Runner.Store.List(ctx, filter) {
+	for run, err := range l.savedRuns(ctx) {
 		if err != nil {
 			return nil, err
 		}
 		_, in := runner.RequestOf(run)
 		in.Draft = "" // It is first drafts that are measured.
 		c := r.newCase(run.ID, in.Under(l.Vars))
-		if !runner.MadeBy(l.Recipe, run) || (runner.Job{Recipe: l.Recipe, Input: c.Input}).Validate() != nil {
+		if (runner.Job{Recipe: l.Recipe, Input: c.Input}).Validate() != nil {
 			continue
 		}
 		key := gate.Key(c.traits.Text)

@@ -24,7 +24,9 @@ type trial struct {
 }
 
 // isGood reports whether the run passed with a draft of its own.
-func (t trial) isGood() bool { return t.Passed && !t.of.isMarkedWrong(t.Output) && !t.isCopied() }
+func (t trial) isGood() bool {
+	return t.Passed && !t.of.isMarkedWrong(t.Output) && !t.isCopied() && !t.change.trained.isCopiedBy(t)
+}
 
 // try runs a case. It returns an error only for what would sink the other cases too.
 func (l *Learner) try(ctx context.Context, change *Change, c *Case, o spec.Overrides) (trial, error) {
@@ -65,6 +67,9 @@ func (l *Learner) job(change *Change, c *Case, o spec.Overrides) (runner.Job, er
 	}
 	if changed != l.Recipe.Spec { // Lessons belong to a file, so a new spec starts with none.
 		job.Hash, job.Lessons = changed.Hash(), runner.NoLessons
+	}
+	if change.writer != "" {
+		o.Writer, job.Lessons = cmp.Or(o.Writer, change.writer), runner.NoLessons
 	}
 	job.Overrides = job.Overrides.Merge(o)
 	o.Dir, o.Rubric = job.Overrides.Dir, c.Rubric

@@ -35,7 +35,7 @@ func newAdmission(e Engine) admission {
 	}
 	a := admission{
 		context: setting("LLAMA_ARG_CTX_SIZE", e.contextTokens()),
-		slots:   setting("LLAMA_ARG_N_PARALLEL", slots),
+		slots:   setting("LLAMA_ARG_N_PARALLEL", Slots),
 	}
 	if a.room = semaphore.NewWeighted(a.context); len(e.GPUs) == 0 {
 		a.readers = &readerQueue{}

@@ -10,8 +10,8 @@ import (
 	"github.com/hone/hone/llm"
 )
 
-// slots is how many calls the server works on at once.
-const slots = 8
+// Slots is how many calls the server works on at once.
+const Slots = 8
 
 // contextTokens returns the size of the context, which the calls in flight
 // share. Left to itself the server would take memory for a model's whole, much
@@ -31,7 +31,7 @@ func (e Engine) settings() []string {
 	settings := []string{
 		"LLAMA_ARG_REASONING=off",
 		"LLAMA_ARG_CTX_SIZE=" + strconv.Itoa(e.contextTokens()),
-		"LLAMA_ARG_N_PARALLEL=" + strconv.Itoa(slots),
+		"LLAMA_ARG_N_PARALLEL=" + strconv.Itoa(Slots),
 		"LLAMA_ARG_KV_UNIFIED=true",
 		// Prompts that are not in use wait there, so that the writer's does not evict the judge's.
 		"LLAMA_ARG_CACHE_RAM=1024",

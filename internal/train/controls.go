@@ -25,7 +25,11 @@ func (t *training) trainControls(ctx context.Context, rounds []Round) error {
 		rows, a := rounds[0].rows, rounds[0].adapter
 		for _, r := range rounds[1:] {
 			if name != "no corrections" {
-				rows = withCorrections(rows, t.randomPractice(r))
+				picked, err := t.randomPractice(ctx, r)
+				if err != nil {
+					return err
+				}
+				rows = withCorrections(rows, picked)
 			}
 			var err error
 			if a, err = t.fit(ctx, fmt.Sprintf("%s, round %d", name, r.N), rows, a, r.settings); err != nil {
@@ -42,14 +46,24 @@ func (t *training) trainControls(ctx context.Context, rounds []Round) error {
 	return nil
 }
 
-func (t *training) randomPractice(r Round) []example {
+// randomPractice picks as many practice rows as the round corrected, and has them reworded alike.
+func (t *training) randomPractice(ctx context.Context, r Round) ([]example, error) {
 	items := slices.Clone(t.splits[practiceSplit])
 	slices.SortFunc(items, func(a, b item) int {
 		return cmp.Compare(digest([]any{r.N, a.prompt()}), digest([]any{r.N, b.prompt()}))
 	})
-	var rows []example
-	for _, it := range items[:min(r.Corrections, len(items))] {
-		rows = append(rows, example{chat(t.System, it.prompt(), it.reference()), "correction", it.where, "reference", "picked at random", true})
-	}
-	return rows
+	corrected := slices.DeleteFunc(slices.Clone(r.rows), func(e example) bool { return !e.New || e.Kind != "correction" })
+	items = items[:min(len(corrected), len(items))]
+	input := []any{t.System, t.Standard, t.Vars, t.Paraphrases, t.splits, items}
+	return step(ctx, t.folder, "random", input, func(ctx context.Context) ([]example, error) {
+		made, err := each(ctx, t, "random practice rows", items, func(ctx context.Context, it item) ([]example, error) {
+			row := example{
+				Messages: chat(t.System, it.prompt(), it.reference()), Kind: "correction", Parent: it.where,
+				Author: "reference", Why: "picked at random", New: true,
+			}
+			more, err := t.paraphrase(ctx, it, row)
+			return append([]example{row}, more...), err
+		})
+		return slices.Concat(made...), err
+	})
 }

@@ -92,8 +92,8 @@ func (t *training) conclude() {
 	}
 	kept := r.Rounds[best(r.Rounds)]
 	r.Adapter, r.BestRound, r.Wrong = kept.Adapter, kept.N, append(r.Wrong, kept.Validation.misses...)
-	if _, err := os.Stat(filepath.Join(r.Adapter, ggufFile)); err == nil {
-		r.GGUF = filepath.Join(r.Adapter, ggufFile)
+	if _, err := os.Stat(filepath.Join(r.Adapter, GGUFFile)); err == nil {
+		r.GGUF = filepath.Join(r.Adapter, GGUFFile)
 	}
 	warn := func(format string, args ...any) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) }
 	if r.Test != nil {

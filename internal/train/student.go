@@ -32,6 +32,9 @@ func (t *training) studentWith(a adapter, label string) *student {
 	return &student{training: t, adapter: a, label: label, stop: func() {}}
 }
 
+// isManaged reports whether hone serves the student itself.
+func (t *training) isManaged() bool { return t.Student.Command == "" && t.Student.BaseURL == "" }
+
 func (s *student) close() { s.stop() }
 
 // identity is equal for students that answer alike.
@@ -56,26 +59,48 @@ func (s *student) startManaged(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := cache.Fetch(ctx, s.Base); err != nil {
+	if err := cache.FetchAdaptable(ctx, s.Base); err != nil {
 		return fmt.Errorf("the base cannot be served here (%w). To train it all the same, give a `student`", err)
 	}
 	if path != "" {
-		peft := path
-		path = filepath.Join(peft, ggufFile)
-		if _, err := os.Stat(path); err != nil {
-			if err := cache.RepackAdapter(peft, s.Base, path); err != nil {
-				return err
-			}
+		if path, err = s.repacked(path); err != nil {
+			return err
 		}
 	}
 	server, err := cache.Serve(ctx, s.Base, path)
 	if err != nil {
 		return err
 	}
-	s.model, s.stop = openai.New(llm.Options{
-		Model: s.Base, BaseURL: server.URL + "/v1", APIKey: server.Key,
-	}), server.Stop
+	s.model, s.stop = admitted{openai.New(server.Options(llm.Options{Model: s.Base})), server}, server.Stop
 	return nil
+}
+
+// repacked returns the GGUF file of the adapter in a PEFT folder, which it makes on first use.
+func (s *student) repacked(peft string) (string, error) {
+	path := filepath.Join(peft, GGUFFile)
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	cache, err := local.OpenCache(s.Runner.Models.Progress)
+	if err != nil {
+		return "", err
+	}
+	return path, cache.RepackAdapter(peft, s.Base, path)
+}
+
+// admitted keeps the calls in flight within what a managed server has room for.
+type admitted struct {
+	llm.Model
+	server *local.Server
+}
+
+func (a admitted) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	done, err := a.server.Admit(ctx, req)
+	if err != nil {
+		return llm.Response{}, err
+	}
+	defer done()
+	return a.Model.Generate(ctx, req)
 }
 
 // ask shows the student the system prompt and one question, and nothing else.

@@ -8,13 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
 )
 
@@ -40,6 +38,8 @@ type Options struct {
 	// Progress is called from several goroutines. total is zero if unknown.
 	Progress func(label string, done, total int, note string)
 	OnRound  func(Round)
+	// Warn, if set, is told before any training of what will weaken the result.
+	Warn func(string)
 }
 
 type training struct {
@@ -96,6 +96,12 @@ func Run(ctx context.Context, file *spec.Training, options Options) (Result, err
 		return Result{}, err
 	}
 
+	if warning := tooFewRows(len(t.splits[validationSplit]), len(t.splits[testSplit]), t.Target); warning != "" {
+		if t.result.Warnings = append(t.result.Warnings, warning); t.Warn != nil {
+			t.Warn(warning)
+		}
+	}
+
 	// The time limit is for the rounds alone, so that the test is still taken after it.
 	t.ledger = hone.NewLedger(ctx, "the training", hone.Limits{Tokens: t.Limits.Tokens, Cost: t.Limits.Cost})
 	clock := hone.NewLedger(ctx, "the training", hone.Limits{Time: cmp.Or(t.Limits.Time, defaultTime)})
@@ -128,69 +134,6 @@ func (t *training) noteFiles() error {
 		t.Standard += digest(hashes)
 	}
 	return err
-}
-
-// read loads and splits the data, and refuses any that would spoil the scores.
-func (t *training) read() error {
-	items, err := readItems(t.Data, true)
-	if err != nil {
-		return err
-	}
-	if t.splits, t.result.HeldOut, err = split(items, t.HoldOut); err != nil {
-		return err
-	}
-	if t.Retention != "" {
-		if t.splits[retentionSplit], err = readItems(t.Retention, true); err != nil {
-			return err
-		}
-	}
-	for _, it := range t.splits[trainSplit] {
-		t.given = append(t.given, example{
-			Messages: chat(t.System, it.prompt(), it.reference()), Kind: trainSplit, Parent: it.where,
-			Author: "dataset",
-		})
-	}
-	for _, path := range t.Extra {
-		rows, err := readChats(path, t.System)
-		if t.given = append(t.given, rows...); err != nil {
-			return err
-		}
-	}
-	if len(t.given) == 0 {
-		return fmt.Errorf("%s has no row to train on; give some the split train", t.Data)
-	}
-	t.seal = newSeal(t.splits)
-	t.replayItems, err = t.replayPrompts()
-	for _, e := range t.given {
-		err = cmp.Or(err, t.seal.refuse(e.prompt(), e.Parent))
-	}
-	for _, it := range t.splits[practiceSplit] {
-		err = cmp.Or(err, t.seal.refuse(it.prompt(), it.where))
-	}
-	return err
-}
-
-// tryRubrics finds a missing variable, a bad criterion or an unusable model
-// now, and not after hours of training.
-func (t *training) tryRubrics(ctx context.Context) error {
-	tried := map[string]bool{}
-	for _, split := range []string{practiceSplit, validationSplit, testSplit, retentionSplit} {
-		for _, it := range t.splits[split] {
-			shape := digest([]any{split, it.Rubric, slices.Sorted(maps.Keys(it.Vars))})
-			if tried[shape] {
-				continue
-			}
-			tried[shape] = true
-			_, err := t.job(store.Check, t.scoringOf(split), it, "").Loop(ctx, t.Runner.Models)
-			if err == nil && split == practiceSplit && t.Teaching != nil {
-				_, err = t.job(store.Loop, t.Teaching, it, "").Loop(ctx, t.Runner.Models)
-			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", it.where, err)
-			}
-		}
-	}
-	return nil
 }
 
 // rounds is the loop.

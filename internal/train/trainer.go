@@ -23,7 +23,8 @@ import (
 //go:embed lora.py
 var loraScript string
 
-const ggufFile = "adapter.gguf"
+// GGUFFile is the name of an adapter for llama.cpp, in the folder of its PEFT files.
+const GGUFFile = "adapter.gguf"
 
 // settings are what the built-in trainer is told for one round.
 type settings struct {
@@ -34,6 +35,7 @@ type settings struct {
 	ReplayWeight float64 `json:"replay_weight"`
 	FourBit      bool    `json:"four_bit"`
 	Revision     string  `json:"revision"`
+	Seed         int     `json:"seed,omitempty"`
 }
 
 // settingsAfter returns those of the round that follows these. The steps do not
@@ -43,8 +45,9 @@ func (t *training) settingsAfter(rounds []Round) settings {
 	own := t.Trainer
 	s := settings{
 		Steps: cmp.Or(own.Steps, max(fewestSteps, passes*len(t.given)/max(1, own.Batch))),
-		Batch: own.Batch, Rank: own.Rank,
-		Rate: cmp.Or(own.Rate, 3e-4), ReplayWeight: 1, FourBit: own.FourBit, Revision: local.Revision(t.Base),
+		Batch: own.Batch, Rank: own.Rank, Seed: own.Seed,
+		Rate: cmp.Or(own.Rate, 3e-4), ReplayWeight: 1, FourBit: own.FourBit,
+		Revision: local.Revision(local.Weights(t.Base)),
 	}
 	if len(rounds) > 0 {
 		s.Rate /= 2
@@ -66,11 +69,14 @@ type adapter struct {
 	Steps   int
 	Loss    *float64
 	Seconds float64
+
+	// path is set for an adapter that is not in the training's folder.
+	path string
 }
 
 func (t *training) pathOf(a adapter) string {
-	if a.Hash == "" {
-		return ""
+	if a.Hash == "" || a.path != "" {
+		return a.path
 	}
 	return t.folder.path("adapters", a.Hash)
 }
@@ -93,7 +99,7 @@ func (t *training) fit(
 			return adapter{}, err
 		}
 		watch := &stepWatch{started: time.Now(), report: func(done, total int, note string) { t.Progress(label+": training", done, total, note) }}
-		c.Env = append(c.Env, "HONE_BASE="+t.Base, "HONE_TRAIN_DATA="+data, "HONE_ADAPTER="+output,
+		c.Env = append(c.Env, "HONE_BASE="+t.weights(), "HONE_TRAIN_DATA="+data, "HONE_ADAPTER="+output,
 			"HONE_PREVIOUS_ADAPTER="+t.pathOf(previous))
 		c.Watch = watch
 		watch.report(0, 0, "")
@@ -133,9 +139,24 @@ func (t *training) trainerCommand(ctx context.Context, s settings) (proc.Command
 			return c, failure{stopTrainerError, err}
 		}
 	}
-	encoded, _ := json.Marshal(s) // Finite numbers always encode.
+	told := struct {
+		settings
+		Template map[string]bool `json:"template,omitempty"`
+	}{settings: s}
+	if t.isManaged() { // The prompts must be laid out as that server will, which is without thinking.
+		told.Template = map[string]bool{"enable_thinking": false}
+	}
+	encoded, _ := json.Marshal(told) // Finite numbers always encode.
 	c.Args, c.Env = []string{python, t.folder.path("lora.py")}, append(c.Env, "HONE_TRAINER_SETTINGS="+string(encoded))
 	return c, textio.WriteString(c.Args[1], loraScript)
+}
+
+// weights names what the trainer loads: the base, less any quantisation that it is served in.
+func (t *training) weights() string {
+	if t.isManaged() {
+		return local.Weights(t.Base)
+	}
+	return t.Base
 }
 
 func lastWords(out proc.Output) error {

@@ -20,7 +20,7 @@ import (
 
 // More cases than these would cost more than they could tell.
 const (
-	mostValidation = 100
+	MostValidation = 100
 	mostSealed     = 300
 )
 
@@ -130,7 +130,7 @@ func (g *Gate[C]) Race(ctx context.Context, challengers ...Candidate[C]) (leader
 // race returns nil as soon as a runner is refused.
 func (g *Gate[C]) race(ctx context.Context) (*runner[C], error) {
 	const lap = 8
-	cases := g.Splits.Validation[:min(len(g.Splits.Validation), mostValidation)]
+	cases := g.Splits.Validation[:min(len(g.Splits.Validation), MostValidation)]
 	field := slices.DeleteFunc(slices.Clone(g.runners), func(r *runner[C]) bool { return r.refusal != "" })
 	for n := 0; n < len(cases) && len(field) > 1; {
 		n = min(n+lap, len(cases))

@@ -49,6 +49,9 @@ type Traits struct {
 	Group string
 	// Part, if set, is the user's choice.
 	Part Part
+	// Taught marks a training case that the holder has already learned from. It is too late
+	// to leave that one out, so its held-out near-duplicates are left out instead.
+	Taught bool
 }
 
 // part depends on no other case, so that adding cases moves none.
@@ -88,15 +91,20 @@ func Split[C any](cases []C, describe func(C) Traits) Splits[C] {
 		key, gist, group string
 		part             Part
 		order            uint64
+		// priority says which of two near-duplicates is kept.
+		priority Part
 	}
 	entries := make([]entry, len(cases))
 	for i, c := range cases {
 		t := describe(c)
 		key, gist := cmp.Or(Key(t.Text), t.Text), Gist(t.Text)
-		entries[i] = entry{c, key, gist, Key(t.Group), t.part(gist), hash("order", key)}
+		entries[i] = entry{c, key, gist, Key(t.Group), t.part(gist), hash("order", key), t.part(gist)}
+		if t.Taught {
+			entries[i].priority = Sealed + 1
+		}
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(b.part, a.part), cmp.Compare(a.order, b.order))
+		return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.order, b.order))
 	})
 	seen := map[string]bool{}
 	var distinct []entry
@@ -113,9 +121,9 @@ func Split[C any](cases []C, describe func(C) Traits) Splits[C] {
 		isHeldOutFirst := func(at int) bool {
 			other := distinct[at]
 			together := e.group != "" && e.group == other.group && e.part == other.part
-			return at < i && other.part != Train && !together
+			return at < i && (other.part != Train || e.part != Train) && !together
 		}
-		gistPart[e.gist] = max(gistPart[e.gist], e.part)
+		gistPart[e.gist] = cmp.Or(gistPart[e.gist], e.part)
 		straddles := e.gist != "" && gistPart[e.gist] != e.part
 		if !straddles && !slices.ContainsFunc(finder.twins(i), isHeldOutFirst) {
 			kept[e.part] = append(kept[e.part], e.value)

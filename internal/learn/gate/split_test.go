@@ -124,3 +124,16 @@ func TestTooFewCases(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestATaughtCaseKeepsItsNearDuplicatesOutOfTheHeldOutParts(t *testing.T) {
+	const taught = "my new card has not arrived after three long weeks of waiting at home"
+	s := Split([]string{taught + " today", strings.ToUpper(taught), taught, "a loan"}, func(text string) Traits {
+		if text == taught {
+			return Traits{Text: text, Part: Train, Taught: true}
+		}
+		return Traits{Text: text, Part: Sealed}
+	})
+	if !slices.Equal(s.Train, []string{taught}) || !slices.Equal(s.Sealed, []string{"a loan"}) {
+		t.Errorf("%+v", s)
+	}
+}

@@ -3,15 +3,21 @@
 Needs torch, transformers and peft.
 """
 
+import importlib.util
 import json
 import sys
 from pathlib import Path
 from typing import Any
 
-import peft
 import tokenizers
 import torch
 import transformers
+
+# The adapters are made by hone's own trainer.
+SCRIPT = importlib.util.spec_from_file_location("lora", Path(__file__).parents[3] / "train" / "lora.py")
+assert SCRIPT and SCRIPT.loader
+lora = importlib.util.module_from_spec(SCRIPT)
+SCRIPT.loader.exec_module(lora)
 
 VOCABULARY = 384
 PROMPT = list(range(40, 88))
@@ -117,6 +123,25 @@ def expect(model: Any, tokenizer: Any, folder: Path) -> None:
     (folder / "expected.json").write_text(json.dumps(expected))
 
 
+def train(model: Any) -> Any:
+    """Also checks that rows give the same logits in one pack as they do alone, and that they are learned."""
+    rows = [
+        lora.Row(tokens, 5, False)
+        for tokens in (PROMPT[:12], [*PROMPT[:7], 9, 8], PROMPT[:3] + PROMPT[20:], PROMPT[9:])
+    ]
+    (pack,) = lora.packs(rows, lora.pack_size(model.config))
+    assert len(pack.places) < sum(len(row.tokens) - 1 for row in rows)
+    for row, logits in zip(rows, lora.answer_logits(model, pack), strict=True):
+        alone = model(torch.tensor([row.tokens[:-1]]), use_cache=False).logits[0, row.answer_start - 1 :]
+        torch.testing.assert_close(logits, alone, atol=1e-3, rtol=1e-3)
+        torch.testing.assert_close(lora.answer_logits(model, next(lora.packs([row], 0)))[0], alone)
+    before = sum(lora.losses(model, pack))
+    settings = {"steps": 4, "batch": 4, "rank": 2, "rate": 0.01, "replay_weight": 1}
+    adapted = lora.fit(model, rows, [lora.Row(PROMPT[::-2], 5, False)], settings)
+    assert sum(lora.losses(adapted, pack)) < before - 1
+    return adapted
+
+
 def make(folder: Path, model_type: str, splitting: str, settings: dict[str, Any]) -> None:
     torch.manual_seed(1)
     config = transformers.AutoConfig.for_model(model_type, **(SIZES | settings))
@@ -129,10 +154,7 @@ def make(folder: Path, model_type: str, splitting: str, settings: dict[str, Any]
     (folder / "chat_template.jinja").write_text("{% for m in messages %}{{ m.content }}{% endfor %}")
     expect(model, tokenizer, folder)
 
-    modules = ["q_proj", "k_proj", "v_proj", "o_proj"] if model_type == "qwen3_moe" else "all-linear"
-    adapted = peft.get_peft_model(
-        model, peft.LoraConfig(r=2, lora_alpha=4, target_modules=modules, init_lora_weights=False)
-    )
+    adapted = train(model)
     adapted.save_pretrained(folder / "adapter")
     expect(adapted, tokenizer, folder / "adapter")
 

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/learn"
+	"github.com/hone/hone/internal/local"
+	"github.com/hone/hone/spec"
+)
+
+// adapterFlags are those of `hone learn --adapter`.
+type adapterFlags struct {
+	wanted             bool
+	trainer, retention string
+}
+
+func (f *adapterFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.wanted, "adapter", false, "train a LoRA adapter for a local writer, in place of examples and guidance")
+	cmd.Flags().StringVar(&f.trainer, "trainer", "", "with --adapter, the trainer's `SETTINGS`, such as '{steps: 200}'")
+	cmd.Flags().StringVar(&f.retention, "retention", "",
+		"with --adapter, a `FILE` of prompts and answers that the writer must not forget")
+}
+
+// askForAdapter tells l to learn an adapter, if that is wanted.
+func (a *app) askForAdapter(cmd *cobra.Command, f adapterFlags, fresh bool, l *learn.Learner, output string) (err error) {
+	if !f.wanted {
+		if f.trainer+f.retention != "" {
+			return errors.New("--trainer and --retention go with --adapter; add that, or remove them")
+		}
+		return nil
+	}
+	if !cmd.Flags().Changed("jobs") {
+		l.Jobs = local.Slots
+	}
+	o := learn.AdapterOptions{Output: output, Retention: f.retention, Fresh: fresh, Progress: a.stages()}
+	if o.Trainer, err = spec.ParseTrainer(f.trainer); err != nil {
+		return err
+	}
+	if o.Folder, err = trainingFolder("", output); err != nil {
+		return err
+	}
+	return l.LearnAdapter(o)
+}

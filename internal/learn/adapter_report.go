@@ -1,0 +1,82 @@
+package learn
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/hone/hone/internal/report/page"
+	"github.com/hone/hone/internal/train"
+)
+
+// An AdapterReport says how the adapters were trained.
+type AdapterReport struct {
+	// Path is the adapter that the learned spec names, and From the one that training went on from.
+	Path string `json:"path,omitempty"`
+	From string `json:"from,omitempty"`
+	// BaseRetention is the score of the model without any adapter. It is nil if training never began.
+	BaseRetention *train.Score   `json:"base_retention"`
+	Rounds        []AdapterRound `json:"rounds"`
+
+	// obstacle says why no adapter came before the gate.
+	obstacle string
+}
+
+// An AdapterRound is one round of training.
+type AdapterRound struct {
+	// Failures counts the training cases whose first draft failed before the round.
+	Failures int `json:"failures"`
+	// Rows counts the answers that it trained on, of which New were not learned yet.
+	Rows      int          `json:"rows"`
+	New       int          `json:"new"`
+	Steps     int          `json:"steps"`
+	Seconds   float64      `json:"seconds"`
+	Retention *train.Score `json:"retention"`
+	// Forgot says that retention fell too far, which bars the adapter.
+	Forgot bool `json:"forgot"`
+}
+
+func (r *AdapterReport) add(round train.Round, failures int) {
+	r.Rounds = append(r.Rounds, AdapterRound{
+		Failures: failures, Rows: round.Rows, New: round.Corrections, Steps: round.Steps, Seconds: round.Seconds,
+		Retention: round.Retention, Forgot: round.Forgot,
+	})
+}
+
+func (r *AdapterReport) explain(challengers int) {
+	switch {
+	case len(r.Rounds) == 0:
+		r.obstacle = "no answer met the rubric, so there was nothing to train on. " +
+			"Name a stronger model with --teacher, or give right answers in a column `output`."
+	case challengers == 0:
+		r.obstacle = fmt.Sprintf("every adapter lost more than %d points of retention. "+
+			"Lower the rate, as with --trainer '{rate: 0.0001}'.", train.Tolerance)
+	}
+}
+
+// section is blank for a nil report.
+func (r *AdapterReport) section() page.Section {
+	if r == nil || len(r.Rounds) == 0 {
+		return page.Section{}
+	}
+	retention := func(s *train.Score) string { return fmt.Sprintf("%d of %d", s.Correct, s.Total) }
+	s := page.Section{Title: "Training", Table: [][]string{
+		{"", "failures before", "answers", "steps", "time", "retention"},
+		{"no adapter", "", "", "", "", retention(r.BaseRetention)},
+	}}
+	for i, round := range r.Rounds {
+		took := time.Duration(round.Seconds) * time.Second
+		s.Table = append(s.Table, []string{
+			fmt.Sprint("round ", i+1), strconv.Itoa(round.Failures), strconv.Itoa(round.Rows), strconv.Itoa(round.Steps),
+			took.String(), retention(round.Retention),
+		})
+		if round.Forgot {
+			s.Notes = append(s.Notes, fmt.Sprintf("Refused (round %d): it lost more than %d points of retention.",
+				i+1, train.Tolerance))
+		}
+	}
+	if r.BaseRetention.Correct == 0 {
+		s.Notes = append(s.Notes, "The base answers none of the retention questions, so they cannot show forgetting.")
+	}
+	return s
+}

@@ -1,0 +1,227 @@
+package learn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch/pool"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/train"
+	"github.com/hone/hone/llm"
+	"github.com/hone/hone/spec"
+)
+
+// How many training cases a round practises on: of those without an answer, and of those with one.
+const mostOpen, mostAnswered = 100, 24
+
+// A curriculum holds what an adapter is taught: a verified answer for each training case that has one.
+type curriculum struct {
+	*Learner
+	cases   []*Case
+	answers map[*Case]answer
+	// trained holds the answer that each case was last trained on.
+	trained map[*Case]answer
+	// practised counts a case's first drafts, and failing says that the last one failed.
+	practised map[*Case]int
+	failing   map[*Case]bool
+	// student is the spec's writer.
+	student hone.ModelWriter
+}
+
+func newCurriculum(l *Learner, cases []*Case, trained []answer) *curriculum {
+	c := &curriculum{
+		Learner: l, cases: cases, answers: map[*Case]answer{}, trained: map[*Case]answer{},
+		practised: map[*Case]int{}, failing: map[*Case]bool{},
+	}
+	c.noteTrained(trained)
+	return c
+}
+
+// addKnown keeps, for each case, the best of its offered answers that meets today's rubric.
+func (c *curriculum) addKnown(ctx context.Context, writer *Change) error {
+	offering := slices.DeleteFunc(slices.Clone(c.cases), func(of *Case) bool { return of.offered == nil })
+	for _, of := range offering {
+		slices.SortStableFunc(of.offered, betterExample)
+	}
+	// What is not learned yet comes first, so that the earlier cases cannot crowd out the new.
+	slices.SortStableFunc(offering, func(a, b *Case) int {
+		return cmp.Or(compareBools(a.traits.Taught, b.traits.Taught), betterExample(a.offered[0], b.offered[0]))
+	})
+	offering = offering[:min(len(offering), mostKnownAnswers)]
+	done := 0
+	verify := func(ctx context.Context, of *Case) (*answer, error) { return c.verify(ctx, writer, of, true) }
+	return pool.Run(ctx, c.Jobs, pool.Slice(offering), verify, func(a *answer) error {
+		if done++; a != nil {
+			c.answers[a.of] = *a
+		}
+		c.Progress("Checking known answers", done, len(c.answers), len(offering))
+		return nil
+	})
+}
+
+// compareBools puts false first.
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// practise has the writer draft some of the cases, finds answers for those that it fails,
+// and returns the number that it failed.
+func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int, err error) {
+	var unanswered []*Case
+	draft := func(ctx context.Context, of *Case) (trial, error) {
+		return c.try(ctx, writer, of, spec.Overrides{Rounds: 1})
+	}
+	err = c.each(ctx, "First drafts", c.toPractise(), draft, func(t trial) {
+		if t.loop != nil {
+			c.student, _ = t.loop.Writer.(hone.ModelWriter)
+		}
+		_, answered := c.answers[t.of]
+		c.practised[t.of]++
+		switch c.failing[t.of] = !t.isGood() && runner.Settled(t.Result); {
+		case c.failing[t.of]:
+			if failures++; !answered {
+				unanswered = append(unanswered, t.of)
+			}
+		case t.isGood() && !answered && writer.adapter == "": // An adapter's own passes teach it nothing.
+			c.answers[t.of] = t.answer(firstDraft)
+		}
+	})
+	if err == nil && c.Teacher != "" {
+		unanswered, err = c.mend(ctx, "The teacher", writer, unanswered, c.Teacher, taught)
+	}
+	if err == nil {
+		_, err = c.mend(ctx, "Mending failures", writer, unanswered, "", corrected)
+	}
+	return failures, err
+}
+
+// toPractise picks the cases that have been drafted least often.
+func (c *curriculum) toPractise() []*Case {
+	var open, answered []*Case
+	byTries := func(a, b *Case) int { return cmp.Compare(c.practised[a], c.practised[b]) }
+	for _, of := range slices.SortedStableFunc(slices.Values(c.cases), byTries) {
+		if _, has := c.answers[of]; has {
+			answered = append(answered, of)
+		} else {
+			open = append(open, of)
+		}
+	}
+	return slices.Concat(open[:min(len(open), mostOpen)], answered[:min(len(answered), mostAnswered)])
+}
+
+// mend gives the cases whole runs, by another model if one is named, and returns those that still fail.
+func (c *curriculum) mend(
+	ctx context.Context, stage string, writer *Change, cases []*Case, model string, r rank,
+) (left []*Case, err error) {
+	run := func(ctx context.Context, of *Case) (trial, error) {
+		return c.try(ctx, writer, of, spec.Overrides{Writer: model})
+	}
+	err = c.each(ctx, stage, cases, run, func(t trial) {
+		if t.isGood() {
+			c.answers[t.of] = t.answer(r)
+		} else {
+			left = append(left, t.of)
+		}
+	})
+	return left, err
+}
+
+func (c *curriculum) each(
+	ctx context.Context, stage string, cases []*Case, run func(context.Context, *Case) (trial, error), keep func(trial),
+) error {
+	done, passed := 0, 0
+	return pool.Run(ctx, c.Jobs, pool.Slice(cases), run, func(t trial) error {
+		if done++; t.isGood() {
+			passed++
+		}
+		keep(t)
+		c.Progress(stage, done, passed, len(cases))
+		return nil
+	})
+}
+
+// chosen returns the answers to train on. The writer's own first drafts are at most half of
+// a large set, since they teach it little and make its replies more alike.
+func (c *curriculum) chosen() []answer {
+	const alwaysKept = 16
+	var own, others []answer
+	for _, of := range c.cases {
+		if a, has := c.answers[of]; has && a.rank == firstDraft && !c.failing[of] {
+			own = append(own, a)
+		} else if has {
+			others = append(others, a)
+		}
+	}
+	slices.SortStableFunc(own, betterExample)
+	return append(others, own[:min(len(own), max(len(others), alwaysKept))]...)
+}
+
+// noteTrained returns all that the adapter has been trained on, now that it has had these too.
+func (c *curriculum) noteTrained(answers []answer) []answer {
+	for _, a := range answers {
+		c.trained[a.of] = a
+	}
+	var all []answer
+	for _, of := range c.cases {
+		if a, has := c.trained[of]; has {
+			all = append(all, a)
+		}
+	}
+	return all
+}
+
+// rows puts each answer after the messages that ask the student for a first draft of its case.
+func (c *curriculum) rows(answers []answer) ([]train.Row, error) {
+	if c.student.Model == nil {
+		return nil, fmt.Errorf("no run could start: %s", c.lastError)
+	}
+	rows := make([]train.Row, len(answers))
+	for i, a := range answers {
+		messages, err := firstMessages(*a.loop, c.student)
+		if err != nil {
+			return nil, fmt.Errorf("case %s: %w", a.of.Name, err)
+		}
+		rows[i] = train.Row{
+			Messages: append(messages, llm.Message{Role: llm.Assistant, Content: a.output}),
+			Parent:   a.of.Name, Author: origins[a.rank], New: c.failing[a.of] || c.trained[a.of].output != a.output,
+		}
+	}
+	return rows, nil
+}
+
+// firstMessages returns what the loop sends to a writer for its first draft. It runs the loop
+// as far as that call, so that no wording is kept in two places.
+func firstMessages(loop hone.Loop, writer hone.ModelWriter) ([]llm.Message, error) {
+	listener := &listener{Model: writer.Model}
+	writer.Model = listener
+	loop.Writer, loop.Draft, loop.Escalate, loop.OnEvent = writer, "", nil, nil
+	loop.Limits, loop.Elapsed = hone.Limits{Rounds: 1}, 0
+	result, err := loop.Run(context.Background()) // No ledger or journal is to hear of it.
+	if listener.messages == nil {
+		return nil, cmp.Or(err, fmt.Errorf("the loop asked for no draft: %s", result.Error))
+	}
+	return listener.messages, nil
+}
+
+// A listener describes itself as its model does, keeps a request's messages, and answers nothing.
+type listener struct {
+	llm.Model
+	messages []llm.Message
+}
+
+func (l *listener) Generate(_ context.Context, req llm.Request) (llm.Response, error) {
+	if l.messages = slices.Clone(req.Messages); req.System != "" {
+		l.messages = slices.Insert(l.messages, 0, llm.Message{Role: "system", Content: req.System})
+	}
+	return llm.Response{}, errors.New("only the request was wanted")
+}
