@@ -5,25 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/coding/agent"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/runner"
 )
 
 func (a *app) addProject(cmd *cobra.Command, o *coding.Options) {
-	o.Note = func(format string, args ...any) {
-		if !a.quiet {
-			a.notef(format, args...)
-		}
-	}
+	o.Note = a.noteUnlessQuiet
 	cmd.Flags().StringVar(&o.Test, "test", "", "the `COMMAND` that runs the tests")
 	cmd.Flags().StringVar(&o.Setup, "setup", "", "a `COMMAND` that installs dependencies in the copy, with the network")
 	cmd.Flags().Var(positive(&o.TestTimeout, parseDuration), "test-timeout",
@@ -34,32 +29,35 @@ func (a *app) addProject(cmd *cobra.Command, o *coding.Options) {
 	cmd.Flags().BoolVar(&o.NoSandbox, "no-sandbox", false, "run the model's code with all your rights")
 }
 
-// agentFlags choose an agent to write.
-type agentFlags struct {
-	preset, command, args string
-	timeout               time.Duration
+func (a *app) noteUnlessQuiet(format string, args ...any) {
+	if !a.quiet {
+		a.notef(format, args...)
+	}
 }
 
-func (f agentFlags) choose(writer string) (*agent.Agent, error) {
-	a := &agent.Agent{Preset: agent.Preset{Name: "the agent", Command: f.command}, Args: f.args, Timeout: cmp.Or(f.timeout, 30*time.Minute)}
-	var err error
-	switch given := slices.DeleteFunc([]string{f.preset, f.command, writer}, func(s string) bool { return s == "" }); {
+func checkAgent(choice coding.AgentChoice, f specFlags) (err error) {
+	switch given := slices.DeleteFunc([]string{choice.Preset, choice.Command, f.Writer}, func(s string) bool { return s == "" }); {
 	case len(given) > 1:
-		return nil, errors.New("give only one of --agent, --agent-command and --writer")
-	case f.preset != "":
-		a.Preset, err = agent.Find(f.preset)
-	case f.command == "":
-		return nil, nil
+		return errors.New("give only one of --agent, --agent-command and --writer")
+	case choice.IsSet() && f.Escalate != "":
+		return errors.New("--escalate takes over from a --writer, not from an agent; leave it out")
+	case choice.Preset != "":
+		_, err = agent.Find(choice.Preset)
 	}
-	return a, err
+	return err
+}
+
+func addBudget(cmd *cobra.Command, total *coding.Budget) {
+	cmd.Flags().Var(positive(&total.Tokens, strconv.Atoi), "total-tokens", "the most tokens for a whole checklist, `N`")
+	cmd.Flags().Var(positive(&total.Cost, parseDollars), "total-cost", "the most US `DOLLARS` for a whole checklist")
+	cmd.Flags().Var(positive(&total.Time, parseDuration), "total-time", "the longest `TIME` for a whole checklist, such as 8h")
 }
 
 func (a *app) codeCommand() *cobra.Command {
 	var (
 		f        specFlags
-		o        coding.Options
 		job      coding.Job
-		chosen   agentFlags
+		files    reportFiles
 		specPath string
 		lessons  string
 	)
@@ -69,20 +67,17 @@ func (a *app) codeCommand() *cobra.Command {
 		Long: "Work on a copy of the repository until the tests pass and the judge agrees. TASK is a text, or a file.\n" +
 			"Each open item of a Markdown checklist is a task, with a commit of its own.",
 		Example: "  hone code 'Make Parse accept an empty file' --test 'go test ./...'\n" +
-			"  hone code TODO.md --agent claude --setup 'npm ci' --test 'npm test'",
+			"  hone code TODO.md --agent claude --setup 'npm ci' --test 'npm test' --total-cost 20 --markdown report.md",
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var known bool
-			if job.Lessons, known = lessonChoices[lessons]; !known {
+			if job.Memory, known = memoryChoices[lessons]; !known {
 				return fmt.Errorf("--lessons %s: use on, recall, learn or off", lessons)
 			}
-			if job.Agent, err = chosen.choose(f.Writer); err != nil {
+			if err := cmp.Or(checkAgent(job.Agent, f), files.check(a.json, args[0], specPath)); err != nil {
 				return err
 			}
-			if job.Agent != nil && f.Escalate != "" {
-				return errors.New("--escalate takes over from a --writer, not from an agent; leave it out")
-			}
-			if job.Tasks, err = readTasks(args[0]); err != nil {
+			if job.Text, job.File, err = readTasks(args[0]); err != nil {
 				return err
 			}
 			judged := f.Judge != "none"
@@ -97,31 +92,25 @@ func (a *app) codeCommand() *cobra.Command {
 			if err := a.openStore(cmd.Context()); err != nil {
 				return err
 			}
-			result, err := coding.Run(cmd.Context(), &a.runner, ".", job, o)
-			for _, task := range result.Tasks {
-				if !task.Passed && task.Branch != "" {
-					a.notef("The best attempt at %q is on the branch %s.", report.Clip(task.Task, 60), task.Branch)
-				}
-			}
-			if result.Branch != "" && err == nil {
-				o.Note("The work is on the branch %s.", result.Branch)
-			}
-			return a.finish(result.Result, result, false, err)
+			result, err := coding.Run(cmd.Context(), &a.runner, ".", job)
+			return a.finishCode(result, files, err)
 		},
 	}
 	a.addLoop(cmd, &f)
-	a.addProject(cmd, &o)
+	a.addProject(cmd, &job.Options)
+	addBudget(cmd, &job.Total)
+	files.add(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("judge").Usage = "the `MODEL` that reads the diff, or none"
-	flags.Lookup("no-steer").Hidden = true
-	flags.StringVar(&chosen.preset, "agent", "", "the `AGENT` that writes: aider, claude, codex, opencode or qwen")
-	flags.StringVar(&chosen.command, "agent-command", "",
+	flags.Lookup("no-steer").Usage = "do not make a small model start its reply with a code block"
+	flags.StringVar(&job.Agent.Preset, "agent", "", "the `AGENT` that writes: aider, claude, codex, opencode or qwen")
+	flags.StringVar(&job.Agent.Command, "agent-command", "",
 		"any `COMMAND` that edits the files, with its prompt on standard input")
-	flags.StringVar(&chosen.args, "agent-args", "", "more `ARGUMENTS` for the agent")
-	flags.Var(positive(&chosen.timeout, parseDuration), "agent-timeout",
+	flags.StringVar(&job.Agent.Args, "agent-args", "", "more `ARGUMENTS` for the agent")
+	flags.Var(positive(&job.Agent.Timeout, parseDuration), "agent-timeout",
 		"the longest `TIME` for one attempt by an agent (default 30m)")
-	flags.StringArrayVar(&job.AgentEnv, "agent-env", nil, "give the agent the key in this `VARIABLE`")
-	flags.StringArrayVar(&job.AgentWrites, "agent-writes", nil, "let the agent write to this `PATH` too")
+	flags.StringArrayVar(&job.Agent.Env, "agent-env", nil, "give the agent the key in this `VARIABLE`")
+	flags.StringArrayVar(&job.Agent.Writes, "agent-writes", nil, "let the agent write to this `PATH` too")
 	flags.Var(positive(&job.ContextTokens, strconv.Atoi), "context-tokens",
 		"show a --writer up to `N` tokens of files (default 20000)")
 	flags.StringVar(&specPath, "spec", "", "take a rubric, context, models and limits from this `FILE`")
@@ -132,25 +121,62 @@ func (a *app) codeCommand() *cobra.Command {
 	return cmd
 }
 
-var lessonChoices = map[string]runner.Lessons{
-	"on": runner.AsSpecified, "recall": runner.RecallOnly, "learn": runner.LearnOnly,
-	"off": runner.NoLessons,
+var memoryChoices = map[string]coding.Memory{
+	"on":       {Own: true, Rules: true, Examples: true, Learn: true},
+	"recall":   {Own: true, Rules: true, Examples: true},
+	"rules":    {Own: true, Rules: true},
+	"examples": {Own: true, Examples: true},
+	"learn":    {Learn: true},
+	"off":      {},
+}
+
+// finishCode says where the work is, prints its diff and writes its report.
+func (a *app) finishCode(result coding.Result, files reportFiles, failure error) error {
+	if result.Stop == "" {
+		return failure
+	}
+	for _, task := range result.Tasks {
+		if !task.Passed && task.Branch != "" {
+			a.notef("The best attempt at %q is on the branch %s.", report.Clip(task.Task, 60), task.Branch)
+		}
+	}
+	if result.Branch != "" && failure == nil {
+		a.noteUnlessQuiet("The work is on the branch %s.", result.Branch)
+	}
+	if result.Tasks != nil && a.runner.Store != nil && files == (reportFiles{}) {
+		a.noteUnlessQuiet("For the report: hone runs report %s", result.ID)
+	}
+	if failure != nil && a.runner.Store != nil {
+		a.notef("To go on once the error below is mended: hone runs resume %s", result.ID)
+	}
+	shown := result.Result
+	if files.markdown == "-" {
+		shown.Output = ""
+	}
+	saveErr := a.saveReport(result.Report.Page(), files)
+	return cmp.Or(a.finish(shown, result, failure), saveErr)
 }
 
 // readTasks takes a text, or the path of a file. A path that is mistyped must not become the task.
-func readTasks(given string) ([]string, error) {
-	text := given
+func readTasks(given string) (text, file string, err error) {
+	text = given
 	info, err := os.Stat(given)
 	if given == "-" || err == nil && info.Mode().IsRegular() ||
 		!strings.Contains(given, " ") && slices.Contains([]string{"md", "txt"}, extension(given)) {
 		if text, err = readText(given); err != nil {
-			return nil, err
+			return "", "", err
+		}
+		if given != "-" {
+			file, _ = filepath.Abs(given) // Without it, no box is ticked.
 		}
 	}
-	tasks := coding.Tasks(text)
-	if tasks == nil {
-		return nil, errors.New("there is no task; describe one, or leave an item of the checklist open, " +
+	const longest = 1 << 20
+	if len(text) > longest {
+		return "", "", errors.New("the task is over 1 MB; put long material in the repository, and name its file")
+	}
+	if coding.ParseList(text).Open() == nil {
+		return "", "", errors.New("there is no task; describe one, or leave an item of the checklist open, " +
 			"as in `- [ ] Add a flag`")
 	}
-	return tasks, nil
+	return text, file, nil
 }

@@ -34,6 +34,7 @@ func (a *app) hookCommand() *cobra.Command {
 				return harmless(errors.New("standard input holds no hook event with a session_id; " +
 					"this command is for Claude Code to run"))
 			}
+			event.Project = os.Getenv("CLAUDE_PROJECT_DIR")
 			reply, err := coding.Hook(cmd.Context(), event, mostBlocks, o)
 			if err != nil || reply == (coding.HookReply{}) {
 				return harmless(err)

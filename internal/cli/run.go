@@ -52,10 +52,10 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 // finishRun prints the best draft, even beside an error, and says how it ended.
-func (a *app) finishRun(r hone.Result, failure error) error { return a.finish(r, r, true, failure) }
+func (a *app) finishRun(r hone.Result, failure error) error { return a.finish(r, r, failure) }
 
 // finish is finishRun for a result that is printed as document.
-func (a *app) finish(r hone.Result, document any, resumable bool, failure error) error {
+func (a *app) finish(r hone.Result, document any, failure error) error {
 	if r.Stop == "" {
 		return failure
 	}
@@ -67,7 +67,7 @@ func (a *app) finish(r hone.Result, document any, resumable bool, failure error)
 	if r.Error != "" {
 		a.notes.Line(term.Red.Sprintf("hone: "), term.Plain.Sprintf("%s", r.Error))
 	}
-	if !runner.Settled(r) && resumable && a.runner.Store != nil && failure == nil {
+	if !runner.Settled(r) && a.runner.Store != nil && failure == nil {
 		a.notef("To go on from here: hone runs resume %s", r.ID)
 	}
 	if !a.quiet || !r.Passed {

@@ -10,7 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 )
 
@@ -19,7 +21,7 @@ func (a *app) runsCommand() *cobra.Command {
 	cmd.Use, cmd.Aliases, cmd.Short = "runs", nil, "List, show, resume and remove saved runs"
 	cmd.Long = "List, show, resume and remove saved runs. A RUN is an id, the start of one, or `last`."
 	cmd.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return a.readStore(cmd.Context()) }
-	cmd.AddCommand(a.listRunsCommand(), a.showRunCommand(), a.resumeCommand(), a.removeRunsCommand())
+	cmd.AddCommand(a.listRunsCommand(), a.showRunCommand(), a.reportRunCommand(), a.resumeCommand(), a.removeRunsCommand())
 	return cmd
 }
 
@@ -70,11 +72,13 @@ func (a *app) listRunsCommand() *cobra.Command {
 
 func (a *app) resumeCommand() *cobra.Command {
 	var f specFlags
+	var code coding.Changes
+	var files reportFiles
 	cmd := &cobra.Command{
 		Use:   "resume RUN",
 		Short: "Go on with a run, repeating no finished call",
 		Long: "Go on with a run that was interrupted, killed or cut short by an outage. " +
-			"Flags can raise its limits or change its models.",
+			"Flags can raise its limits or change its models.\nA coding run goes on with the rest of its checklist.",
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			run, err := a.runner.Store.Find(cmd.Context(), args[0])
@@ -84,10 +88,29 @@ func (a *app) resumeCommand() *cobra.Command {
 			if f.Dir, err = os.Getwd(); err != nil {
 				return err
 			}
+			if runner.PlanOf(run) != nil {
+				if err := files.check(a.json); err != nil {
+					return err
+				}
+				code.Overrides = f.Overrides
+				result, err := coding.Resume(cmd.Context(), &a.runner, run, code, a.noteUnlessQuiet, a.watch())
+				return a.finishCode(result, files, err)
+			}
+			for _, name := range []string{"total-tokens", "total-cost", "total-time", "html", "markdown", "setup", "agent-command", "agent-args"} {
+				if cmd.Flags().Changed(name) {
+					return fmt.Errorf("--%s is only for a run of `hone code`; leave it out", name)
+				}
+			}
 			return a.finishRun(a.runner.Resume(cmd.Context(), run, f.Overrides, a.watch()))
 		},
 	}
 	f.addWriting(cmd)
+	addBudget(cmd, &code.Total)
+	files.add(cmd)
+	const again = ", if a coding run did not save it since it may hold a key"
+	cmd.Flags().StringVar(&code.Setup, "setup", "", "the `COMMAND` that installs dependencies"+again)
+	cmd.Flags().StringVar(&code.AgentCommand, "agent-command", "", "the agent's `COMMAND`"+again)
+	cmd.Flags().StringVar(&code.AgentArgs, "agent-args", "", "the agent's `ARGUMENTS`"+again)
 	return cmd
 }
 

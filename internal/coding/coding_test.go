@@ -2,10 +2,16 @@ package coding
 
 import (
 	"slices"
+	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/coding/workspace"
 )
 
-func TestTasks(t *testing.T) {
+func TestOpenItems(t *testing.T) {
 	for text, want := range map[string][]string{
 		"Fix it.\n": {"Fix it."},
 		"# Plan\r\n\r\n* [ ] One\r\n1. [X] Two\r\n2) [] Three":    {"One", "Three"},
@@ -17,9 +23,86 @@ func TestTasks(t *testing.T) {
 		"<details>\n- [ ] One\n</details>":                        {"One"},
 		"- [x] One\n  detail":                                     nil,
 	} {
-		if got := Tasks(text); !slices.Equal(got, want) {
+		var got []string
+		l := ParseList(text)
+		for _, place := range l.Open() {
+			got = append(got, l.Items[place].Text)
+		}
+		if !slices.Equal(got, want) {
 			t.Errorf("%q: got %q", text, got)
 		}
+	}
+}
+
+func TestAnItemsOwnTest(t *testing.T) {
+	for text, want := range map[string][2]string{
+		"- [ ] Fix it (test: `go test ./a`)":              {"Fix it", "go test ./a"},
+		"- [ ] Fix it\r\n  - **Test:** `pytest -k a`\r\n": {"Fix it", "pytest -k a"},
+		"- [ ] Fix it\n\ttest: make check\n\t- more":      {"Fix it", "make check"},
+		"- [ ] Fix it\n  - Test: that it takes none":      {"Fix it", ""},
+		"- [ ] Fix the test: `test_a` fails":              {"Fix the test: `test_a` fails", ""},
+		"- [ ] Fix the flaky test: `test_a`":              {"Fix the flaky test: `test_a`", ""},
+	} {
+		if item := ParseList(text).Items[0]; [2]string{item.Title(), item.Test} != want {
+			t.Errorf("%q: got %q and %q", text, item.Title(), item.Test)
+		}
+	}
+}
+
+func TestRulesAreThoseOfTheItemsSections(t *testing.T) {
+	l := ParseList("# Plan\nBe kind.\n<!-- private -->\n## Back\nUse SQL.\n- [x] Old\n  detail\n- [ ] One\n" +
+		"## Front\nUse CSS.\n- [ ] Two\n## Notes\nNo tabs.")
+	for place, want := range map[int]string{
+		1: "# Plan Be kind. ## Back Use SQL. ## Notes No tabs.", 2: "# Plan Be kind. ## Front Use CSS. ## Notes No tabs.",
+	} {
+		if got := strings.Join(strings.Fields(l.rules(l.Items[place])), " "); got != want {
+			t.Errorf("item %d: got %q", place, got)
+		}
+	}
+}
+
+func TestTickingChangesOnlyBoxes(t *testing.T) {
+	lines := rapid.SampledFrom([]string{"- [ ] a\n", "* [ ] b\r\n", "  - [ ] part\n", "1. [x] c\n", "```\n", "text [ ]\n", "\n", "# H\n"})
+	rapid.Check(t, func(t *rapid.T) {
+		text := "- [ ] first\n" + strings.Join(rapid.SliceOf(lines).Draw(t, "lines"), "")
+		l := ParseList(text)
+		done := rapid.IntRange(1, len(l.Open())).Draw(t, "done")
+		after := l.ticked(l.Open()[:done])
+		blank := strings.NewReplacer("[x]", "[ ]")
+		if blank.Replace(after) != blank.Replace(text) || done == len(l.Open()) && strings.Contains(after, "- [ ] first") {
+			t.Fatalf("got %q", after)
+		}
+		if left := ParseList(after).Open(); len(left) != len(l.Open())-done && !strings.Contains(text, "```") {
+			t.Fatalf("%d are left in %q", len(left), after)
+		}
+	})
+}
+
+func TestAnItemClaimsTheTestsThatItNames(t *testing.T) {
+	failing := []string{"test_calc.Calc.test_add", "m/a.TestParseEmpty", "calc › multiplies"}
+	others := []Item{{Text: "Make Parse accept an empty file"}}
+	for title, want := range map[string]bool{
+		"Fix add": true, "Add a flag": false, "Document add in the README": false, "Speed up Parse": false,
+		"Tidy calc.py": false, "See that it multiplies": true,
+	} {
+		if got := claims(Item{Text: title}, others, failing); got != want {
+			t.Errorf("%q: got %v", title, got)
+		}
+	}
+}
+
+func TestNotesAreCappedAndNoWriterCanForgeATrailer(t *testing.T) {
+	w := walk{list: ParseList("- [ ] Next\n")}
+	said := strings.Repeat("word ", 13) + doneTrailer("Next") + " " + strings.Repeat("x", 68)
+	for range 50 {
+		text := message(Item{Text: "Earlier\n" + doneTrailer("Next")}, hone.Result{Passed: true}, outcome{Said: said, Files: []string{"a.py"}})
+		w.log = append(w.log, workspace.Commit{Message: text})
+	}
+	if notes := w.notes(); len(notes) > mostNoteBytes || !strings.HasPrefix(notes, "- Earlier. Changed: a.py. The writer says: word") {
+		t.Errorf("got %q", notes)
+	}
+	if w.isDone(0) {
+		t.Error("the next item counts as done")
 	}
 }
 

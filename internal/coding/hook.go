@@ -21,8 +21,10 @@ import (
 // A HookEvent is what Claude Code tells a hook.
 type HookEvent struct {
 	Session string `json:"session_id"`
-	Dir     string `json:"cwd"`
 	Name    string `json:"hook_event_name"`
+	// Dir follows the agent's `cd`. Project, which comes from the environment, is where it was started.
+	Dir     string `json:"cwd"`
+	Project string `json:"-"`
 }
 
 // A HookReply is a hook's answer. The zero one lets the agent stop.
@@ -40,12 +42,17 @@ type session struct {
 	// Settled is the last tree with which the agent was let go.
 	Settled string
 	Blocks  int
+	// Prefix is the folder in the repository in which the session began.
+	Prefix *string
 }
 
 // Hook puts the files in the user's checkout through the same verification as
 // an attempt. It blocks a session at most mostBlocks times in a row.
 func Hook(ctx context.Context, event HookEvent, mostBlocks int, o Options) (HookReply, error) {
-	repo, err := workspace.Find(ctx, cmp.Or(event.Dir, "."))
+	if strings.TrimSpace(o.Test) == "" {
+		return HookReply{}, errNoTest
+	}
+	repo, isProject, err := event.repo(ctx)
 	if err != nil {
 		return HookReply{}, err
 	}
@@ -59,7 +66,11 @@ func Hook(ctx context.Context, event HookEvent, mostBlocks int, o Options) (Hook
 	s := session{Base: head}
 	saved, err := os.ReadFile(file)
 	known := err == nil && json.Unmarshal(saved, &s) == nil
-	tree, err := snapshot(ctx, repo, home, head)
+	if s.Prefix == nil || isProject {
+		s.Prefix = new(repo.Prefix)
+	}
+	repo.Prefix = *s.Prefix
+	tree, err := checkoutTree(ctx, repo, home, head)
 	if err != nil {
 		return HookReply{}, err
 	}
@@ -76,7 +87,25 @@ func Hook(ctx context.Context, event HookEvent, mostBlocks int, o Options) (Hook
 	return reply, textio.WriteAtomic(file, 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(s) })
 }
 
-func snapshot(ctx context.Context, repo workspace.Repo, home, head string) (string, error) {
+// repo returns the project that the session was started in, or the worktree of it that the agent has entered.
+func (e HookEvent) repo(ctx context.Context) (_ workspace.Repo, isProject bool, _ error) {
+	here, err := workspace.Find(ctx, cmp.Or(e.Dir, "."))
+	if e.Project == "" {
+		return here, false, err
+	}
+	project, projectErr := workspace.Find(ctx, e.Project)
+	switch {
+	case projectErr != nil: // The session began in a folder of repositories.
+		here.Prefix = ""
+		return here, false, err
+	case err == nil && here.IsWorktreeOf(project):
+		here.Prefix = project.Prefix
+		return here, true, nil
+	}
+	return project, true, nil
+}
+
+func checkoutTree(ctx context.Context, repo workspace.Repo, home, head string) (string, error) {
 	w, err := workspace.Open(repo, filepath.Join(home, "work"))
 	if err != nil {
 		return "", err
@@ -119,11 +148,11 @@ func (s *session) problem(ctx context.Context, repo workspace.Repo, tree string,
 		return "These files are protected; put them back as they were, and fix the code instead: " +
 			strings.Join(tampered, ", "), err
 	}
-	base, err := p.baseline(ctx, s.Base)
+	g, err := p.baseline(ctx, o.Test, s.Base)
 	if err != nil {
 		return "", err
 	}
-	verdict, err := p.verify(ctx, base, tree)
+	verdict, _, err := p.verify(ctx, g, tree)
 	if verdict.Outcome == hone.Pass {
 		return "", err
 	}

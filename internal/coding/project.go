@@ -24,15 +24,17 @@ import (
 
 // Options say how a project is tested.
 type Options struct {
-	Test, Setup string
-	TestTimeout time.Duration
+	Test        string        `json:"test"`
+	Setup       string        `json:"setup,omitempty"`
+	TestTimeout time.Duration `json:"test_timeout,omitempty"`
 	// Protect and Allow are globs for files that may not, and may, be changed.
-	Protect, Allow []string
+	Protect []string `json:"protect,omitempty"`
+	Allow   []string `json:"allow,omitempty"`
 	// Expose are paths that the tests need and would not see.
-	Expose    []string
-	NoSandbox bool
+	Expose    []string `json:"expose,omitempty"`
+	NoSandbox bool     `json:"no_sandbox,omitempty"`
 	// Note is told what the user should know.
-	Note func(format string, args ...any)
+	Note func(format string, args ...any) `json:"-"`
 }
 
 // A Project is a repository's copy, ready for attempts.
@@ -47,12 +49,11 @@ type Project struct {
 	readable    []string
 }
 
+var errNoTest = errors.New("give the command that runs the tests, as in --test 'go test ./...'")
+
 // Open copies repo at start and runs the setup. The tests that are protected
-// are those of origin, which is start or one of its ancestors.
-func Open(ctx context.Context, repo workspace.Repo, origin, start string, o Options) (*Project, error) {
-	if strings.TrimSpace(o.Test) == "" {
-		return nil, errors.New("give the command that runs the tests, as in --test 'go test ./...'")
-	}
+// are those of origin, which is start or one of its ancestors. moreTests are the items' own commands.
+func Open(ctx context.Context, repo workspace.Repo, origin, start string, o Options, moreTests ...string) (*Project, error) {
 	p := &Project{Options: o, origin: origin}
 	files, err := repo.Files(ctx, origin)
 	if err != nil {
@@ -60,7 +61,7 @@ func Open(ctx context.Context, repo workspace.Repo, origin, start string, o Opti
 	}
 	carried, exposeErr := p.sortExposed(repo)
 	var guardErr error
-	p.guard, guardErr = newGuard(o, repo.Prefix, files)
+	p.guard, guardErr = newGuard(o, repo.Prefix, files, moreTests...)
 	if err := cmp.Or(exposeErr, guardErr, p.findSandbox(), p.findFolders()); err != nil {
 		return nil, err
 	}
@@ -141,9 +142,9 @@ func (p *Project) run(ctx context.Context, role string, policy sandbox.Policy, c
 		if p.Setup != "" {
 			env = append(env, "PYTHONUSERBASE="+filepath.Join(p.Copy, ".hone-python"))
 		}
-		env = append(env, "PATH="+list(filepath.Join(dir, ".venv/bin"), filepath.Join(dir, "node_modules/.bin"),
-			filepath.Join(p.Copy, ".hone-python/bin"), os.Getenv("PATH")))
 	}
+	env = append(env, "PATH="+list(filepath.Join(dir, ".venv/bin"), filepath.Join(dir, "node_modules/.bin"),
+		filepath.Join(p.Copy, ".hone-python/bin"), os.Getenv("PATH")))
 	c.Dir, c.Env = dir, append(env, c.Env...)
 	policy.Write, policy.Read, policy.Hide = append(policy.Write, p.Copy, cache), p.readable, append(policy.Hide,
 		p.home)
@@ -173,6 +174,13 @@ func (p *Project) setUp(ctx context.Context) error {
 			if filepath.IsAbs(dir) && os.MkdirAll(dir, 0o755) == nil {
 				policy.Write = append(policy.Write, dir)
 			}
+		}
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		cargo := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
+		for _, name := range []string{"registry", "git"} {
+			_ = os.Mkdir(filepath.Join(cargo, name), 0o755) // It fails where there is no Cargo, which then needs none.
+			policy.Write = append(policy.Write, filepath.Join(cargo, name))
 		}
 	}
 	p.Note("Setting up: %s", p.Setup)

@@ -28,15 +28,17 @@ type guard struct {
 	protect, allow []string
 	// hasTests is false for a new project, which must be free to add runner files.
 	hasTests bool
+	// list is the checklist's file, which is dealt with apart.
+	list string
 }
 
-// newGuard takes globs and the test command as the user, standing at prefix, gave them.
-func newGuard(o Options, prefix string, files []string) (guard, error) {
+// newGuard takes globs and the test commands as the user, standing at prefix, gave them.
+func newGuard(o Options, prefix string, files []string, moreTests ...string) (guard, error) {
 	g := guard{hasTests: slices.ContainsFunc(files, isTest)}
 	var errs [2]error
 	g.protect, errs[0] = rooted(prefix, o.Protect)
 	g.allow, errs[1] = rooted(prefix, o.Allow)
-	for _, m := range script.FindAllStringSubmatch(o.Test, -1) {
+	for _, m := range script.FindAllStringSubmatch(strings.Join(append(moreTests, o.Test), ";"), -1) {
 		if name := path.Join(prefix, m[1]); slices.Contains(files, name) {
 			g.protect = append(g.protect, name)
 		}
@@ -71,7 +73,7 @@ func isTest(name string) bool { return matches(testFiles, name) }
 
 func (g guard) forbids(name string, added bool) bool {
 	switch {
-	case matches(g.allow, name):
+	case matches(g.allow, name), name == g.list:
 		return false
 	case matches(g.protect, name):
 		return true

@@ -4,82 +4,98 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
-	"github.com/hone/hone/internal/coding/agent"
-	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/proc/sandbox"
+	"github.com/hone/hone/internal/coding/testrun"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
 )
 
-// A Job is one or more tasks, and who is to do them.
-type Job struct {
-	Recipe runner.Recipe
-	Vars   map[string]string
-	Tasks  []string
-	// Branch is made, or gone on with. By default it is a new one.
-	Branch string
-	// Agent, if set, writes in place of the recipe's model.
-	Agent *agent.Agent
-	// AgentEnv names the keys that it gets, and AgentWrites more paths that it may change.
-	AgentEnv, AgentWrites []string
-	// ContextTokens is how much of the files a chat model is shown.
-	ContextTokens int
-	SkipStuck     bool
-	// Unjudged refuses a rubric that needs a judge.
-	Unjudged bool
-	Lessons  runner.Lessons
-	OnEvent  func(hone.Event)
-}
-
-// Criteria are those that a recipe for code needs. `tests` holds a place for
-// the real check, which depends on the baseline.
-func Criteria(judged bool) []string {
-	criteria := []string{`{id: tests, expr: "false", required: true}`}
-	if judged {
-		criteria = append(criteria, `{id: genuine, required: true, judge: "The change does what the task asks, with no answers hard-coded for the tests."}`)
-	}
-	return criteria
-}
-
 const defaultTime = 2 * time.Hour
 
-// do runs the loop on one task, and returns the tree of the best attempt, if any.
-func (p *Project) do(
-	ctx context.Context, s *runner.Runner, job Job, text string, base baseline, branch func(hone.Result) string,
-) (hone.Result, string, error) {
-	t := &task{Project: p, base: base, trees: map[string]string{}}
-	vars := runner.Input{Vars: map[string]string{"task": text}}.Under(job.Vars)
-	result, err := s.Run(ctx, runner.Job{
-		Kind: store.Code, Recipe: job.Recipe, Input: vars, OnEvent: job.OnEvent, Lessons: job.Lessons,
-		Repository: &runner.Repository{Root: p.Root, Branch: branch},
-		Build:      func(ctx context.Context) (*hone.Loop, error) { return t.loop(ctx, s.Models, job, vars.Vars) },
-	})
-	return result, t.trees[result.Output], err
+// A task is the state of one run.
+type task struct {
+	*Project
+	walk  *walk
+	place int
+	item  Item
+	// start is the commit that it changes.
+	start string
+	// goals are what its test commands must show, its own first.
+	goals []goal
+	// attempts are known by their diffs.
+	attempts map[string]attempt
+	// refused is what was wrong with the last reply, which the next prompt says.
+	refused string
+	// wanted are the files that the model has asked to see, and undone the protected ones that it changed.
+	wanted, undone []string
+	recollection
+	rubric hone.Rubric
+	limits hone.Limits
+	// spentOnAgent is in US dollars.
+	spentOnAgent float64
+	outcome      outcome
 }
 
-func (t *task) loop(ctx context.Context, models *spec.Models, job Job, vars map[string]string) (*hone.Loop, error) {
+// An attempt is one state of the files.
+type attempt struct {
+	Tree string
+	said string
+	// tests holds a report for each goal that it has been put to.
+	tests []testrun.Report
+}
+
+func (w *walk) newTask(place int) *task {
+	return &task{Project: w.project, walk: w, place: place, item: w.list.Items[place], start: w.tip, attempts: map[string]attempt{}}
+}
+
+// run makes the task's run, or goes on with the saved one.
+func (t *task) run(ctx context.Context) (hone.Result, error) {
+	w, rn := t.walk, t.walk.runner
+	input := runner.Input{Vars: map[string]string{"task": t.item.Text}}.Under(w.job.Vars)
+	job := runner.Job{
+		ID: w.job.runID(t.place), Kind: store.Code, Recipe: w.job.Recipe, Input: input, OnEvent: w.job.OnEvent,
+		Repository: &runner.Repository{Root: t.Root, Plan: w.job.saved(), Finish: t.finish},
+		Build:      func(ctx context.Context) (*hone.Loop, error) { return t.loop(ctx, input.Vars) },
+	}
+	saved, ok := w.saved[t.place]
+	if !ok {
+		return rn.Run(ctx, job)
+	}
+	return rn.Replay(ctx, saved, job)
+}
+
+// finish keeps the best attempt, after Ctrl-C too, and then learns from the run.
+func (t *task) finish(ctx context.Context, r hone.Result) (_ hone.Result, err error) {
+	if r.Branch, err = t.commit(context.WithoutCancel(ctx), r); err != nil {
+		return r, err
+	}
+	usage, err := t.learn(ctx, r)
+	r.Usage = r.Usage.Add(usage)
+	return r, err
+}
+
+func (t *task) loop(ctx context.Context, vars map[string]string) (*hone.Loop, error) {
+	job := t.walk.job
 	s := job.Recipe.Spec.WithHooks(spec.Hooks{
-		Writer: func(w hone.ModelWriter) hone.Writer { return t.editor(w, job.ContextTokens) },
+		Writer: t.chatWriter,
 		Command: func(command check.Command) hone.Check {
 			return checkFunc(func(ctx context.Context, diff string) (hone.Verdict, error) {
-				return t.commandCheck(ctx, command, diff, t.trees[diff])
+				return t.commandCheck(ctx, command, diff, t.attempts[diff].Tree)
 			})
 		},
 	})
 	prepare := s.Loop
-	if job.Agent != nil {
+	if job.Agent.IsSet() {
 		prepare = s.Evaluation
 	}
-	l, err := prepare(ctx, models, vars)
+	l, err := prepare(ctx, t.walk.runner.Models, vars)
 	if err != nil {
 		return nil, err
 	}
@@ -88,51 +104,105 @@ func (t *task) loop(ctx context.Context, models *spec.Models, job Job, vars map[
 	}
 	l.Task, l.Limits.Time, l.NoSteering = vars["task"], cmp.Or(l.Limits.Time, defaultTime), true
 	l.NoCleaning, l.AllowRepeats = true, true // A draft is a diff.
-	if job.Agent != nil {
-		l.Writer = writer{task: t, Model: t.confine(job, l.Limits.Cost)}
+	l.Context, t.limits, t.rubric = append(l.Context, t.listContext()...), l.Limits, l.Rubric
+	if job.Agent.IsSet() {
+		if l.Writer, err = t.agentWriter(); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.requirePrices(l); err != nil {
+		return nil, err
+	}
+	if err := t.setGoals(ctx); err != nil {
+		return nil, err
 	}
 	for i := range l.Rubric {
 		if c := &l.Rubric[i]; c.ID == "tests" {
-			c.Gate, c.Text = true, "`"+t.Test+"` passes."
-			if t.base.partial {
-				c.Text = "This task's tests pass under `" + t.Test + "`. Those of later tasks may still fail."
-			}
-			c.Check = checkFunc(func(ctx context.Context, diff string) (hone.Verdict, error) {
-				return t.verify(ctx, t.base, t.trees[diff])
-			})
+			c.Gate, c.Text, c.Check = true, t.requirement(), checkFunc(t.check)
 		}
 	}
-	return l, nil
+	return l, t.recollect(ctx)
+}
+
+// requirePrices refuses a limit on the list's cost that could not hold.
+func (t *task) requirePrices(l *hone.Loop) error {
+	roles := []any{l.Writer, l.Escalate}
+	if len(l.Rubric.Judged()) > 0 {
+		roles = append(roles, l.Judge)
+	}
+	for _, role := range roles {
+		if model, ok := role.(interface{ Info() llm.Info }); ok && t.walk.job.Total.Cost > 0 && model.Info().Price == nil {
+			return model.Info().RequirePrice()
+		}
+	}
+	return nil
+}
+
+// listContext returns what the writer is told of the list. The judge sees its rules too.
+func (t *task) listContext() (sources []hone.Source) {
+	w := t.walk
+	if rules := w.list.rules(t.item); rules != "" {
+		sources = append(sources, hone.Source{Document: hone.Document{Name: "the list's heading and rules", Text: rules}})
+	}
+	var text strings.Builder
+	if len(w.list.Items) > 1 {
+		fmt.Fprintf(&text, "This task is item %d of %d in the list. Do only this one.\n", t.place+1, len(w.list.Items))
+	}
+	if notes := w.notes(); notes != "" {
+		text.WriteString("Done already:\n" + notes)
+	}
+	return append(sources, hone.Source{Document: hone.Document{Name: "progress", Text: text.String()}, For: hone.ForWriter, Aside: true})
+}
+
+// setGoals runs each test command before any change, and decides what it must show afterwards.
+func (t *task) setGoals(ctx context.Context) error {
+	w := t.walk
+	var others []Item
+	for _, place := range w.job.Todo {
+		if place != t.place && !w.isDone(place) {
+			others = append(others, w.list.Items[place])
+		}
+	}
+	for _, command := range slices.Compact([]string{t.item.Test, t.Test}) {
+		if command == "" {
+			continue
+		}
+		g, err := t.baseline(ctx, command, t.start)
+		if err != nil {
+			return err
+		}
+		if command == t.item.Test {
+			t.Note("Before any change, under the task's own `%s`, %s.", command, g.base)
+		} else {
+			t.Note("Before any change, %s.", g.base)
+		}
+		if !g.base.Known {
+			t.Note("hone cannot tell from its output which tests ran, so only its exit status counts.")
+		}
+		switch {
+		case command == t.item.Test || others == nil || g.base.Green():
+		case t.item.Test == "" && claims(t.item, others, g.base.Failing):
+			g.demand = testrun.MorePass
+		default:
+			g.demand = testrun.NoneBreaks
+		}
+		t.goals = append(t.goals, g)
+	}
+	return nil
+}
+
+func (t *task) requirement() string {
+	var sentences []string
+	for _, g := range t.goals {
+		sentences = append(sentences, fmt.Sprintf(map[testrun.Demand]string{
+			testrun.AllPass:    "`%s` passes.",
+			testrun.MorePass:   "This task's tests pass under `%s`. Those of later tasks may still fail.",
+			testrun.NoneBreaks: "No test breaks under `%s`. Those of other tasks may still fail.",
+		}[g.demand], g.command))
+	}
+	return strings.Join(sentences, " ")
 }
 
 type checkFunc func(ctx context.Context, diff string) (hone.Verdict, error)
 
 func (c checkFunc) Check(ctx context.Context, diff string) (hone.Verdict, error) { return c(ctx, diff) }
-
-// editor turns a writer of texts into one of files.
-func (t *task) editor(w hone.ModelWriter, tokens int) hone.Writer {
-	const bytesPerToken, usual, small = 3, 20_000, 3_000
-	if w.Info().Small {
-		tokens = cmp.Or(tokens, small)
-	}
-	return writer{t, w.Model, bytesPerToken * cmp.Or(tokens, usual)}
-}
-
-// confine returns the job's agent, able to write only to the copy and its own settings.
-func (p *Project) confine(job Job, budget float64) *agent.Agent {
-	a := *job.Agent
-	writable := slices.Clone(job.AgentWrites)
-	home, _ := os.UserHomeDir()
-	for _, name := range a.Writes {
-		if path.Ext(name) != ".json" {
-			_ = os.MkdirAll(filepath.Join(home, name), 0o700) // if it cannot be made, the agent will say so
-		}
-		writable = append(writable, filepath.Join(home, name))
-	}
-	a.Budget, a.Scratch = budget, p.Scratch
-	a.Run = func(ctx context.Context, c proc.Command, scratch string) (proc.Output, error) {
-		c.Env = append(c.Env, proc.Pass(job.AgentEnv...)...)
-		return p.run(ctx, forAgent, sandbox.Policy{Online: true, Write: append(slices.Clip(writable), scratch)}, c)
-	}
-	return &a
-}

@@ -30,19 +30,26 @@ func (p *Project) confined(ctx context.Context, tree string, c proc.Command) (pr
 	if err = cmp.Or(err, p.Reset(ctx, tree)); err != nil {
 		return proc.Output{}, nil, err
 	}
-	junit := filepath.Join(scratch, "junit.xml")
+	junit, pytests := filepath.Join(scratch, "junit.xml"), filepath.Join(scratch, "pytest.xml")
+	collected, err := testrun.Collect(pytests)
+	if err != nil {
+		return proc.Output{}, nil, err
+	}
 	c.Line, c.Timeout = p.inCopy(c.Line), cmp.Or(c.Timeout, p.TestTimeout, defaultTestTimeout)
 	c.Env = append(c.Env, "HONE_JUNIT="+junit, "CI=true", "NO_COLOR=1",
 		"GOFLAGS="+os.Getenv("GOFLAGS")+" -v -count=1",
-		"PYTEST_ADDOPTS="+os.Getenv("PYTEST_ADDOPTS")+" --tb=short --junitxml="+strconv.Quote(junit))
+		"PYTEST_ADDOPTS="+os.Getenv("PYTEST_ADDOPTS")+" --tb=short --continue-on-collection-errors --junitxml="+strconv.Quote(pytests))
 	started := time.Now().Add(-time.Second) // file times are coarse
 	out, err := p.run(ctx, forTests, sandbox.Policy{Write: []string{scratch}, Hide: []string{p.Root}}, c)
 	tidy := strings.NewReplacer(p.Dir()+"/", "", p.Copy, ".")
 	out.Stdout, out.Stderr = tidy.Replace(out.Stdout), tidy.Replace(out.Stderr)
-	if report := sandbox.ReadLeft(scratch, "junit.xml"); report != "" || err != nil {
-		return out, []string{report}, err
+	reports := collected()
+	if report := sandbox.ReadLeft(scratch, "junit.xml"); report != "" {
+		reports = append(reports, report)
 	}
-	reports, err := p.reportsLeft(ctx, tree, started)
+	if reports == nil && err == nil {
+		reports, err = p.reportsLeft(ctx, tree, started)
+	}
 	return out, reports, err
 }
 
@@ -70,80 +77,80 @@ func (p *Project) reportsLeft(ctx context.Context, tree string, since time.Time)
 	return reports, err
 }
 
-func (p *Project) test(ctx context.Context, tree string) (testrun.Report, error) {
-	out, junit, err := p.confined(ctx, tree, proc.Command{Line: p.Test})
-	return testrun.Read(out, junit...), err
+// test runs a test command on tree. Its output is trimmed, and a resumed run gets the same again.
+func (p *Project) test(ctx context.Context, command, tree string) (testrun.Report, error) {
+	return hone.Effect(ctx, "tests", []string{command, tree}, func() (testrun.Report, error) {
+		out, junit, err := p.confined(ctx, tree, proc.Command{Line: command})
+		report := testrun.Read(out, junit...)
+		report.Output = testrun.Trim(report.Output)
+		return report, err
+	})
 }
 
-// A baseline is the tests' result on the commit that a task starts from.
-type baseline struct {
-	commit string
-	testrun.Report
-	// partial is set when later tasks may be left to make the tests pass.
-	partial bool
+// A goal is what a test command must show after a change to a commit.
+type goal struct {
+	command, commit string
+	// base is its result before the change.
+	base   testrun.Report
+	demand testrun.Demand
 }
 
-func (p *Project) baseline(ctx context.Context, commit string) (baseline, error) {
-	report, err := p.test(ctx, commit)
+// baseline returns the goal that all of a command's tests pass.
+func (p *Project) baseline(ctx context.Context, command, commit string) (goal, error) {
+	report, err := p.test(ctx, command, commit)
+	if ctx.Err() != nil {
+		return goal{}, context.Cause(ctx)
+	}
 	if err != nil {
-		return baseline{}, fmt.Errorf("%w; if it is not in the repository, see --setup and --expose", err)
+		return goal{}, fmt.Errorf("%w; if it is not in the repository, see --setup and --expose", err)
 	}
 	if m := noRunner.FindString(report.Output); m != "" && !report.Known {
-		return baseline{}, fmt.Errorf("the tests cannot start (%s); install what they need with --setup", m)
+		return goal{}, fmt.Errorf("the tests cannot start (%s); install what they need with --setup", m)
 	}
 	if !report.Known && report.Green() {
-		err = p.canFail(ctx, commit)
+		err = p.canFail(ctx, command, commit)
 	}
-	return baseline{commit: commit, Report: report}, err
+	return goal{command: command, commit: commit, base: report}, err
 }
 
 var noRunner = regexp.MustCompile(`No module named '?pytest\b|\b(pytest|jest|vitest|mocha): (command )?not found`)
 
 // canFail refuses a command that names no test and passes without the code.
-func (p *Project) canFail(ctx context.Context, commit string) error {
+func (p *Project) canFail(ctx context.Context, command, commit string) error {
 	bare, _, err := p.Undo(ctx, commit, "", func(name string, _ bool) bool { return !p.guard.forbids(name, false) })
 	if err != nil {
 		return err
 	}
-	if report, err := p.test(ctx, bare); err == nil && report.Green() {
+	if report, err := p.test(ctx, command, bare); err == nil && report.Green() {
 		return fmt.Errorf("`%s` passes even with the code removed, so it tests nothing; "+
-			"give a command that runs tests", p.Test)
+			"give a command that runs tests", command)
 	}
 	return context.Cause(ctx)
 }
 
-// verify says whether the tests pass on tree.
-func (p *Project) verify(ctx context.Context, base baseline, tree string) (hone.Verdict, error) {
-	report, err := p.test(ctx, tree)
+// verify says whether tree meets a goal.
+func (p *Project) verify(ctx context.Context, g goal, tree string) (hone.Verdict, testrun.Report, error) {
+	report, err := p.test(ctx, g.command, tree)
 	if err != nil && ctx.Err() == nil && report.Exit != 0 { // the attempt removed a program that the command needs
-		return hone.Verdict{Outcome: hone.Fail, Reason: err.Error()}, nil
+		return hone.Verdict{Outcome: hone.Fail, Reason: err.Error()}, report, nil
 	}
-	verdict := report.Against(base.Report, base.partial)
-	if err != nil || verdict.Outcome != hone.Pass || base.Passed+base.Failed+len(base.Broken) == 0 {
-		return verdict, err
+	verdict := report.Against(g.base, g.demand)
+	if err != nil || verdict.Outcome != hone.Pass || g.base.Passed+g.base.Failed+len(g.base.Broken)+g.base.Faults == 0 {
+		return verdict, report, err
 	}
 	// A new test file shares a process with the old ones, and could rig them or stand in for them.
-	without, added, err := p.Undo(ctx, tree, base.commit, func(name string, added bool) bool {
+	without, added, err := p.Undo(ctx, tree, g.commit, func(name string, added bool) bool {
 		return added && isTest(name) && !matches(p.guard.allow, name)
 	})
 	if err != nil || added == nil {
-		return verdict, err
+		return verdict, report, err
 	}
-	report, err = p.test(ctx, without)
-	if alone := report.Against(base.Report, base.partial); alone.Outcome != hone.Pass {
+	old, err := p.test(ctx, g.command, without)
+	if alone := old.Against(g.base, g.demand); alone.Outcome != hone.Pass {
 		alone.Reason = "without the new " + strings.Join(added, ", ") + ", " + alone.Reason
-		return alone, err
+		return alone, old, err
 	}
-	return verdict, err
-}
-
-// attempt returns the files in dir as a tree, less the changes that are not
-// allowed, and the paths of those.
-func (p *Project) attempt(ctx context.Context, dir, start string) (tree string, undone []string, err error) {
-	if tree, err = p.Snapshot(ctx, dir, start); err != nil {
-		return "", nil, err
-	}
-	return p.Undo(ctx, tree, p.origin, p.guard.forbids)
+	return verdict, report, err
 }
 
 // commandCheck runs a spec's command on a clean copy of the attempt.
@@ -152,12 +159,11 @@ func (p *Project) commandCheck(ctx context.Context, c check.Command, diff, tree 
 	if err != nil {
 		return hone.Verdict{}, err
 	}
-	out, _, err := p.confined(ctx, tree, proc.Command{Line: c.Line, Stdin: diff, Env: env, Timeout: c.Timeout})
-	if out.Exit == 0 {
-		return hone.Verdict{Outcome: hone.Pass, Reason: "the command passed"}, err
-	}
-	return hone.Verdict{
-		Outcome: hone.Fail, Reason: "the command failed",
-		Fix: testrun.Trim(out.Stdout + "\n" + out.Stderr),
-	}, err
+	return hone.Effect(ctx, "command", []string{c.Line, tree}, func() (hone.Verdict, error) {
+		out, _, err := p.confined(ctx, tree, proc.Command{Line: c.Line, Stdin: diff, Env: env, Timeout: c.Timeout})
+		if out.Exit == 0 {
+			return hone.Verdict{Outcome: hone.Pass, Reason: "the command passed"}, err
+		}
+		return hone.Verdict{Outcome: hone.Fail, Reason: "the command failed", Fix: testrun.Trim(out.Stdout + "\n" + out.Stderr)}, err
+	})
 }

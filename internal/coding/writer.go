@@ -9,52 +9,54 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/coding/testrun"
 	"github.com/hone/hone/internal/edit"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/llm"
 )
 
-// A task is the state of one run.
-type task struct {
-	*Project
-	base baseline
-	// trees holds each attempt's tree, by its diff.
-	trees map[string]string
-	// refused is what was wrong with the last reply, which the next prompt says.
-	refused string
-}
-
-// A writer has a model or an agent change the copy, and returns the diff.
-type writer struct {
+// A chatWriter has a chat model change the copy, and returns the diff.
+type chatWriter struct {
 	*task
 	llm.Model
-	// room is the bytes of files to show a chat model. It is zero for an agent.
+	// room is the bytes of files to show it.
 	room int
 }
 
-var blockedLine = regexp.MustCompile(`(?m)^[\s*]*BLOCKED:\**[ \t]*(\S.*)$`)
-
-func (w writer) Write(ctx context.Context, b hone.Brief) (hone.Draft, error) {
-	start := cmp.Or(w.trees[b.Draft], w.base.commit)
-	if err := w.Reset(ctx, start); err != nil {
-		return hone.Draft{}, err
+func (t *task) chatWriter(w hone.ModelWriter) hone.Writer {
+	const bytesPerToken, usual, small = 3, 20_000, 3_000
+	tokens := t.walk.job.ContextTokens
+	if isModest(w.Info()) {
+		tokens = cmp.Or(tokens, small)
 	}
-	prompt, shown, err := w.prompt(ctx, b, start)
+	return chatWriter{t, w.Model, bytesPerToken * cmp.Or(tokens, usual)}
+}
+
+// mostLooks is how often in one round a model may ask to see more files.
+const mostLooks = 3
+
+func (w chatWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error) {
+	ctx, from, err := w.begin(ctx, b)
 	if err != nil {
 		return hone.Draft{}, err
 	}
-	w.refused = ""
-	resp, failure := hone.Ask(ctx, w.Model, llm.Request{System: b.System, Messages: []llm.Message{{Role: llm.User, Content: prompt}}})
-	if failure != nil && (w.room > 0 || ctx.Err() != nil) {
-		return hone.Draft{}, failure
+	paths, err := w.paths(ctx, from)
+	if err != nil {
+		return hone.Draft{}, err
 	}
-	if resp.Finish == llm.CutOff {
-		return hone.Draft{CutOff: true}, nil
-	}
-	blocked := blockedReason(resp.Text, prompt)
-	if w.room > 0 && blocked == "" {
+	for looks := 0; ; looks++ {
+		req, shown := w.request(b, paths)
+		w.refused = ""
+		resp, err := hone.Ask(ctx, w.Model, req)
+		if err != nil || resp.Finish == llm.CutOff {
+			return hone.Draft{CutOff: err == nil}, err
+		}
 		reply, err := edit.Read(resp.Text, b.Task, shown)
+		if blocked := blockedReason(reply.Prose, req.Messages[len(req.Messages)-1].Content); blocked != "" {
+			return hone.Draft{}, hone.BlockedError(blocked)
+		}
+		if w.want(reply.Wanted, paths); err == nil && !reply.Changes() && looks < mostLooks {
+			continue
+		}
 		if err == nil {
 			err = reply.Apply(w.Dir())
 		}
@@ -64,20 +66,49 @@ func (w writer) Write(ctx context.Context, b hone.Brief) (hone.Draft, error) {
 		} else if err != nil {
 			return hone.Draft{}, err
 		}
+		w.teacher = w.Model
+		left, err := w.collect(ctx, from)
+		if err != nil {
+			return hone.Draft{}, err
+		}
+		return w.draft(ctx, b, left, reply.Prose)
 	}
-	diff, err := w.collect(ctx, start)
-	switch unchanged := diff == b.Draft; {
-	case err != nil:
-		return hone.Draft{}, err
-	case failure != nil && unchanged: // an agent that fails after doing some work has made an attempt
-		return hone.Draft{}, failure
-	case blocked != "":
-		return hone.Draft{}, hone.BlockedError(blocked)
-	case unchanged && w.refused == "":
-		w.refuse("The last attempt changed nothing.")
-	}
-	return hone.Draft{Text: diff}, nil
 }
+
+// want notes the files that the model asks for, the latest first. Only the project's own can be shown.
+func (w chatWriter) want(names, paths []string) {
+	for _, name := range names {
+		switch size := len(edit.Text(w.Dir(), name)); {
+		case !slices.Contains(paths, name):
+			w.refuse(w.refused + "The project has no file " + name + ". ")
+		case size == 0 || size > w.room:
+			w.refuse(w.refused + name + " cannot be shown: it is empty, too long or not text. ")
+		default:
+			w.Note("Showing %s.", name)
+			w.wanted = append([]string{name}, slices.DeleteFunc(w.wanted, func(had string) bool { return had == name })...)
+		}
+	}
+}
+
+// begin puts the best attempt so far in the copy, and returns its tree. The journal keeps calls
+// apart by that tree, since a reply holds only for the files that it was made for.
+func (t *task) begin(ctx context.Context, b hone.Brief) (_ context.Context, from string, err error) {
+	from = cmp.Or(t.attempts[b.Draft].Tree, t.start)
+	return hone.WithBranch(ctx, from[:12]), from, t.Reset(ctx, from)
+}
+
+// paths returns the files of a tree that lie under the user's folder.
+func (t *task) paths(ctx context.Context, tree string) (paths []string, err error) {
+	all, err := t.Files(ctx, tree)
+	for _, name := range all {
+		if rest, ok := strings.CutPrefix(name, t.Prefix); ok && name != t.guard.list {
+			paths = append(paths, rest)
+		}
+	}
+	return paths, err
+}
+
+var blockedLine = regexp.MustCompile(`(?m)^[\s*]*BLOCKED:\**[ \t]*(\S.*)$`)
 
 // blockedReason passes over lines that only echo the prompt.
 func blockedReason(reply, prompt string) string {
@@ -91,83 +122,63 @@ func blockedReason(reply, prompt string) string {
 
 func (t *task) refuse(what string) {
 	t.refused = what
-	t.Note("%s", what)
+	t.Note("%s", strings.TrimSpace(what))
 }
 
-func (t *task) collect(ctx context.Context, start string) (diff string, err error) {
-	tree, undone, err := t.attempt(ctx, t.Copy, start)
-	if err != nil {
-		return "", err
-	}
-	if undone != nil {
-		t.refuse("Changes to these were undone, as they are protected: " +
-			report.Clip(strings.Join(undone, ", "), 300) + ".")
-	}
-	const longest = 1 << 20
-	if diff, err = t.Diff(ctx, t.base.commit, tree); len(diff) > longest {
-		t.refuse("The last change was not used: it is over 1 MB. Leave out generated files.")
-		return "", err
-	}
-	if diff != "" {
-		t.trees[diff] = tree
-	}
-	return diff, err
+// A snapshot is what a writer left in the copy, less the changes that are not allowed.
+type snapshot struct {
+	Tree   string   `json:"tree"`
+	Undone []string `json:"undone,omitempty"`
 }
 
-func (w writer) prompt(ctx context.Context, b hone.Brief, start string) (string, []edit.File, error) {
-	state := w.state(b)
-	asked := hone.Brief{Context: b.Context, Task: b.Task, Requirements: b.Requirements}.Prompt() + state
-	const mayBlock = "If the task cannot be done, say why on a line that starts with the word BLOCKED and a colon."
-	if w.room == 0 {
-		return asked + "\n\nChange the files in this folder. " +
-			"Changes to existing tests and to the test runner's files are undone. " + mayBlock, nil, nil
+func (t *task) collect(ctx context.Context, from string) (s snapshot, err error) {
+	if s.Tree, err = t.Snapshot(ctx, t.Copy, from); err != nil {
+		return s, err
 	}
-	all, err := w.Files(ctx, start)
-	var paths []string
-	for _, name := range all {
-		if rest, ok := strings.CutPrefix(name, w.Prefix); ok {
-			paths = append(paths, rest)
+	if t.guard.list != "" { // Only hone ticks the boxes.
+		if s.Tree, _, err = t.Undo(ctx, s.Tree, t.start, func(name string, _ bool) bool { return name == t.guard.list }); err != nil {
+			return s, err
 		}
 	}
-	shown := edit.Choose(w.Dir(), paths, b.Task+state+"\n"+changedFiles(b.Draft), w.room)
-	for i, f := range shown {
-		shown[i].ReadOnly = w.guard.forbids(w.Prefix+f.Path, false)
-	}
-	if !w.Info().Small {
-		return edit.Show(shown) + asked + "\n\n" + edit.WholeFiles + " " + edit.Replacements + "\n" +
-			mayBlock, shown, err
-	}
-	// A small model copies the files unless the task comes last, and takes any way out that it is offered.
-	how := edit.WholeFiles
-	if only := edit.OnlyTarget(shown, b.Task); only != "" {
-		how = "Reply with the new code for all of " + only + " in a code block."
-	}
-	background := hone.Brief{Context: b.Context, Requirements: b.Requirements}.Prompt() + state
-	return edit.Show(shown) + strings.TrimSpace(background) + "\n\n" + b.Task + " " + how, shown, err
+	s.Tree, s.Undone, err = t.Undo(ctx, s.Tree, t.origin, t.guard.forbids)
+	return s, err
 }
 
-func changedFiles(diff string) string {
-	return strings.Join(regexp.MustCompile(`(?m)^\+\+\+ .*`).FindAllString(diff, -1), "\n")
-}
-
-// state says where the files stand, and what has gone wrong.
-func (w writer) state(b hone.Brief) string {
-	var text strings.Builder
-	// An empty diff is no attempt. w.refused says what became of it.
-	b.Problems = slices.DeleteFunc(slices.Clone(b.Problems), func(p hone.Problem) bool { return p.NoText })
+// draft returns the diff of what a writer left, and keeps it as an attempt.
+func (t *task) draft(ctx context.Context, b hone.Brief, left snapshot, said string) (hone.Draft, error) {
+	if left.Undone != nil {
+		t.undone = slices.Compact(slices.Sorted(slices.Values(append(t.undone, left.Undone...))))
+		t.refuse("Changes to these were undone, as they are protected: " + report.Some(left.Undone, 10) + ".")
+	}
+	const longest = 1 << 20
+	diff, err := t.Diff(ctx, t.start, left.Tree)
 	switch {
-	case b.Draft != "":
-		text.WriteString("\n\nThe files hold the best attempt so far. It fails:")
-	case len(b.Problems) > 0:
-		text.WriteString("\n\nAn earlier attempt, now undone, failed:")
-	case !w.base.Green():
-		text.WriteString("\n\nNow " + w.base.String() + ":\n" + testrun.Trim(w.base.Output))
+	case len(diff) > longest:
+		t.refuse("The last change was not used: it is over 1 MB. Leave out generated files.")
+		return hone.Draft{}, err
+	case diff == b.Draft && t.refused == "":
+		t.refuse("The last attempt changed nothing.")
 	}
-	for _, problem := range b.Problems {
-		text.WriteString("\n- " + problem.String())
+	if _, known := t.attempts[diff]; diff != "" && !known {
+		t.attempts[diff] = attempt{Tree: left.Tree, said: account(said)}
 	}
-	if b.Together != nil {
-		text.WriteString("\nFixing one of these broke another, and all must hold: " + strings.Join(b.Together, " "))
+	return hone.Draft{Text: diff}, err
+}
+
+// account returns the end of what a writer said, where it sums its work up. A line that only
+// introduces a block says nothing.
+func account(said string) string {
+	const longest = 500
+	var kept []string
+	size := 0
+	for _, paragraph := range slices.Backward(strings.Split(strings.TrimSpace(said), "\n\n")) {
+		paragraph = strings.Join(strings.Fields(paragraph), " ")
+		if size += len(paragraph); size > longest && kept != nil {
+			break
+		}
+		if paragraph != "" && (kept != nil || !strings.HasSuffix(paragraph, ":")) {
+			kept = slices.Insert(kept, 0, paragraph)
+		}
 	}
-	return strings.TrimRight(text.String()+"\n"+w.refused, "\n")
+	return report.Clip(strings.Join(kept, " "), longest)
 }

@@ -12,7 +12,7 @@ import (
 // the blocks in order. After an error, dir is to be thrown away.
 func (r Reply) Apply(dir string) error {
 	if len(r.changes) == 0 {
-		return Refusal("the reply changed no file")
+		return Refusal("the reply changed no file; work with the files that you have been shown")
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {

@@ -75,7 +75,7 @@ func Choose(dir string, paths []string, query string, room int) []File {
 		for _, word := range c.shared {
 			c.score += math.Log(1 + float64(len(candidates))/float64(holders[word]))
 		}
-		if c.score /= math.Log(float64(c.size) + 100); mentions(query, c.path) {
+		if c.score /= math.Log(float64(c.size) + 100); Mentions(query, c.path) {
 			c.score += named
 		}
 	}

@@ -81,7 +81,7 @@ func inProject(name string) (string, error) {
 func OnlyTarget(shown []File, task string) string {
 	editable := slices.DeleteFunc(slices.Clone(shown), func(f File) bool { return f.ReadOnly })
 	if len(editable) > 1 {
-		editable = slices.DeleteFunc(editable, func(f File) bool { return !mentions(task, f.Path) })
+		editable = slices.DeleteFunc(editable, func(f File) bool { return !Mentions(task, f.Path) })
 	}
 	if len(editable) != 1 {
 		return ""
@@ -89,8 +89,8 @@ func OnlyTarget(shown []File, task string) string {
 	return editable[0].Path
 }
 
-// mentions reports whether text has the file's name as a word of its own.
-func mentions(text, name string) bool {
+// Mentions reports whether text has the file's name as a word of its own.
+func Mentions(text, name string) bool {
 	return strings.Contains(text, path.Base(name)) &&
 		regexp.MustCompile(`(^|[^\w.-])`+regexp.QuoteMeta(path.Base(name))+`\b`).MatchString(text)
 }

@@ -81,6 +81,9 @@ func Read(reply, task string, shown []File) (Reply, error) {
 	return r, nil
 }
 
+// Changes reports whether the reply changes any file.
+func (r Reply) Changes() bool { return len(r.changes) > 0 }
+
 // giveTarget names the first block of code after target, unless a block has that name already.
 func giveTarget(blocks []block, target string) {
 	if slices.ContainsFunc(blocks, func(b block) bool { return b.path == target || b.isEdits() || b.isDiff() }) {

@@ -37,12 +37,17 @@ type Job struct {
 	Local bool
 }
 
-// A Repository takes the place of a spec as the name of a run and the owner of its lessons.
+// A Repository takes the place of a spec as the name of a run.
 type Repository struct {
 	Root string
-	// Branch names the branch that is to hold a result.
-	Branch func(hone.Result) string
+	// Plan is saved with the run, for [PlanOf].
+	Plan json.RawMessage
+	// Finish is given the loop's result, and returns the one to save.
+	Finish func(context.Context, hone.Result) (hone.Result, error)
 }
+
+// RepositoryName returns the name that a repository's runs are filed under.
+func RepositoryName(root string) string { return filepath.Base(root) }
 
 // Loop returns the job's loop, with its context fetched and its models ready.
 func (job Job) Loop(ctx context.Context, models *spec.Models) (*hone.Loop, error) {
@@ -108,7 +113,7 @@ func (job Job) Validate() error {
 // name is what the job's runs are filed under.
 func (job Job) name() string {
 	if job.Repository != nil {
-		return filepath.Base(job.Repository.Root)
+		return RepositoryName(job.Repository.Root)
 	}
 	return job.Spec.Name()
 }
@@ -143,6 +148,15 @@ type request struct {
 	Reuse store.Reuse `json:"reuse,omitzero"`
 	// TeachesNothing is set for a run, such as an evaluation's, that must give no lesson later either.
 	TeachesNothing bool `json:"teaches_nothing,omitempty"`
+	// Plan is a coding run's.
+	Plan json.RawMessage `json:"plan,omitempty"`
+}
+
+// PlanOf returns the plan that a coding run was saved with, if any.
+func PlanOf(run store.Run) json.RawMessage {
+	var saved request
+	_ = json.Unmarshal(run.Request, &saved) // hone encoded it, so it decodes.
+	return saved.Plan
 }
 
 // RequestOf returns the spec file and the input that a saved run was given.
@@ -183,7 +197,11 @@ func (job Job) run() store.Run {
 
 func (job Job) request() json.RawMessage {
 	job.Overrides = job.Overrides.WithoutSecrets()
-	saved := request{job.Recipe, job.Input, job.Reuse, job.Lessons == RecallOnly || job.Lessons == NoLessons}
+	saved := request{Recipe: job.Recipe, Input: job.Input, Reuse: job.Reuse}
+	saved.TeachesNothing = job.Lessons == RecallOnly || job.Lessons == NoLessons
+	if job.Repository != nil {
+		saved.Plan = job.Repository.Plan
+	}
 	data, _ := json.Marshal(saved) // It holds only texts and finite numbers.
 	return data
 }

@@ -14,17 +14,15 @@ import (
 	"github.com/hone/hone/spec"
 )
 
-// Lessons says what a job does with the lessons of its spec or repository.
+// Lessons says what a job does with the lessons of its spec.
 type Lessons int
 
 // The choices.
 const (
-	// AsSpecified recalls and learns for code, and for a spec that asks to.
+	// AsSpecified recalls and learns for a spec that asks to.
 	AsSpecified Lessons = iota
 	// RecallOnly is AsSpecified without learning or keeping outcomes.
 	RecallOnly
-	// LearnOnly is AsSpecified without recalling.
-	LearnOnly
 	NoLessons
 )
 
@@ -32,15 +30,10 @@ const mostRecalled = 3
 
 // scope returns whose lessons the job uses, or "" for none.
 func (rn *Runner) scope(job Job) string {
-	switch {
-	case rn.Store == nil, job.Lessons == NoLessons:
+	if rn.Store == nil || job.Lessons == NoLessons || job.Repository != nil || !job.Spec.Lessons() {
 		return ""
-	case job.Repository != nil:
-		return job.Repository.Root
-	case job.Spec.Lessons():
-		return Scope(job.Path)
 	}
-	return ""
+	return Scope(job.Path)
 }
 
 // Scope returns the name under which a spec file's lessons are kept.
@@ -68,9 +61,9 @@ func inputDigest(in Input) string {
 func (rn *Runner) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (hone.Result, error) {
 	scope, documents := rn.scope(job), loop.ContextFor(hone.ForWriter)
 	var recalled []store.Lesson
-	if scope != "" && job.Lessons != LearnOnly {
+	if scope != "" {
 		var err error
-		recall := func() ([]store.Lesson, error) { return rn.recallFor(ctx, job, scope, loop) }
+		recall := func() ([]store.Lesson, error) { return rn.recallFor(ctx, job, loop) }
 		if recalled, err = hone.Effect(ctx, "lessons", scope, recall); err != nil {
 			return hone.Result{}, err
 		}
@@ -81,8 +74,10 @@ func (rn *Runner) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 		})
 	}
 	result, err := loop.Run(ctx)
-	if job.Repository != nil {
-		result.Branch = job.Repository.Branch(result)
+	if job.Repository != nil && result.Stop != "" {
+		var finishErr error
+		result, finishErr = job.Repository.Finish(ctx, result)
+		err = cmp.Or(err, finishErr)
 	}
 	if err != nil || rn.Store == nil || !Settled(result) || WhollyReused(result) {
 		return result, err
@@ -101,10 +96,7 @@ func (rn *Runner) runAndLearn(ctx context.Context, job Job, loop *hone.Loop) (ho
 	for _, l := range recalled {
 		err = cmp.Or(err, rn.Store.NoteOutcome(l.ID, memory.PassedSooner(l, result)))
 	}
-	if c.Prompt = loop.Task; job.Repository != nil {
-		return result, cmp.Or(err, rn.keep(scope, job.Input, memory.CodeLessons(c, loop.Rubric, job.Vars)))
-	}
-	if len(c.Failures()) > 0 {
+	if c.Prompt = loop.Task; len(c.Failures()) > 0 {
 		lessons := memory.TextLessons(c, job.Spec.Requirements())
 		err = cmp.Or(err, rn.Store.NoteCorrection(scope, c.ID), rn.keep(scope, job.Input, lessons))
 	}
@@ -226,31 +218,13 @@ func (rn *Runner) Recall(ctx context.Context, scope, task string) ([]store.Lesso
 	return rn.recallMore(ctx, nil, scope, task, func(store.Lesson) bool { return true })
 }
 
-// recallFor returns the lessons for a job. A spec's tasks share a rubric, but those of a
-// repository may share only their phrasing, which must not recall what hone learned.
-func (rn *Runner) recallFor(ctx context.Context, job Job, scope string, loop *hone.Loop) ([]store.Lesson, error) {
-	task := loop.Task
-	if job.Repository == nil {
-		requirements := job.Spec.Requirements()
-		maps.DeleteFunc(requirements, func(id, _ string) bool { // `when` may have left some out.
-			return !slices.ContainsFunc(loop.Rubric, func(c hone.Criterion) bool { return c.ID == id })
-		})
-		return rn.recallAbout(ctx, job.Recipe, requirements, task)
-	}
-	const recentRuns = 50
-	var others []string
-	for run, err := range rn.Store.List(ctx, store.Filter{Spec: job.name(), Kinds: []store.Kind{store.Code}, Limit: recentRuns}) {
-		if err != nil {
-			return nil, err
-		}
-		_, in := RequestOf(run)
-		others = append(others, in.Vars["task"])
-	}
-	recalled, err := rn.Recall(ctx, scope, memory.Subject(task, others))
-	if err != nil {
-		return nil, err
-	}
-	return rn.recallMore(ctx, recalled, scope, task, addedByHand)
+// recallFor returns the lessons for a job's loop.
+func (rn *Runner) recallFor(ctx context.Context, job Job, loop *hone.Loop) ([]store.Lesson, error) {
+	requirements := job.Spec.Requirements()
+	maps.DeleteFunc(requirements, func(id, _ string) bool { // `when` may have left some out.
+		return !slices.ContainsFunc(loop.Rubric, func(c hone.Criterion) bool { return c.ID == id })
+	})
+	return rn.recallAbout(ctx, job.Recipe, requirements, loop.Task)
 }
 
 func (rn *Runner) recallMore(

@@ -79,26 +79,41 @@ func (rn *Runner) Resume(
 	if Settled(run.Result) && changes.IsZero() {
 		return run.Result, nil
 	}
-	if run.Kind == store.Code {
-		return hone.Result{}, errors.New("a coding run cannot be resumed; " +
+	switch {
+	case run.Kind == store.Code && PlanOf(run) == nil:
+		return hone.Result{}, errors.New("this coding run was saved by an older hone, and cannot be resumed; " +
 			"go on from its branch with `hone code --branch`")
+	case run.Kind == store.Code:
+		return hone.Result{}, fmt.Errorf("a coding run needs its repository; type `hone runs resume %s`", run.ID)
 	}
-	var saved request
-	if err := json.Unmarshal(run.Request, &saved); err != nil {
-		return hone.Result{}, fmt.Errorf("run %s cannot be resumed: %w", run.ID, err)
-	}
-	recipe, err := Load(saved.Path, saved.Overrides.Merge(changes))
+	recipe, err := RecipeOf(run, changes)
 	if err != nil {
 		return hone.Result{}, err
 	}
-	if saved.Hash != recipe.Hash && saved.Hash != recipe.ReleasedHash {
-		return hone.Result{}, fmt.Errorf("%s has changed since run %s began, or a file that it reads has; "+
-			"put it back, or start anew with `hone run`", cmp.Or(saved.Path, "the rubric"), run.ID)
-	}
+	var saved request
+	_ = json.Unmarshal(run.Request, &saved) // RecipeOf has read it.
 	saved.Reuse.From = store.FromRun
-	return rn.replay(ctx, run, Job{
+	return rn.Replay(ctx, run, Job{
 		ID: run.ID, Kind: run.Kind, Recipe: recipe, Input: saved.Input, Reuse: saved.Reuse, OnEvent: onEvent,
 	})
+}
+
+// RecipeOf loads a saved run's recipe again, with changes, and refuses a spec that is no longer the same.
+func RecipeOf(run store.Run, changes spec.Overrides) (Recipe, error) {
+	var saved request
+	if err := json.Unmarshal(run.Request, &saved); err != nil {
+		return Recipe{}, fmt.Errorf("run %s cannot be resumed: %w", run.ID, err)
+	}
+	recipe, err := Load(saved.Path, saved.Overrides.Merge(changes))
+	if err == nil && saved.Hash != recipe.Hash && saved.Hash != recipe.ReleasedHash {
+		command := "hone run"
+		if run.Kind == store.Code {
+			command = "hone code"
+		}
+		err = fmt.Errorf("%s has changed since run %s began, or a file that it reads has; "+
+			"put it back, or start anew with `%s`", cmp.Or(saved.Path, "the rubric"), run.ID, command)
+	}
+	return recipe, err
 }
 
 // Settled reports whether another try would give the same result.
@@ -112,12 +127,18 @@ func Settled(r hone.Result) bool {
 // WhollyReused reports whether a run took all of its replies from earlier ones.
 func WhollyReused(r hone.Result) bool { return r.Reused.Calls > 0 && r.Reused.Calls == r.Usage.Calls }
 
-func (rn *Runner) replay(ctx context.Context, run store.Run, job Job) (hone.Result, error) {
+// Replay runs a job on the journal of its saved run. If the job cannot start, the run keeps its
+// old request, so that a mistyped change does not stay with it.
+func (rn *Runner) Replay(ctx context.Context, run store.Run, job Job) (hone.Result, error) {
 	work, err := rn.AcceptAgain(ctx, run, job)
 	if err != nil {
 		return hone.Result{}, err
 	}
-	return work(ctx)
+	result, err := work(ctx)
+	if result.Stop == "" && !rn.IsRemote(job) {
+		rn.Store.RestoreRequest(run)
+	}
+	return result, err
 }
 
 // ErrShutdown, as the cause of a cancellation, leaves a pending run for another process.

@@ -108,7 +108,7 @@ func (s *Series) Run(ctx context.Context, place Place, job Job) (hone.Result, er
 		return hone.Result{}, err
 	}
 	job.ID = run.ID
-	return s.runner.replay(ctx, run, job)
+	return s.runner.Replay(ctx, run, job)
 }
 
 func (s *Series) reach() store.Reach {

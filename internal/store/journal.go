@@ -73,6 +73,11 @@ func (s *Store) Claim(ctx context.Context, run Run) (*Journal, error) {
 	return j, err
 }
 
+// RestoreRequest gives a run back the request that it had before a claim that has been abandoned.
+func (s *Store) RestoreRequest(run Run) {
+	s.db.send(`UPDATE runs SET request = $2 WHERE id = $1 AND owner = ''`, run.ID, string(run.Request))
+}
+
 // Steps returns a run's journal in order.
 func (s *Store) Steps(ctx context.Context, id string) ([]hone.Step, error) {
 	steps, err := s.savedSteps(ctx, id)

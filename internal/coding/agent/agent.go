@@ -31,6 +31,8 @@ type Preset struct {
 	Name string `yaml:"-"`
 	// Last follows the user's own arguments.
 	Command, Last string
+	// Inside is added to the command in hone's sandbox, and Outside where there is none.
+	Inside, Outside string
 	// Writes are its settings, under the home folder.
 	Writes []string
 	// Done matches the output of an agent that has finished, whether or not it exits.
@@ -58,8 +60,9 @@ func Find(name string) (Preset, error) {
 type Agent struct {
 	Preset
 	// Args are more arguments, in the shell's syntax.
-	Args    string
-	Timeout time.Duration
+	Args      string
+	Timeout   time.Duration
+	InSandbox bool
 	// Budget, if set, is the US dollars that are left.
 	Budget float64
 	// Scratch returns an empty folder, and Run runs a command that may write to it.
@@ -89,9 +92,6 @@ func (a *Agent) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 	if a.Reply != "" {
 		resp.Text = texts(events.Get(a.Reply))
 	}
-	if a.Budget > 0 {
-		a.Budget = max(a.Budget-resp.Usage.Cost(), 0.01)
-	}
 	if failure := a.failure(out, events); failure != "" {
 		return resp, &llm.Error{
 			Kind:    llm.Fatal,
@@ -110,8 +110,13 @@ func (a *Agent) run(ctx context.Context, prompt string) (out proc.Output, log st
 	if err := os.WriteFile(promptFile, []byte(prompt), 0o600); err != nil {
 		return out, "", err
 	}
+	rights := a.Outside
+	if a.InSandbox {
+		rights = a.Inside
+	}
 	c := proc.Command{
-		Line: strings.TrimSpace(a.Command + " " + a.Args + " " + a.Last), Stdin: prompt, Timeout: a.Timeout,
+		Line:  strings.TrimSpace(strings.Join([]string{a.Command, rights, a.Args, a.Last}, " ")),
+		Stdin: prompt, Timeout: a.Timeout,
 		Env: []string{"HONE_PROMPT=" + promptFile, "HONE_LOG=" + filepath.Join(scratch, "log.jsonl"), "HONE_COST="},
 	}
 	if a.Budget > 0 {

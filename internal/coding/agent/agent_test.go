@@ -15,7 +15,7 @@ func play(t *testing.T, name, command string) (llm.Response, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	preset.Command, preset.Last = command, ""
+	preset.Command, preset.Outside, preset.Last = command, "", ""
 	a := Agent{
 		Preset:  preset,
 		Scratch: func() (string, error) { return t.TempDir(), nil },

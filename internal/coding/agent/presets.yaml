@@ -1,11 +1,15 @@
 # The coding agents that --agent names. A command has the prompt on stdin and in
-# the file $HONE_PROMPT. $HONE_COST is what is left of the limit on cost, if any.
+# the file $HONE_PROMPT. $HONE_COST is what is left of the limit on cost, if any,
+# and $HONE_TESTS the test command. `inside` is added in hone's sandbox, which then
+# takes the place of the agent's own checks, and `outside` under --no-sandbox.
 # What it prints as JSON, and writes to $HONE_LOG, makes one array of events.
 # The other values are GJSON paths into that array; numbers are summed.
 claude:
   command: >-
     claude -p --output-format json --permission-mode acceptEdits --permission-prompts none
     --no-session-persistence ${HONE_COST:+--max-budget-usd $HONE_COST}
+  inside: --allowedTools=Bash
+  outside: '"--allowedTools=Bash($HONE_TESTS)"'
   writes: [.claude, .claude.json, .cache/claude, .local/state/claude]
   done: '"type": ?"result"'
   reply: '#(type=="result")#.result'
@@ -14,7 +18,10 @@ claude:
   output: '#.modelUsage.@values.#.outputTokens'
   cost: '#.total_cost_usd'
 codex:
-  command: codex exec --json --sandbox workspace-write --ephemeral
+  command: codex exec --json --ephemeral
+  # Its own sandbox cannot start inside another. As a setting, this gives way to a user's --sandbox.
+  inside: -c sandbox_mode=danger-full-access
+  outside: -c sandbox_mode=workspace-write
   last: '-'
   writes: [.codex]
   done: '"type": ?"turn\.(completed|failed)"'
@@ -33,7 +40,10 @@ opencode:
   output: '#(type=="step_finish")#.part.tokens.[output,reasoning]'
   cost: '#(type=="step_finish")#.part.cost'
 qwen:
-  command: qwen --output-format json --approval-mode auto-edit -p "$(cat "$HONE_PROMPT")" </dev/null
+  command: qwen --output-format json --approval-mode auto-edit
+  inside: --allowed-tools=run_shell_command
+  outside: '"--allowed-tools=run_shell_command($HONE_TESTS)"'
+  last: -p "$(cat "$HONE_PROMPT")" </dev/null
   writes: [.qwen]
   done: '"type": ?"result"'
   reply: '#(type=="result")#.result'

@@ -11,15 +11,7 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-const mostNamed = 5
-
-func some(names []string) string {
-	slices.Sort(names)
-	if len(names) > mostNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return report.Some(slices.Sorted(slices.Values(names)), 5) }
 
 func (r Report) ran() int { return r.Passed + r.Failed }
 
@@ -31,7 +23,9 @@ func (r Report) String() string {
 	case r.Failed > 0:
 		return fmt.Sprintf("%d of %s failed", r.Failed, report.Count(r.ran(), "test"))
 	case len(r.Broken) > 0:
-		return some(slices.Clone(r.Broken)) + " did not load"
+		return some(r.Broken) + " did not load"
+	case r.Faults > 0:
+		return "a hook failed, or a file of tests did not load"
 	case r.Exit != 0:
 		return fmt.Sprintf("the test command failed with status %d", r.Exit)
 	case !r.Known:
@@ -44,12 +38,23 @@ func (r Report) String() string {
 
 // Green reports whether the run, taken alone, is a pass.
 func (r Report) Green() bool {
-	return r.Exit == 0 && !r.TimedOut && r.Failed == 0 && len(r.Broken) == 0 && (r.Passed > 0 || !r.Known)
+	return r.Exit == 0 && !r.TimedOut && r.Failed == 0 && len(r.Broken)+r.Faults == 0 && (r.Passed > 0 || !r.Known)
 }
 
-// Against returns the verdict on r, given the run before any change. With
-// partial, tests may still fail if more pass and none has been broken.
-func (r Report) Against(base Report, partial bool) hone.Verdict {
+// A Demand is what a run must show, beside the one before any change.
+type Demand int
+
+// The demands. Under each, every test that ran before must run again.
+const (
+	AllPass Demand = iota
+	// MorePass lets tests fail if more pass and none has been broken.
+	MorePass
+	// NoneBreaks lets fail those that failed before.
+	NoneBreaks
+)
+
+// Against returns the verdict on r, given the run before any change.
+func (r Report) Against(base Report, demand Demand) hone.Verdict {
 	var broken, missing []string
 	for name, before := range base.Tests {
 		switch now := r.Tests[name]; {
@@ -64,14 +69,23 @@ func (r Report) Against(base Report, partial bool) hone.Verdict {
 			missing = append(missing, suite)
 		}
 	}
+	if broken == nil && len(r.Tests) == 0 {
+		// Only failures have names here. Tests that did not run before may account for new ones.
+		if fresh := without(r.Failing, base.Failing); len(fresh) > r.ran()-base.ran() {
+			broken = fresh
+		}
+	}
 	v := hone.Verdict{Outcome: hone.Fail, Reason: r.String()}
 	whole := missing == nil && r.ran() >= base.ran() && (r.Known || !base.Known)
+	intact := whole && broken == nil && !r.TimedOut && r.Faults <= base.Faults && len(without(r.Broken, base.Broken)) == 0
 	switch {
 	case whole && r.Green():
 		v.Outcome = hone.Pass
-	case whole && partial && broken == nil && r.Passed > base.Passed && !r.TimedOut:
+	case intact && demand != AllPass && r.Passed > base.Passed:
 		v.Outcome, v.Reason = hone.Pass, fmt.Sprintf("%d more now pass; %d are left for later tasks",
 			r.Passed-base.Passed, r.Failed)
+	case intact && demand == NoneBreaks && r.Passed == base.Passed && r.Failed == base.Failed && r.Exit == base.Exit:
+		v.Outcome, v.Reason = hone.Pass, "nothing broke; as before, "+r.String()
 	case r.Green() && missing != nil:
 		v.Reason, v.Fix = "these were skipped or did not run: "+some(missing), "every test must run; fix the code that they test"
 	case r.Green():
@@ -84,11 +98,39 @@ func (r Report) Against(base Report, partial bool) hone.Verdict {
 		v.Fix = Trim(r.Output)
 	}
 	// Tests that an attempt adds do not make up for those that it fails.
-	wrong := max(r.Failed+len(missing), base.ran()-r.Passed) + len(broken) + len(r.Broken)
+	wrong := max(r.Failed+len(missing), base.ran()-r.Passed) + len(broken) + len(r.Broken) + r.Faults
 	if r.ran() > 0 {
 		v.Nearness = 1 / float64(2+wrong)
 	}
 	return v
+}
+
+// without returns the names that others lacks, or nil.
+func without(names, others []string) (rest []string) {
+	others = slices.Sorted(slices.Values(others))
+	for _, name := range names {
+		if _, found := slices.BinarySearch(others, name); !found {
+			rest = append(rest, name)
+		}
+	}
+	return rest
+}
+
+// Gained returns how many tests pass in r that did not in base, and the names of those that have one.
+func (r Report) Gained(base Report) (names []string, count int) {
+	for name, status := range r.Tests {
+		if status == Passed && base.Tests[name] != Passed {
+			names = append(names, name)
+		}
+	}
+	if slices.Sort(names); len(r.Tests) > 0 {
+		return names, len(names)
+	}
+	count = max(r.Passed-base.Passed, 0)
+	if names = without(base.Failing, r.Failing); len(names) != count {
+		names = nil
+	}
+	return names, count
 }
 
 func (r Report) hasRun(suite string) bool {
@@ -102,7 +144,9 @@ func (r Report) hasRun(suite string) bool {
 
 var noise = regexp.MustCompile(`^\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|SKIP)|(PASS|FAIL)$|ok\s|\?\s|[✔✓ℹ]|[-=_^~.FEs ]*$|.*\[ *\d+%\]$|` +
 	`# \w+ [\d.]+$|1\.\.\d+$|TAP version|duration_ms|` +
-	`=+ .* =+$|(platform|rootdir:|plugins:|cachedir:|collected|configfile:|Ran \d+) |-+ generated xml|.* \.\.\. ok$|.*\bnode:(internal|async)|Traceback \()`)
+	`=+ .* =+$|(platform|rootdir:|plugins:|cachedir:|collected|configfile:|Ran \d+) |-+ generated xml|.* \.\.\. ok$|.*\bnode:(internal|async)|Traceback \(|` +
+	`(Compiling|Finished|Running|Doc-tests|running|Time:|Snapshots:|Start at|Duration|RUN ) |Ran all test|⎯+|stack backtrace:|` +
+	`\d+: (core|std|__rustc)::|\d+: <fn|at /rustc/|note: (Some details|run with)|at .*node_modules/)`)
 
 // Trim keeps the part of a runner's output that helps to fix a failure.
 func Trim(output string) string {

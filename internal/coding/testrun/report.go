@@ -5,7 +5,7 @@ package testrun
 import (
 	"encoding/xml"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -35,6 +35,10 @@ type Report struct {
 	Passed, Failed int
 	// Broken are suites that did not load. Their tests' names start with theirs.
 	Broken []string
+	// Faults counts what failed and is neither a test nor a named suite, such as a hook.
+	Faults int
+	// Failing names the tests that failed, sorted. It may have some that Tests lacks.
+	Failing []string
 }
 
 // Read makes a report from a command's output and the JUnit files that it wrote.
@@ -46,6 +50,7 @@ func Read(out proc.Output, junit ...string) Report {
 	}
 	r.readGo()
 	r.readSummaries()
+	r.Failing = slices.Compact(slices.Sorted(slices.Values(r.Failing)))
 	return r
 }
 
@@ -70,6 +75,7 @@ func (r *Report) add(name string, status Status) {
 		r.Passed++
 	case Failed:
 		r.Failed++
+		r.Failing = append(r.Failing, name)
 	}
 }
 
@@ -109,6 +115,15 @@ type junitSuite struct {
 	} `xml:"testcase"`
 }
 
+// documents splits JUnit reports that were written one after another.
+func documents(text string) (reports []string) {
+	const declaration = "<?xml "
+	for _, rest := range strings.Split(text, declaration)[1:] {
+		reports = append(reports, declaration+rest)
+	}
+	return reports
+}
+
 func (r *Report) readJUnit(text string) {
 	var all junitSuite
 	if xml.Unmarshal([]byte(text), &all) == nil {
@@ -125,6 +140,8 @@ func (r *Report) addSuite(suite junitSuite) {
 		switch name := strings.TrimPrefix(c.Class+"."+c.Name, "."); {
 		case c.Error != nil && c.Error.Message == "collection failure": // pytest
 			r.Broken = append(r.Broken, name)
+		case c.Error != nil && r.Tests[name] == Failed && strings.HasPrefix(c.Error.Message, "failed on teardown"):
+			// pytest lists a test again if its teardown fails too.
 		case c.Error != nil, c.Failure != nil:
 			r.add(name, Failed)
 		case c.Skipped != nil:
@@ -133,42 +150,4 @@ func (r *Report) addSuite(suite junitSuite) {
 			r.add(name, Passed)
 		}
 	}
-}
-
-var (
-	unittestEnd = regexp.MustCompile(`(?m)^Ran (\d+) tests? in .*\n+(?:OK|FAILED|NO TESTS RAN)(.*)`)
-	unittestNot = regexp.MustCompile(`((?:expected )?failures|errors|skipped|unexpected successes)=(\d+)`)
-	// The last lines of Node's runner and TAP, Jest and Vitest, Mocha, and Cargo.
-	summary   = regexp.MustCompile(`(?m)^(?:[#ℹ] (?:pass|fail) +\d+|\s*Tests:? +\d+ .*|\s*\d+ (?:passing|failing)\b.*|test result: .*)$`)
-	passCount = regexp.MustCompile(`pass +(\d+)|(\d+) pass`)
-	failCount = regexp.MustCompile(`fail +(\d+)|(\d+) fail`)
-)
-
-// readSummaries adds the counts of runners that name no tests.
-func (r *Report) readSummaries() {
-	for _, m := range unittestEnd.FindAllStringSubmatch(r.Output, -1) {
-		r.Known = true
-		passed := number(m[1])
-		for _, part := range unittestNot.FindAllStringSubmatch(m[2], -1) {
-			if passed -= number(part[2]); part[1] != "skipped" && part[1] != "expected failures" {
-				r.Failed += number(part[2])
-			}
-		}
-		r.Passed += max(passed, 0) // a test can fail once for each subtest
-		r.Failed += min(passed, 0)
-	}
-	for _, line := range summary.FindAllString(r.Output, -1) {
-		r.Known = true
-		if m := passCount.FindStringSubmatch(line); m != nil {
-			r.Passed += number(m[1] + m[2])
-		}
-		if m := failCount.FindStringSubmatch(line); m != nil {
-			r.Failed += number(m[1] + m[2])
-		}
-	}
-}
-
-func number(digits string) int {
-	n, _ := strconv.ParseInt(digits, 10, 32) // On overflow, the largest int is returned.
-	return int(n)
 }

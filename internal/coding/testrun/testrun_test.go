@@ -60,7 +60,7 @@ func TestAgainst(t *testing.T) {
 		"no tests":               {read(1, "no module"), read(0, "ok  \tm/a\t0s [no tests to run]"), hone.Fail},
 		"a plain script":         {read(1, "wrong"), read(0, "right"), hone.Pass},
 	} {
-		if got := c.now.Against(c.base, false); got.Outcome != c.want {
+		if got := c.now.Against(c.base, AllPass); got.Outcome != c.want {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
@@ -82,7 +82,7 @@ func TestAPassKeepsEveryTestThatRan(t *testing.T) {
 		for i, end := range before {
 			want = want && (after[i] == "PASS" || end == "SKIP" || end == "GONE")
 		}
-		if got := now.Against(base, false); (got.Outcome == hone.Pass) != want {
+		if got := now.Against(base, AllPass); (got.Outcome == hone.Pass) != want {
 			t.Fatalf("got %+v", got)
 		}
 	})

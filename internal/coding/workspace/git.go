@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,6 +35,17 @@ func Find(ctx context.Context, dir string) (Repo, error) {
 	}
 	lines := strings.Split(out+"\n", "\n")
 	return Repo{Root: lines[0], gitDir: lines[1], Prefix: lines[2]}, nil
+}
+
+// IsWorktreeOf reports whether r is another checkout of the same repository.
+func (r Repo) IsWorktreeOf(other Repo) bool {
+	common := func(r Repo) string {
+		if above := filepath.Dir(r.gitDir); filepath.Base(above) == "worktrees" {
+			return filepath.Dir(above)
+		}
+		return r.gitDir
+	}
+	return common(r) == common(other) && r.Root != other.Root
 }
 
 // git runs no hook, and ignores the variables that a calling git may have set.
@@ -81,15 +93,28 @@ func (r Repo) Tip(ctx context.Context, branch string) (string, error) {
 	return commit, nil
 }
 
-// Dirty reports whether the checkout has changes that are not committed.
-func (r Repo) Dirty(ctx context.Context) bool {
-	status, _ := r.git(ctx, "--no-optional-locks", "status", "--porcelain")
+// Dirty reports whether the checkout has changes that are not committed, other than to one file.
+func (r Repo) Dirty(ctx context.Context, except string) bool {
+	args := []string{"--no-optional-locks", "status", "--porcelain", "--", "."}
+	if except != "" {
+		args = append(args, ":(exclude,literal)"+except)
+	}
+	status, _ := r.git(ctx, args...)
 	return status != ""
 }
 
-// Log returns the messages of the commits that tip has and base lacks.
-func (r Repo) Log(ctx context.Context, base, tip string) (string, error) {
-	return r.git(ctx, "log", "--format=%B", base+".."+tip)
+// A Commit is an entry of the log.
+type Commit struct{ Parent, Message string }
+
+// Log returns the commits that tip has and base lacks, newest first.
+func (r Repo) Log(ctx context.Context, base, tip string) (commits []Commit, err error) {
+	log, err := r.git(ctx, "log", "-z", "--no-show-signature", "--topo-order", "--format=%P%n%B", base+".."+tip)
+	for record := range strings.FieldsFuncSeq(log, func(r rune) bool { return r == 0 }) {
+		parents, message, _ := strings.Cut(record, "\n")
+		first, _, _ := strings.Cut(parents, " ")
+		commits = append(commits, Commit{first, message})
+	}
+	return commits, err
 }
 
 // Diff returns the patch between two commits or trees.
@@ -114,6 +139,13 @@ func (r Repo) Commit(ctx context.Context, tree, parent, message string) (string,
 func (r Repo) SetBranch(ctx context.Context, branch, commit string) error {
 	_, err := r.git(ctx, "branch", "--force", branch, commit)
 	return err
+}
+
+// DropBranch deletes a branch if it is still at commit, and nobody has it checked out.
+func (r Repo) DropBranch(ctx context.Context, branch, commit string) {
+	if tip, _ := r.Tip(ctx, branch); tip != "" && tip == commit {
+		_, _ = r.git(ctx, "branch", "--delete", "--force", branch) // One that stays does no harm.
+	}
 }
 
 // An entry is a file's mode and object, as Git writes them.

@@ -3,15 +3,10 @@
 package memory
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
 )
 
@@ -54,63 +49,6 @@ func SafeText(l store.Lesson, requirements map[string]string) string {
 		}
 	}
 	return ""
-}
-
-// CodeLessons is TextLessons for a repository, whose tasks may see each other's code.
-// vars are the run's own values, which a lesson leaves out.
-func CodeLessons(c store.Correction, rubric hone.Rubric, vars map[string]string) (lessons []store.Lesson) {
-	mended(c, func(v hone.Verdict, l store.Lesson) {
-		criterion := rubric[slices.IndexFunc(rubric, func(c hone.Criterion) bool { return c.ID == v.ID })]
-		switch {
-		case criterion.Hidden || criterion.Review:
-			return
-		case criterion.Gate:
-			l.Text = fmt.Sprintf("The tests failed with `%s` until this change:\n%s", clip(symptom(l.Why)),
-				difference(l.Attempt, l.Fix))
-		default:
-			l.Text = opening(criterion.Text) + ": " + clip(masked(strings.TrimSuffix(v.Reason+"; "+v.Fix, "; "), vars))
-		}
-		l.Text = masked(l.Text, vars)
-		lessons = append(lessons, l)
-	})
-	return lessons
-}
-
-func clip(text string) string { return report.Clip(text, 200) }
-
-// masked puts each variable's name in place of its value, the longest first.
-func masked(text string, vars map[string]string) string {
-	names := slices.SortedFunc(maps.Keys(vars), func(a, b string) int { return cmp.Or(len(vars[b])-len(vars[a]), cmp.Compare(a, b)) })
-	var pairs []string
-	for _, name := range names {
-		if value := strings.TrimSpace(vars[name]); len(value) > 1 {
-			pairs = append(pairs, "{{"+name+"}}", "{{"+name+"}}", value, "{{"+name+"}}")
-		}
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
-
-var errorLine = regexp.MustCompile(`(?m)\b\w*(Error|Exception)\b.*|^\s*\S+\.\w+:\d+(:\d+)?: .*|^panic: .*`)
-
-// symptom is the line of a failure that says most.
-func symptom(why string) string {
-	first, _, _ := strings.Cut(why, "\n")
-	return cmp.Or(errorLine.FindString(why), first)
-}
-
-// difference returns a few lines that one diff adds and the other does not.
-func difference(before, after string) string {
-	const mostLines = 4
-	only := func(diff, other, mark string) (lines []string) {
-		for line := range strings.Lines(diff) {
-			if strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "+++") &&
-				!strings.Contains(other, "\n"+line) && len(lines) < mostLines && strings.TrimSpace(line) != "+" {
-				lines = append(lines, mark+clip(line[1:]))
-			}
-		}
-		return lines
-	}
-	return strings.Join(append(only(before, after, "- "), only(after, before, "+ ")...), "\n")
 }
 
 // PassedSooner reports whether a run that recalled l did better than the one that taught it.

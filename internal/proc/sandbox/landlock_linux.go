@@ -3,9 +3,9 @@ package sandbox
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -60,12 +60,18 @@ func restrictAndExec(text string, argv []string) error {
 			rules = append(rules, landlock.RWFiles(path))
 		}
 	}
-	restrict := landlock.V8.BestEffort().RestrictPaths
+	config := landlock.V8
 	if !v.online {
-		restrict, rules = landlock.V10.BestEffort().Restrict, append(rules, highPorts()...)
+		config = landlock.V10
 	}
-	if err := restrict(rules...); err != nil {
+	runtime.LockOSThread() // The ports are closed to one thread, which must be the one that becomes the command.
+	if err := config.BestEffort().RestrictPaths(rules...); err != nil {
 		return err
+	}
+	if !v.online {
+		if err := closeLowPorts(); err != nil {
+			return err
+		}
 	}
 	return syscall.Exec(argv[0], argv, os.Environ())
 }
@@ -88,18 +94,6 @@ func (v view) readRules(path string) []landlock.Rule {
 		if inner := filepath.Join(path, entry.Name()); entry.Type()&os.ModeSymlink == 0 && v.of(inner) != hidden {
 			rules = append(rules, v.readRules(inner)...)
 		}
-	}
-	return rules
-}
-
-// highPorts leaves open the ports that tests use on loopback, since Landlock
-// knows ports but not addresses.
-func highPorts() []landlock.Rule {
-	rules := []landlock.Rule{landlock.BindTCP(0), landlock.BindUDP(0)}
-	for n := 1024; n <= math.MaxUint16; n++ {
-		port := uint16(n)
-		rules = append(rules, landlock.BindTCP(port), landlock.ConnectTCP(port), landlock.BindUDP(port),
-			landlock.ConnectSendUDP(port))
 	}
 	return rules
 }

@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"io"
 	"math"
+	"strings"
 
 	"github.com/hone/hone/internal/report"
 )
@@ -21,12 +22,28 @@ var Style string
 func Templates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"percent": percent, "rate": report.Percent, "style": func() template.CSS { return template.CSS(Style) },
-		"axis": axisOf,
+		"axis": axisOf, "diffLines": diffLines,
 	}).ParseFS(files, "*.html"))
 }
 
 // WriteHTML writes the page as one file that needs no other.
 func (p Page) WriteHTML(w io.Writer) error { return Templates().ExecuteTemplate(w, "page.html", p) }
+
+// diffLines returns the lines of a diff, each labelled with its class in the style sheet.
+func diffLines(diff string) (lines []Text) {
+	inHunk := false
+	for line := range strings.Lines(diff) {
+		class := "meta"
+		switch {
+		case strings.HasPrefix(line, "diff "), strings.HasPrefix(line, "@@"):
+			inHunk = line[0] == '@'
+		case inHunk:
+			class = map[byte]string{'+': "added", '-': "removed"}[line[0]]
+		}
+		lines = append(lines, Text{class, line})
+	}
+	return lines
+}
 
 // An axis reaches this many points to each side of zero.
 type axis int

@@ -21,7 +21,7 @@ const (
 func (p Page) WriteMarkdown(w io.Writer) error {
 	blocks := []string{"## " + inline(p.Title)}
 	for _, s := range p.Sections {
-		if s.Bars, s.Changes, s.Chart = nil, nil, nil; s.OnlyHTML || s.IsBlank() {
+		if s.Bars, s.Changes, s.Chart, s.Diffs = nil, nil, nil, nil; s.OnlyHTML || s.IsBlank() {
 			continue
 		}
 		blocks = append(blocks, "### "+inline(s.Title))

@@ -26,6 +26,8 @@ type Section struct {
 	Table [][]string
 	Prose bool
 	Pairs []Pair
+	// Diffs are unified diffs, which only HTML shows.
+	Diffs []Text
 	Notes []string
 	// OnlyHTML keeps the section out of the shorter forms.
 	OnlyHTML bool
@@ -33,7 +35,7 @@ type Section struct {
 
 // IsBlank reports whether the section has nothing to show.
 func (s Section) IsBlank() bool {
-	return s.Chart == nil && len(s.Bars)+len(s.Changes)+len(s.Table)+len(s.Pairs)+len(s.Notes) == 0
+	return s.Chart == nil && len(s.Bars)+len(s.Changes)+len(s.Table)+len(s.Pairs)+len(s.Diffs)+len(s.Notes) == 0
 }
 
 // A Bar is one row of a chart.

@@ -1,0 +1,131 @@
+package coding
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/coding/workspace"
+	"github.com/hone/hone/internal/edit"
+	"github.com/hone/hone/internal/learn/memory"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/llm"
+)
+
+const (
+	sumUp    = "End with a sentence or two on what you changed and why."
+	mayBlock = "If the task cannot be done, say why on a line that starts with the word BLOCKED and a colon."
+)
+
+// isModest takes in the models that are sold as 4B.
+func isModest(model llm.Info) bool {
+	return model.Small || model.Parameters > 0 && model.Parameters <= 4.5e9
+}
+
+// request returns the request for one attempt, and the files that it shows.
+func (w chatWriter) request(b hone.Brief, paths []string) (llm.Request, []edit.File) {
+	req := llm.Request{System: b.System}
+	state := w.state(b)
+	shown := w.choose(paths, b.Task+state+"\n"+strings.Join(workspace.Changed(b.Draft), "\n"))
+	lessons, fixes := w.recall(b, shown)
+	if !isModest(w.Info()) {
+		b.Context = append(slices.Clip(b.Context), memory.Documents(lessons, fixes)...)
+		asked := hone.Brief{Context: b.Context, Task: b.Task, Requirements: b.Requirements}.Prompt() + state
+		how := strings.Join([]string{edit.WholeFiles + " " + edit.Replacements, edit.Requests, sumUp + " " + mayBlock}, "\n")
+		req.Messages = []llm.Message{{Role: llm.User, Content: edit.Show(shown) + otherFiles(paths, shown) + asked + "\n\n" + how}}
+		return req, shown
+	}
+	// A modest model copies the files unless the task comes last, overlooks an error that instructions
+	// follow, and takes any way out that it is offered.
+	b.Context = append(slices.Clip(b.Context), memory.Documents(lessons, nil)...)
+	others := slices.DeleteFunc(slices.Clone(b.Requirements), func(text string) bool { return text == w.requirement() })
+	background := strings.TrimSpace(hone.Brief{Context: b.Context, Requirements: others}.Prompt() + state)
+	for _, fix := range slices.Backward(fixes) { // The nearest comes last.
+		req.Messages = append(req.Messages, workedExample(fix)...)
+	}
+	req.Messages = append(req.Messages, llm.Message{Role: llm.User, Content: edit.Show(shown) + background + "\n\n" + askWhole(b.Task, shown)})
+	if edit.OnlyTarget(shown, b.Task) != "" && !w.walk.job.Recipe.Overrides.NoSteering {
+		req.Steering.Opening = "```" // Otherwise it often leaves the fence out, or talks until it is cut off.
+	}
+	if b.Round == 1 {
+		req.Temperature = new(0.2) // Later attempts must differ from this one.
+	}
+	return req, shown
+}
+
+func askWhole(task string, shown []edit.File) string {
+	if only := edit.OnlyTarget(shown, task); only != "" {
+		return task + " Reply with the new code for all of " + only + " in a code block."
+	}
+	return task + " " + edit.WholeFiles
+}
+
+// workedExample returns a past fix as two earlier turns, which a small model follows better than a diff.
+func workedExample(fix memory.Fix) []llm.Message {
+	if fix.After == nil {
+		return nil
+	}
+	answer := edit.Show(fix.After)
+	if len(fix.After) == 1 {
+		_, answer, _ = strings.Cut(answer, "\n") // It is asked for a block, and no path.
+	}
+	return []llm.Message{
+		{Role: llm.User, Content: edit.Show(fix.Before) + askWhole(fix.Task, fix.After)},
+		{Role: llm.Assistant, Content: strings.TrimSpace(answer)},
+	}
+}
+
+// choose returns the files to show: those that the model asked for, and then those that bear most on query.
+// The ones that the task names come last, next to it, and the others in an order that a prompt cache can reuse.
+func (w chatWriter) choose(paths []string, query string) (shown []edit.File) {
+	room := w.room
+	for _, name := range w.wanted {
+		if text := edit.Text(w.Dir(), name); text != "" && len(text) <= room {
+			shown, room = append(shown, edit.File{Path: name, Text: text}), room-len(text)
+		}
+	}
+	rest := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return slices.Contains(w.wanted, name) })
+	shown = append(shown, edit.Choose(w.Dir(), rest, query, room)...)
+	for i, f := range shown {
+		shown[i].ReadOnly = w.guard.forbids(w.Prefix+f.Path, false)
+	}
+	order := func(f edit.File) string { return fmt.Sprint(edit.Mentions(w.item.Text, f.Path), f.Path) }
+	slices.SortFunc(shown, func(a, b edit.File) int { return strings.Compare(order(a), order(b)) })
+	return shown
+}
+
+// otherFiles names the files that are not shown, those nearest the top first, so that the model can ask for them.
+func otherFiles(paths []string, shown []edit.File) string {
+	const mostNamed = 200
+	others := slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+		return slices.ContainsFunc(shown, func(f edit.File) bool { return f.Path == name })
+	})
+	if len(others) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(others, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	return "Files that are not shown: " + report.Some(others, mostNamed) + "\n\n"
+}
+
+// state says where the files stand, and what has gone wrong.
+func (t *task) state(b hone.Brief) string {
+	var text strings.Builder
+	// An empty diff is no attempt. t.refused says what became of it.
+	b.Problems = slices.DeleteFunc(slices.Clone(b.Problems), func(p hone.Problem) bool { return p.NoText })
+	switch base := t.goals[0].base; {
+	case b.Draft != "":
+		text.WriteString("\n\nThe files hold the best attempt so far. It fails:")
+	case len(b.Problems) > 0:
+		text.WriteString("\n\nAn earlier attempt, now undone, failed:")
+	case !base.Green():
+		text.WriteString("\n\nNow " + base.String() + ":\n" + base.Output)
+	}
+	for _, problem := range b.Problems {
+		text.WriteString("\n- " + problem.String())
+	}
+	if b.Together != nil {
+		text.WriteString("\nFixing one of these broke another, and all must hold: " + strings.Join(b.Together, " "))
+	}
+	return strings.TrimRight(text.String()+"\n"+t.refused, "\n ")
+}

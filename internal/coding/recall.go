@@ -1,0 +1,148 @@
+package coding
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/coding/workspace"
+	"github.com/hone/hone/internal/edit"
+	"github.com/hone/hone/internal/learn/memory"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/llm"
+)
+
+// Memory says what a job takes from the repository's past runs, and leaves for later ones.
+type Memory struct {
+	// Own shows the lessons that a person added, Rules those that were learned, and Examples past fixes.
+	Own      bool `json:"own,omitempty"`
+	Rules    bool `json:"rules,omitempty"`
+	Examples bool `json:"examples,omitempty"`
+	// Learn has a model state the cause and the rule of each corrected failure.
+	Learn bool `json:"learn,omitempty"`
+}
+
+// A recollection is what a run may be reminded of.
+type recollection struct {
+	lessons []store.Lesson
+	fixes   []memory.Fix
+	// recalled are the lessons that a prompt has held.
+	recalled []store.Lesson
+	// teacher is the chat model that wrote the last attempt.
+	teacher llm.Model
+}
+
+// recollect reads the repository's memory once, as a step, so that a resumed run is shown the same.
+func (t *task) recollect(ctx context.Context) error {
+	wanted, s := t.walk.job.Memory, t.walk.runner.Store
+	if s == nil || !wanted.Own && !wanted.Rules && !wanted.Examples {
+		return nil
+	}
+	type held struct {
+		Lessons []store.Lesson
+		Fixes   []memory.Fix
+	}
+	all, err := hone.Effect(ctx, "lessons", t.Root, func() (all held, err error) {
+		const mostLessons = 200
+		for l, err := range s.Lessons(ctx, t.Root) {
+			if err != nil {
+				return all, err
+			}
+			if own := l.Rounds == 0; !l.Retired && (own && wanted.Own || !own && wanted.Rules && len(all.Lessons) < mostLessons) {
+				all.Lessons = append(all.Lessons, memory.Brief(l))
+			}
+		}
+		if wanted.Examples {
+			all.Fixes, err = t.pastFixes(ctx, s)
+		}
+		return all, err
+	})
+	t.lessons, t.fixes = all.Lessons, all.Fixes
+	return err
+}
+
+// pastFixes returns the short changes that passed in the repository's latest runs.
+func (t *task) pastFixes(ctx context.Context, s *store.Store) (fixes []memory.Fix, err error) {
+	const mostRuns, longestDiff = 50, 2400
+	latest := store.Filter{Spec: runner.RepositoryName(t.Root), Kinds: []store.Kind{store.Code}, Stop: hone.StopPassed, Limit: mostRuns}
+	for run, err := range s.List(ctx, latest) {
+		if err != nil {
+			return nil, err
+		}
+		var job Job
+		_, input := runner.RequestOf(run)
+		if json.Unmarshal(runner.PlanOf(run), &job) != nil || !job.Memory.Learn || len(run.Output) > longestDiff ||
+			!strings.HasPrefix(job.Dir+"/", t.Root+"/") {
+			continue
+		}
+		fixes = append(fixes, memory.Fix{Task: input.Vars["task"], Diff: run.Output})
+	}
+	return fixes, nil
+}
+
+// recall returns the lessons and the past fixes that bear on an attempt.
+func (t *task) recall(b hone.Brief, inHand []edit.File) ([]store.Lesson, []memory.Fix) {
+	at := memory.Situation{Task: b.Task, Error: t.state(b)}
+	for _, f := range inHand {
+		at.Files = append(at.Files, edit.File{Path: t.Prefix + f.Path, Text: f.Text})
+	}
+	lessons, fixes := at.Lessons(t.lessons), at.Fixes(t.fixes)
+	for _, l := range lessons {
+		if !slices.ContainsFunc(t.recalled, func(had store.Lesson) bool { return had.ID == l.ID }) {
+			t.recalled = append(t.recalled, l)
+		}
+	}
+	for i := range fixes {
+		fixes[i].Before, fixes[i].After = t.filesOf(fixes[i].Diff)
+	}
+	return lessons, fixes
+}
+
+// filesOf returns the whole files on each side of a diff, or nothing if they are long or Git no longer has them.
+func (t *task) filesOf(diff string) (before, after []edit.File) {
+	const longest = 2000
+	size := 0
+	for _, change := range workspace.Changes(diff) {
+		name, isHere := strings.CutPrefix(change.Path, t.Prefix)
+		old, text := t.Blob(context.Background(), change.Before), t.Blob(context.Background(), change.After)
+		if size += len(text); !isHere || text == "" || size > longest {
+			return nil, nil
+		}
+		if after = append(after, edit.File{Path: name, Text: text}); old != "" {
+			before = append(before, edit.File{Path: name, Text: old})
+		}
+	}
+	return before, after
+}
+
+// learn notes how the recalled lessons fared, and keeps a lesson from a corrected failure. It
+// returns what that took.
+func (t *task) learn(ctx context.Context, r hone.Result) (usage llm.Usage, err error) {
+	w := t.walk
+	s := w.runner.Store
+	if s == nil || !w.job.Memory.Learn || !runner.Settled(r) {
+		return usage, nil
+	}
+	for _, l := range t.recalled {
+		err = cmp.Or(err, s.NoteOutcome(l.ID, memory.PassedSooner(l, r)))
+	}
+	lesson, found := memory.CodeLesson(store.Correction{Prompt: t.item.Text, Result: r}, t.rubric, w.job.Vars)
+	if !found {
+		return usage, err
+	}
+	if t.teacher == nil && !w.job.Unjudged {
+		t.teacher, _ = w.runner.Models.Judge(ctx, w.job.Recipe.Spec, "genuine") // Without one, the lesson keeps its plain form.
+	}
+	if t.teacher != nil {
+		ledger := hone.NewLedger(ctx, "the run", Budget{t.limits.Tokens, t.limits.Cost, t.limits.Time}.less(r.Usage))
+		ctx, cancel := hone.WithLedger(ctx, ledger)
+		defer cancel()
+		lesson, usage = memory.Explain(ctx, t.teacher, lesson, w.job.Vars)
+	}
+	lesson.Scope = t.Root
+	return usage, cmp.Or(err, s.AddLesson(lesson))
+}
