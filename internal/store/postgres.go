@@ -92,10 +92,14 @@ func isOutage(err error) bool {
 func storable(args []any) []any {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
-			args[i] = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+			args[i] = storableText(text)
 		}
 	}
 	return args
+}
+
+func storableText(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
 func (d *postgresDB) exec(query string, args ...any) (int64, error) {
@@ -120,6 +124,18 @@ func (d *postgresDB) query(ctx context.Context, query string, args []any) (rows 
 func (d *postgresDB) search(words []string) (clause, terms string) {
 	return `, to_tsquery('english', $2) AS wanted WHERE $1 IN ('', scope) AND words @@ wanted ORDER BY ts_rank(words, wanted) DESC, id`, strings.Join(words, " | ")
 }
+
+func (d *postgresDB) match(all, anyOf []term) (query, terms string) {
+	return `SELECT n FROM entries WHERE words @@ $1::text::tsquery AND n >= $2 AND n <= $3 ORDER BY n DESC LIMIT $4`,
+		matchSyntax{" & ", " | ", "'", ":*"}.write(all, anyOf)
+}
+
+func (d *postgresDB) entryRows() string {
+	return `json_populate_recordset(NULL::entries, $1::text::json) AS fresh`
+}
+
+// forgetRemoved leaves it to PostgreSQL's own vacuum.
+func (d *postgresDB) forgetRemoved() {}
 
 func (d *postgresDB) close() {
 	if d.presence != nil {

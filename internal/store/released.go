@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/hone/hone"
 )
 
@@ -38,6 +40,16 @@ func addModel(step *hone.Step) (key string) {
 		return fmt.Sprintf("draft/%d/1", step.Round)
 	}
 	return step.Key
+}
+
+// verdictIn returns the verdict that a label which was saved without one is about.
+func verdictIn(result string, l Label) hone.Outcome {
+	for _, v := range gjson.Get(result, fmt.Sprintf("rounds.%d.criteria", l.Round-1)).Array() {
+		if v.Get("id").Str == l.Criterion {
+			return hone.Outcome(v.Get("verdict").Str)
+		}
+	}
+	return ""
 }
 
 // noteContext drops the first release's drafts once the context is not what it first

@@ -79,7 +79,10 @@ type Filter struct {
 	Limit int
 }
 
-const selectRuns = `SELECT id, created, kind, spec, request, owner, pending, result FROM runs `
+const (
+	runColumns = `id, created, kind, spec, request, owner, pending, result`
+	selectRuns = `SELECT ` + runColumns + ` FROM runs `
+)
 
 // List yields runs, newest first.
 func (s *Store) List(ctx context.Context, f Filter) iter.Seq2[Run, error] {
@@ -132,19 +135,26 @@ func (s *Store) Find(ctx context.Context, name string) (Run, error) {
 
 func (s *Store) query(ctx context.Context, query string, args ...any) iter.Seq2[Run, error] {
 	return scan(ctx, s, query, args, func(row scanner) (Run, error) {
-		var run Run
-		var created int64
-		var request []byte
-		if err := row.Scan(&run.ID, &created, &run.Kind, &run.Spec, &request, &run.owner, &run.Pending,
-			&run.savedResult); err != nil {
-			return run, err
-		}
-		run.Created, run.Request, run.Running = time.UnixMilli(created), request, s.alive(run.owner)
-		run.Criteria, run.Rounds = []hone.Verdict{}, []hone.Round{}
-		err := json.Unmarshal(run.savedResult, &run.Result)
-		addCause(&run)
+		run, err := readRun(row)
+		run.Running = s.alive(run.owner)
 		return run, err
 	})
+}
+
+// readRun reads runColumns, which come after any others. It leaves Running unset.
+func readRun(row scanner, others ...any) (Run, error) {
+	var run Run
+	var created int64
+	var request []byte
+	if err := row.Scan(append(others, &run.ID, &created, &run.Kind, &run.Spec, &request, &run.owner, &run.Pending,
+		&run.savedResult)...); err != nil {
+		return run, err
+	}
+	run.Created, run.Request = time.UnixMilli(created), request
+	run.Criteria, run.Rounds = []hone.Verdict{}, []hone.Round{}
+	err := json.Unmarshal(run.savedResult, &run.Result)
+	addCause(&run)
+	return run, err
 }
 
 // Remove deletes a run that nobody is working on.
@@ -152,13 +162,14 @@ func (s *Store) Remove(run Run) error {
 	if !run.Running {
 		removed, err := s.db.exec(`DELETE FROM runs WHERE id = $1 AND owner = $2`, run.ID, run.owner)
 		if err != nil || removed > 0 {
+			s.hasRemoved.Store(err == nil)
 			return s.explain(err)
 		}
 	}
 	return fmt.Errorf("run %s: %w", run.ID, ErrRunning)
 }
 
-// Prune deletes the runs made before a time, but for those still running or pending.
+// Prune deletes the runs and activities made before a time, but for those still running or pending.
 func (s *Store) Prune(ctx context.Context, before time.Time) (removed int, err error) {
 	owners := scan(ctx, s, `SELECT DISTINCT owner FROM runs WHERE created < $1`, []any{before.UnixMilli()},
 		readValue[string])
@@ -175,6 +186,7 @@ func (s *Store) Prune(ctx context.Context, before time.Time) (removed int, err e
 			return removed, s.explain(err)
 		}
 		removed += int(n)
+		s.hasRemoved.Store(removed > 0)
 	}
-	return removed, nil
+	return removed, s.pruneActivities(ctx, before)
 }

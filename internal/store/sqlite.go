@@ -84,6 +84,23 @@ func (d *sqliteDB) search(words []string) (clause, terms string) {
 		`"` + strings.Join(words, `" OR "`) + `"`
 }
 
+func (d *sqliteDB) match(all, anyOf []term) (query, terms string) {
+	return `SELECT rowid FROM entry_words WHERE entry_words MATCH $1 AND rowid >= $2 AND rowid <= $3
+		ORDER BY rowid DESC LIMIT $4`, matchSyntax{" AND ", " OR ", `"`, "*"}.write(all, anyOf)
+}
+
+func (d *sqliteDB) entryRows() string {
+	return `(SELECT value ->> 'n' AS n, value ->> 'revision' AS revision, value ->> 'spec' AS spec,
+		value ->> 'version' AS version, value ->> 'counts' AS counts, value ->> 'passed' AS passed,
+		value ->> 'tokens' AS tokens, value ->> 'cost' AS cost, value ->> 'unpriced' AS unpriced,
+		value ->> 'words' AS words FROM json_each($1)) AS fresh`
+}
+
+// forgetRemoved rewrites the full-text index, which until then only marks a run's words as removed.
+func (d *sqliteDB) forgetRemoved() {
+	d.send(`INSERT INTO entry_words (entry_words) VALUES ('optimize')`)
+}
+
 func (d *sqliteDB) close() {
 	if d.writer != nil {
 		d.writer.close()

@@ -29,6 +29,8 @@ type Store struct {
 	// self names this process among the owners of runs.
 	self   string
 	claims atomic.Int64
+	// hasRemoved is set once this process has removed a run.
+	hasRemoved atomic.Bool
 
 	// open is done once the store is closed.
 	open                   context.Context
@@ -46,6 +48,13 @@ type database interface {
 	send(query string, args ...any)
 	// search returns the end of a query for the lessons of scope $1 that hold any of the words, $2.
 	search(words []string) (clause, terms string)
+	// match returns a query, and its $1, for the numbers of the newest $4 entries from $2 to $3
+	// that have all of some terms and any of others.
+	match(all, anyOf []term) (query, terms string)
+	// entryRows returns a table named fresh, of the entries in the JSON list $1.
+	entryRows() string
+	// forgetRemoved clears what the index still holds of removed runs.
+	forgetRemoved()
 	alive(process string) bool
 	// describe names the database, the error and what to do.
 	describe(err error) error
@@ -107,7 +116,9 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder stri
 
 // Close finishes the writes under way and lets go of this process's runs.
 func (s *Store) Close() {
-	s.closed()
+	if s.closed(); s.hasRemoved.Load() {
+		s.db.forgetRemoved()
+	}
 	s.db.close()
 }
 

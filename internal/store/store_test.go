@@ -82,8 +82,8 @@ func TestRunsAreFoundFilteredAndRemoved(t *testing.T) {
 			t.Errorf("an unclear id gave %v", err)
 		}
 
-		label := Label{"ab0", 1, "kind", hone.Fail, "It is curt."}
-		check(cmp.Or(s.SetLabel(Label{"ab0", 1, "kind", hone.Pass, ""}), s.SetLabel(label)))
+		label := Label{"ab0", 1, "kind", hone.Fail, "It is curt.", hone.Pass}
+		check(cmp.Or(s.SetLabel(Label{"ab0", 1, "kind", hone.Pass, "", hone.Pass}), s.SetLabel(label)))
 		equal(t, "labels", all(s.Labels(ctx, "one", ""), func(l Label) Label { return l }), []Label{label})
 		s.AddCorrection(Correction{Prompt: "task", Result: hone.Result{ID: "ab0"}})
 		check(s.Remove(must(s.Get(ctx, "ab1"))))

@@ -71,7 +71,8 @@ func pause(ctx context.Context, wait time.Duration) bool {
 
 func (s *Store) startWatches() {
 	s.cancellations = watch{every: 250 * time.Millisecond, find: func(ctx context.Context, _ []string) iter.Seq2[string, error] {
-		return scan(ctx, s, `SELECT id FROM runs WHERE cancelled`, nil, readValue[string])
+		const cancelled = `SELECT id FROM runs WHERE cancelled UNION ALL SELECT id FROM activities WHERE cancelled`
+		return scan(ctx, s, cancelled, nil, readValue[string])
 	}}
 	s.endings = watch{every: 50 * time.Millisecond, find: func(ctx context.Context, ids []string) iter.Seq2[string, error] {
 		return scan(ctx, s, `SELECT id FROM unnest($1::text[]) AS wanted (id) WHERE NOT EXISTS (SELECT FROM runs WHERE runs.id = wanted.id AND pending)`,

@@ -1,0 +1,121 @@
+package store
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Both databases are given the same terms, so that a search finds the same runs in each.
+// A term is a word, two words that are joined as in T-17, or the digest of a tag.
+
+const (
+	mostWordBytes = 60
+	// mostTerms keeps an entry well within the 1 MB that PostgreSQL allows it.
+	mostTerms = 6000
+)
+
+// unspaced are the scripts that put no space between words. Each of their letters counts
+// as a word that is joined to the one before.
+var unspaced = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+}
+
+// words yields a text's words in lower case and without accents, and whether each is
+// joined to the one before.
+func words(text string) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		var word []byte
+		joined, joins := false, false
+		end := func() bool {
+			goOn := len(word) == 0 || yield(string(word), joined)
+			joins, word = joins || len(word) > 0, word[:0]
+			return goOn
+		}
+		for _, r := range norm.NFKD.String(text) + " " {
+			isAccent := r >= 0x300 && r <= 0x36f
+			switch {
+			case isAccent:
+			case r > unicode.MaxLatin1 && unicode.In(r, unspaced...):
+				if !end() || !yield(string(r), joins) {
+					return
+				}
+				joins = true
+			case unicode.IsLetter(r) || unicode.IsDigit(r) || len(word) > 0 && unicode.IsMark(r):
+				if len(word) == 0 {
+					joined, joins = joins, false
+				}
+				if len(word) < mostWordBytes {
+					word = utf8.AppendRune(word, unicode.ToLower(r))
+				}
+			default:
+				if !end() {
+					return
+				}
+				joins = joins && strings.ContainsRune("-‐–_.,@/:'’#", r)
+			}
+		}
+	}
+}
+
+func tagTerm(tag string) string { return fmt.Sprintf("_%.6x", sha256.Sum256([]byte(tag))) }
+
+// indexTerms returns the distinct terms of an entry, with spaces between.
+func indexTerms(tags, texts []string) string {
+	var terms []string
+	seen := map[string]bool{}
+	add := func(term string) {
+		if !seen[term] && len(terms) < mostTerms {
+			seen[term], terms = true, append(terms, term)
+		}
+	}
+	for _, tag := range tags {
+		add(tagTerm(tag))
+	}
+	for _, text := range texts {
+		before := ""
+		for word, joined := range words(text) {
+			if add(word); joined {
+				add(before + "_" + word)
+			}
+			before = word
+		}
+	}
+	return strings.Join(terms, " ")
+}
+
+// A term is what a search looks for.
+type term struct {
+	text string
+	// isPrefix also finds the terms that start with it.
+	isPrefix bool
+}
+
+// searchTerms returns the terms that a run must all have. A longer word also finds those
+// that start with it. A short number does not, so that 17 does not find 170.
+func searchTerms(text string) []term {
+	const fewestLetters, fewestWithDigits, mostSought = 4, 8, 32
+	var terms []term
+	before, beforeIsAlone := "", false
+	for word, joined := range words(text) {
+		length := utf8.RuneCountInString(word)
+		isPrefix := length >= fewestWithDigits || length >= fewestLetters && !strings.ContainsFunc(word, unicode.IsDigit)
+		switch {
+		case !joined:
+			terms = append(terms, term{word, isPrefix})
+		case beforeIsAlone:
+			terms[len(terms)-1] = term{before + "_" + word, isPrefix}
+		default:
+			terms = append(terms, term{before + "_" + word, isPrefix})
+		}
+		if before, beforeIsAlone = word, !joined; len(terms) == mostSought {
+			break
+		}
+	}
+	return terms
+}
