@@ -40,25 +40,27 @@ func (e entry) isShown() bool {
 // Requirements returns, by id, how each criterion that the writer may see is worded. A variable
 // stays as {{name}}, so the words hold nothing of any case.
 func (s *Spec) Requirements() map[string]string {
-	placeholders := map[string]string{}
-	for _, e := range s.rubric {
-		for name := range noteVariables(e.node, false, map[string]bool{}) {
-			placeholders[name] = "{{" + name + "}}"
-		}
-	}
 	worded := map[string]string{}
 	for _, e := range s.rubric {
-		if e.data || !e.isShown() {
-			continue
+		if !e.data && e.isShown() {
+			worded[e.id] = e.wording()
 		}
-		r := reader{origin: e.origin, vars: placeholders}
-		text, written := r.criterion(e).Text, flatten(e.fields[e.kind])
-		// Some checks are worded from what they find in a value, or need it to be a number.
-		needsValue := placeholder.MatchString(written) && !placeholder.MatchString(text) && e.fields["text"] == nil
-		if r.err != nil || needsValue {
-			text = e.kind + ": " + strings.Join(strings.Fields(written), " ")
-		}
-		worded[e.id] = text
 	}
 	return worded
+}
+
+// wording returns the criterion in words, with each variable as {{name}}.
+func (e entry) wording() string {
+	placeholders := map[string]string{}
+	for name := range noteVariables(e.node, false, map[string]bool{}) {
+		placeholders[name] = "{{" + name + "}}"
+	}
+	r := reader{origin: e.origin, vars: placeholders}
+	text, written := r.criterion(e).Text, flatten(e.fields[e.kind])
+	// Some checks are worded from what they find in a value, or need it to be a number.
+	needsValue := placeholder.MatchString(written) && !placeholder.MatchString(text) && e.fields["text"] == nil
+	if r.err != nil || needsValue {
+		return e.kind + ": " + strings.Join(strings.Fields(written), " ")
+	}
+	return text
 }

@@ -181,7 +181,8 @@ func (r response) get(path string) string { return gjson.Get(r.text, path).Strin
 func (r response) want(status int, texts ...string) response {
 	r.t.Helper()
 	if r.StatusCode != status || slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(r.text, text) }) {
-		r.t.Errorf("got %d %.1500s, want %d with %q", r.StatusCode, r.text, status, texts)
+		_, page, _ := strings.Cut(r.text, "<main")
+		r.t.Errorf("got %d %.4000s, want %d with %q", r.StatusCode, cmp.Or(page, r.text), status, texts)
 	}
 	return r
 }

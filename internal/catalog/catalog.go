@@ -26,7 +26,8 @@ type Catalog struct {
 	Dir string
 	log *slog.Logger
 
-	byName atomic.Pointer[map[string]runner.Recipe]
+	byName   atomic.Pointer[map[string]runner.Recipe]
+	problems atomic.Pointer[[]Problem]
 	// These belong to whoever reloads.
 	files map[string]file
 	noted map[string]bool
@@ -38,6 +39,17 @@ type file struct {
 	stamp  string
 	err    error
 }
+
+// A Problem is a file that could not be loaded.
+type Problem struct {
+	// Spec is the name of the last good spec in the file, or else the file's own.
+	Spec string
+	// Err starts with the file and the line.
+	Err error
+}
+
+// Problems returns what is wrong with the folder's files as they are now.
+func (c *Catalog) Problems() []Problem { return *c.problems.Load() }
 
 // Open reads the .yaml files in dir. One that is no valid spec is logged and left out.
 func Open(dir string, log *slog.Logger) (*Catalog, error) {
@@ -76,7 +88,9 @@ func (c *Catalog) reload() error {
 		return textio.ExplainRead(c.Dir, err)
 	}
 	files, byName, noted := map[string]file{}, map[string]runner.Recipe{}, map[string]bool{}
-	note := func(problem error) {
+	var problems []Problem
+	note := func(name string, problem error) {
+		problems = append(problems, Problem{name, problem})
 		if noted[problem.Error()] = true; !c.noted[problem.Error()] {
 			c.log.Warn("spec not loaded", "error", problem.Error())
 		}
@@ -87,21 +101,33 @@ func (c *Catalog) reload() error {
 			continue
 		}
 		f := c.files[path].refreshed(path)
+		name := strings.TrimSuffix(entry.Name(), filepath.Ext(path))
+		if f.recipe.Spec != nil {
+			name = f.recipe.Spec.Name()
+		}
 		if files[path] = f; f.err != nil {
-			note(f.err)
+			note(name, f.err)
 		}
 		if f.recipe.Spec == nil {
 			continue
 		}
-		if other, taken := byName[f.recipe.Spec.Name()]; taken {
-			note(fmt.Errorf("%s has the name of %s; give it another `name`", path, other.Path))
+		if other, taken := byName[name]; taken {
+			note(name, fmt.Errorf("%s:%d: it has the name of %s; give it another `name`", path, lineOfName(path), other.Path))
 		} else {
-			byName[f.recipe.Spec.Name()] = f.recipe
+			byName[name] = f.recipe
 		}
 	}
 	c.files, c.noted = files, noted
 	c.byName.Store(&byName)
+	c.problems.Store(&problems)
 	return nil
+}
+
+// lineOfName returns the line of a spec's `name`, or else 1.
+func lineOfName(path string) int {
+	text, _ := textio.Read(path) // A file that has gone since has no such line.
+	isName := func(line string) bool { return strings.HasPrefix(line, "name:") }
+	return max(0, slices.IndexFunc(strings.Split(text, "\n"), isName)) + 1
 }
 
 // refreshed reads the spec again if a file has changed. A broken one is tried

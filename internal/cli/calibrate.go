@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -172,38 +171,19 @@ func (a *app) printCalibration(r calibrate.Report) {
 		a.out.Linef("--json has the other %d disagreements.\n", more)
 	}
 	if r.Overall != nil {
-		a.printAgreements(append(r.Criteria, *r.Overall))
+		a.out.Table(calibrate.AgreementTable(append(r.Criteria, *r.Overall)...))
 	}
 	if t := r.Threshold; t != nil {
 		a.out.Linef("\nSet the judge's `threshold: %g`, chosen on %d labels. On the other %d:", t.Value,
 			t.ChosenOn, t.Chosen.Labels)
-		a.printAgreements([]calibrate.Agreement{t.Present, t.Chosen})
+		a.out.Table(calibrate.AgreementTable(t.Present, t.Chosen))
 	}
 	if p := r.Pairs; p != nil {
 		a.out.Linef("The judge rated the better output higher in %d of %d pairs: %s. Tied: %d. Kappa: %s.",
-			p.Right, p.Pairs, p.Agreement, p.Tied, kappa(p.Kappa))
+			p.Right, p.Pairs, p.Agreement, p.Tied, calibrate.KappaText(p.Kappa))
 	}
 	a.printWarnings(r.Warnings)
 	if len(r.Lax) == 0 && a.status == exitPassed {
 		a.out.Linef("The judge does not pass just anything: no criterion let worthless drafts through.")
 	}
-}
-
-func (a *app) printAgreements(agreements []calibrate.Agreement) {
-	rows := [][]string{{"", "Agreement (95% interval)", "Kappa", "False passes", "False fails"}}
-	for _, each := range agreements {
-		rows = append(rows, []string{
-			each.ID, each.Agreement.String(), kappa(each.Kappa),
-			fmt.Sprintf("%d of %d", each.FalsePasses, each.LabelledFail), fmt.Sprintf("%d of %d", each.FalseFails,
-				each.LabelledPass),
-		})
-	}
-	a.out.Table(rows)
-}
-
-func kappa(value *float64) string {
-	if value == nil {
-		return "-"
-	}
-	return fmt.Sprintf("%.2f", *value)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/report"
@@ -131,9 +132,13 @@ func (a *app) beginSeries(cmd *cobra.Command, f *caseFlags, b batch.Batch, cases
 		recipe.Hash, recipe.Overrides.Dir = hash, ""
 		return []any{cmd.Name(), b.Kind, recipe, cmp.Or(f.casesName, path), environmentModels()}
 	}
-	return a.runner.Begin(cmd.Context(), runner.SeriesOptions{
+	series, err := a.runner.Begin(cmd.Context(), runner.SeriesOptions{
 		Identity: identity(""), ReleasedIdentity: identity(b.Recipe.ReleasedHash), Cache: f.cache, Fresh: f.fresh,
 	})
+	if err == nil {
+		a.trackSeries(cmd, b.Recipe.Spec.Name(), series)
+	}
+	return series, err
 }
 
 // requirePrice refuses a model that a cost limit could not hold.
@@ -149,11 +154,13 @@ type meter struct {
 }
 
 func (a *app) newMeter(label string, total int) *meter {
+	a.activity.Stage(activity.Stage{Name: label, Total: total})
 	return &meter{app: a, label: label, total: total, started: time.Now(), shown: time.Now()}
 }
 
 func (m *meter) add(row batch.Row) {
 	m.Add(row)
+	m.app.activity.Row(m.label, row)
 	if row.Stop == "" {
 		m.app.notes.Line(term.Yellow.Sprintf("case %s: ", row.Name), term.Plain.Sprintf("%s", row.Error))
 	}

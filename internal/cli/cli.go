@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
@@ -41,6 +42,9 @@ type app struct {
 	status int
 	models spec.Models
 	runner runner.Runner
+	// activity is what the pages show of this command. It has its own store if the runner has none.
+	activity      *activity.Tracker
+	activityStore *store.Store
 }
 
 // Main runs the command in os.Args and returns its exit status.
@@ -57,7 +61,7 @@ func Main() int {
 	if a.out.Err() != nil {
 		err = fmt.Errorf("cannot write the result: %w", a.out.Err())
 	}
-	switch {
+	switch a.endActivity(ctx, err); {
 	case err == nil:
 		return a.status
 	case ctx.Err() != nil:
@@ -139,17 +143,25 @@ func (a *app) readStore(ctx context.Context) error {
 	if a.noSave || a.runner.Store != nil {
 		return nil
 	}
-	dir, err := store.Home()
-	if url := cmp.Or(a.db, os.Getenv("HONE_DB")); url != "" {
-		a.runner.Store, err = store.OpenPostgres(ctx, url)
-	} else if err == nil {
-		a.runner.Store, err = store.Open(ctx, dir)
-	}
+	var err error
+	a.runner.Store, err = a.newStore(ctx)
 	return err
+}
+
+func (a *app) newStore(ctx context.Context) (*store.Store, error) {
+	if url := cmp.Or(a.db, os.Getenv("HONE_DB")); url != "" {
+		return store.OpenPostgres(ctx, url)
+	}
+	dir, err := store.Home()
+	if err != nil {
+		return nil, err
+	}
+	return store.Open(ctx, dir)
 }
 
 // print writes value as JSON if that was asked for, and else calls text.
 func (a *app) print(value any, text func()) error {
+	a.trackResult(value)
 	a.notes.Settle()
 	if !a.json {
 		text()

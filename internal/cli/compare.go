@@ -12,8 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/measure/compare"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/textio"
 )
@@ -50,6 +52,7 @@ func (a *app) compareCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.track(cmd, store.Activity{ID: runner.IDFor(""), Kind: activity.Comparison})
 			return a.reportComparison(&f, compare.New(sides[0], sides[1], gate))
 		},
 	}
@@ -192,6 +195,7 @@ func (a *app) reportComparison(f *compareFlags, r compare.Report) error {
 	var err error
 	if f.markdown == "-" {
 		a.notes.Settle()
+		a.trackResult(r)
 		err, f.markdown = page.WriteMarkdown(a.out), ""
 	} else {
 		err = a.print(r, func() { a.out.Page(page) })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/learn"
@@ -130,6 +131,7 @@ func (a *app) learn(ctx context.Context, l *learn.Learner, splits gate.Splits[*l
 func (a *app) learningProgress(l *learn.Learner) func(stage string, done, passed, total int) {
 	show := a.newBar()
 	return func(stage string, done, passed, total int) {
+		a.activity.Stage(activity.Stage{Name: stage, Done: done, Passed: passed, Total: total})
 		usage := l.Ledger.Usage()
 		spent := report.Count(usage.Tokens(), "token")
 		if usage.Cost() > 0 {

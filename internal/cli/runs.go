@@ -53,9 +53,15 @@ func (a *app) listRunsCommand() *cobra.Command {
 				return err
 			}
 			run.Request = nil
+			spent := run.Usage
+			if run.Stop == "" {
+				if spent, err = a.runner.Store.Spent(cmd.Context(), run.ID); err != nil {
+					return err
+				}
+			}
 			runs, rows = append(runs, run), append(rows, []string{
 				run.ID, run.Created.Format(time.DateTime), run.Spec, run.State(), fmt.Sprint(run.Score),
-				strconv.Itoa(len(run.Rounds)), strconv.Itoa(run.Usage.Tokens()), report.Cost(run.Usage.CostUSD),
+				strconv.Itoa(len(run.Rounds)), strconv.Itoa(spent.Tokens()), report.Cost(spent.CostUSD),
 			})
 		}
 		switch len(runs) {

@@ -22,6 +22,7 @@ import (
 	"github.com/hone/hone/internal/server/api"
 	"github.com/hone/hone/internal/server/mcp"
 	"github.com/hone/hone/internal/server/ui"
+	"github.com/hone/hone/internal/server/upload"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/telemetry"
 )
@@ -93,6 +94,10 @@ func (a *app) serveCommand() *cobra.Command {
 	mostRuns := defaultMostRuns
 	cmd.Flags().VarP(positive(&mostRuns, strconv.Atoi), "jobs", "j", "the most runs in flight, `N`; more get a 429")
 	address, grace := cmd.Flags().String("addr", "127.0.0.1:8080", "listen on this `HOST:PORT`"), addGrace(cmd)
+	pages := ui.Options{Uploads: upload.DefaultLimits}
+	cmd.Flags().Var(positive(&pages.Uploads.Tokens, strconv.Atoi), "upload-tokens",
+		"the most tokens for a batch that is uploaded on the pages, `N`")
+	cmd.Flags().Var(positive(&pages.Uploads.Cost, parseDollars), "upload-cost", "the most US `DOLLARS` for such a batch")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		listener, token, err := listen(*address)
 		if err != nil {
@@ -109,10 +114,10 @@ func (a *app) serveCommand() *cobra.Command {
 				return err
 			}
 		}
-		home, _ := store.Home() // without one there are no trainings to show
+		pages.Home, _ = store.Home() // Without one there are no trainings to show.
 		h, mux := server.New(d.catalog, &a.runner, mostRuns, d.log), http.NewServeMux()
 		api.Register(mux, h, versionOf())
-		ui.Register(mux, h, home)
+		ui.Register(mux, h, pages)
 		mux.Handle("/mcp", mcp.Handler(mcp.New(h, versionOf())))
 		d.log.Info("listening", "url", "http://"+listener.Addr().String(), "specs", d.catalog.Names(), "workers",
 			a.runner.Queue != nil)

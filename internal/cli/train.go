@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/report"
@@ -54,6 +55,7 @@ func (a *app) trainCommand() *cobra.Command {
 				file.Extra...)); err != nil {
 				return err
 			}
+			a.track(cmd, store.Activity{ID: trainingID(options.Folder), Kind: activity.Training, Spec: file.Name})
 			options.Progress, options.OnRound = a.stages(), a.printTrainedRound
 			options.Warn = func(warning string) { a.notes.Linef("%s", warning) }
 			result, err := train.Run(cmd.Context(), file, options)
@@ -94,6 +96,7 @@ func (a *app) stages() func(label string, done, total int, note string) {
 	var first int
 	var started, shown time.Time
 	return func(label string, done, total int, note string) {
+		a.activity.Stage(activity.Stage{Name: label, Done: done, Passed: -1, Total: total})
 		mu.Lock()
 		defer mu.Unlock()
 		if label != stage || first == 0 {

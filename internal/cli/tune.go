@@ -8,10 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/learn"
 	"github.com/hone/hone/internal/measure/calibrate"
-	"github.com/hone/hone/internal/report"
 )
 
 // tuneFlags are those of `hone calibrate --tune`.
@@ -57,6 +56,7 @@ func (a *app) tuneJudge(cmd *cobra.Command, f *caseFlags, tune *tuneFlags, args,
 	t := &calibrate.Tuner{
 		Batch: b, Models: &a.models, Kinds: tune.kinds, Teacher: tune.teacher,
 		Progress: func(stage string, done, total int) {
+			a.activity.Stage(activity.Stage{Name: stage, Done: done, Passed: -1, Total: total})
 			show(fmt.Sprintf("%s: %d of %d", stage, done, total), done, total)
 		},
 		Note: func(note string) { a.notef("%s", note) },
@@ -72,33 +72,9 @@ func (a *app) tuneJudge(cmd *cobra.Command, f *caseFlags, tune *tuneFlags, args,
 	if r.Learned == nil {
 		a.status = exitNotPassed
 	}
-	err = a.print(r, func() { a.printTuning(r) })
+	err = a.print(r, func() { a.out.Page(r.Page()) })
 	if r.Learned != nil {
 		a.requireAgreement(r.Test.After, r.Test.Total, minAgreement)
 	}
 	return err
-}
-
-func (a *app) printTuning(r calibrate.Tuning) {
-	if len(r.Candidates) > 0 {
-		rows := [][]string{{"Criterion", "Candidate", "Agrees, of the validation labels tried"}}
-		for _, c := range r.Candidates {
-			rows = append(rows, []string{c.Criterion, c.Name, fmt.Sprintf("%d of %d", c.Passed, c.Tried)})
-		}
-		a.out.Table(rows)
-	}
-	var sealed []calibrate.Agreement
-	for _, c := range r.Criteria {
-		c.Before.ID, c.After.ID = c.ID+", as it is", c.ID+", "+c.Change
-		sealed = append(sealed, c.Before, c.After)
-	}
-	if sealed != nil {
-		a.out.Linef("\nOn the sealed labels:")
-		a.printAgreements(sealed)
-	}
-	a.out.Linef("\nTuning took %s.", report.Usage(r.Usage))
-	a.out.Line(term.Bold.Sprintf("%s", r.Conclusion))
-	if r.Learned != nil {
-		a.out.Linef("Wrote %s. Read it before you use it.", *r.Learned)
-	}
 }

@@ -74,7 +74,7 @@ func (job Job) build(ctx context.Context, models *spec.Models) (*hone.Loop, erro
 	if job.Build != nil {
 		return job.Build(ctx)
 	}
-	s, err := job.fullSpec()
+	s, err := job.FullSpec()
 	if err != nil {
 		return nil, err
 	}
@@ -87,17 +87,20 @@ func (job Job) build(ctx context.Context, models *spec.Models) (*hone.Loop, erro
 	return s.Loop(ctx, models, job.Vars)
 }
 
-// fullSpec returns the spec with the criteria that came with the input.
-func (job Job) fullSpec() (*spec.Spec, error) {
-	if job.Rubric == "" {
-		return job.Spec, nil
+// FullSpec returns the spec with the edit and the criteria that came with the input.
+func (job Job) FullSpec() (s *spec.Spec, err error) {
+	if s = job.Spec; job.Edit != nil {
+		s, err = job.Edit.applyTo(s)
 	}
-	return job.Spec.With(spec.Overrides{Rubric: job.Rubric})
+	if err != nil || job.Rubric == "" {
+		return s, err
+	}
+	return s.With(spec.Overrides{Rubric: job.Rubric})
 }
 
 // Validate finds what it can without fetching or calling anything.
 func (job Job) Validate() error {
-	sp, err := job.fullSpec()
+	sp, err := job.FullSpec()
 	if err != nil || job.Kind == store.Check { // a check may not need the prompt's variables
 		return err
 	}
@@ -126,6 +129,7 @@ type Input struct {
 	// Draft is the first draft, or the text that a check evaluates.
 	Draft string `json:"draft,omitempty"`
 	Chat  *Chat  `json:"chat,omitempty"`
+	Edit  *Edit  `json:"edit,omitempty"`
 }
 
 // Equal reports whether two inputs would be saved alike.
@@ -166,6 +170,13 @@ func RequestOf(run store.Run) (path string, in Input) {
 	return saved.Path, saved.Input
 }
 
+// JobOf returns what a saved run was made from. The recipe has no Spec.
+func JobOf(run store.Run) Job {
+	var saved request
+	_ = json.Unmarshal(run.Request, &saved) // hone encoded it, so it decodes.
+	return Job{ID: run.ID, Kind: run.Kind, Recipe: saved.Recipe, Input: saved.Input, Reuse: saved.Reuse}
+}
+
 // MadeBy reports whether a saved run that has the recipe's name is of its spec, and not of
 // another with that name. A spec that has been edited or moved is still the same.
 func MadeBy(recipe Recipe, run store.Run) bool {
@@ -198,7 +209,7 @@ func (job Job) run() store.Run {
 func (job Job) request() json.RawMessage {
 	job.Overrides = job.Overrides.WithoutSecrets()
 	saved := request{Recipe: job.Recipe, Input: job.Input, Reuse: job.Reuse}
-	saved.TeachesNothing = job.Lessons == RecallOnly || job.Lessons == NoLessons
+	saved.TeachesNothing = job.Lessons == RecallOnly || job.Lessons == NoLessons || job.Edit != nil
 	if job.Repository != nil {
 		saved.Plan = job.Repository.Plan
 	}

@@ -30,7 +30,7 @@ const mostRecalled = 3
 
 // scope returns whose lessons the job uses, or "" for none.
 func (rn *Runner) scope(job Job) string {
-	if rn.Store == nil || job.Lessons == NoLessons || job.Repository != nil || !job.Spec.Lessons() {
+	if rn.Store == nil || job.Lessons == NoLessons || job.Edit != nil || job.Repository != nil || !job.Spec.Lessons() {
 		return ""
 	}
 	return Scope(job.Path)

@@ -46,3 +46,12 @@ func (r Recipe) For(kind store.Kind) Recipe {
 	}
 	return r
 }
+
+// Version names the state of the spec, and of the flags that replace its prompt, criteria or writer.
+func (r Recipe) Version() string {
+	o := r.Overrides
+	if o.Prompt == "" && o.Criteria == nil && o.Writer == "" {
+		return r.Hash
+	}
+	return r.Hash + "+" + digest([]any{o.Prompt, o.Criteria, o.Writer})[:8]
+}

@@ -151,13 +151,13 @@ func (rn *Runner) execute(ctx context.Context, job Job, journal *store.Journal) 
 		defer func() { ended(result) }()
 	}
 	if journal == nil {
-		return rn.loop(ctx, job)
+		return rn.loop(ctx, job, nil)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer journal.OnCancel(cancel)()
 	job.OnEvent = savingProgress(journal, job.OnEvent)
-	result, err = rn.loop(hone.WithJournal(ctx, journal.Reusing(job.Reuse)), job)
+	result, err = rn.loop(hone.WithJournal(ctx, journal.Reusing(job.Reuse)), job, journal)
 	cutShort := result.Stop == "" || result.Stop == hone.StopInterrupted
 	switch {
 	case job.Pending && cutShort && (errors.Is(context.Cause(ctx), ErrShutdown) || errors.Is(err, store.ErrFailed)):
@@ -174,9 +174,12 @@ func (rn *Runner) execute(ctx context.Context, job Job, journal *store.Journal) 
 	return result, cmp.Or(err, journal.Finish(result))
 }
 
-func (rn *Runner) loop(ctx context.Context, job Job) (hone.Result, error) {
+func (rn *Runner) loop(ctx context.Context, job Job, journal *store.Journal) (hone.Result, error) {
 	started := time.Now()
 	loop, err := job.Loop(ctx, rn.Models)
+	if err == nil && journal != nil {
+		journal.SetOutline(job.outline(ctx, loop))
+	}
 	switch {
 	case errors.Is(err, hone.ErrBudget) && ctx.Err() == nil: // Its time ran out in fetching context.
 		result := unstarted(job.ID, err)

@@ -56,6 +56,9 @@ func (rn *Runner) Begin(ctx context.Context, o SeriesOptions) (*Series, error) {
 	return s, err
 }
 
+// Seed returns what the series' runs have as their [store.Reuse.Series]. It is empty without a store.
+func (s *Series) Seed() string { return s.seed }
+
 // Resumed reports whether an earlier process began the series.
 func (s *Series) Resumed() bool { return s.resumed }
 

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 
@@ -18,28 +17,18 @@ func (rn *Runner) Stats(ctx context.Context, f store.Filter) ([]stats.Spec, erro
 		if err != nil {
 			return nil, err
 		}
-		if run.Stop == "" {
+		job := JobOf(run)
+		if run.Stop == "" || job.Edit != nil {
 			continue
 		}
 		if bySpec[run.Spec] == nil {
 			bySpec[run.Spec] = &stats.History{}
 		}
-		bySpec[run.Spec].Add(versionOf(run), run.Created, run.Result)
+		bySpec[run.Spec].Add(job.Version(), run.Created, run.Result)
 	}
 	summaries := []stats.Spec{}
 	for _, name := range slices.Sorted(maps.Keys(bySpec)) {
 		summaries = append(summaries, bySpec[name].Spec(name))
 	}
 	return summaries, nil
-}
-
-// versionOf names the state of the spec that a run was made from.
-func versionOf(run store.Run) string {
-	var saved Recipe
-	_ = json.Unmarshal(run.Request, &saved) // hone encoded it, so it decodes.
-	o := saved.Overrides
-	if o.Prompt == "" && o.Criteria == nil && o.Writer == "" {
-		return saved.Hash
-	}
-	return saved.Hash + "+" + digest([]any{o.Prompt, o.Criteria, o.Writer})[:8]
 }

@@ -72,7 +72,12 @@ func (h *Host) Lint(ctx context.Context, r Request) ([]spec.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := job.Spec.With(spec.Overrides{Rubric: job.Rubric})
+	return h.LintJob(ctx, job)
+}
+
+// LintJob is Lint for the rubric of a job.
+func (h *Host) LintJob(ctx context.Context, job runner.Job) ([]spec.Finding, error) {
+	s, err := job.FullSpec()
 	if err != nil {
 		return nil, err
 	}

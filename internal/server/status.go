@@ -15,7 +15,7 @@ import (
 // Status returns the HTTP status for an operation's error.
 func Status(err error) int {
 	switch {
-	case errors.Is(err, catalog.ErrNoSpec), errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, catalog.ErrNoSpec), errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrNoActivity):
 		return http.StatusNotFound
 	case errors.Is(err, ErrBusy):
 		return http.StatusTooManyRequests

@@ -85,6 +85,9 @@ func (s *Source) Has(name string) bool {
 	return s.names[name] != "" || at > 0 && s.Has(name[:at])
 }
 
+// Column returns the column that fills a variable, or "".
+func (s *Source) Column(name string) string { return s.names[name] }
+
 // Unused returns the columns that are neither special nor a variable's.
 func (s *Source) Unused() []string {
 	used := slices.Collect(maps.Values(s.names))

@@ -3,7 +3,6 @@ package calibrate
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hone/hone"
@@ -14,14 +13,19 @@ import (
 )
 
 // Marked returns, as a file of labels, the verdicts that people have marked on a spec's runs.
+// The first release also let them mark checks, which say nothing of the judge.
 func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) {
 	var drafts []store.Label
 	labels, reasons := map[store.Label]map[string]hone.Outcome{}, map[store.Label]map[string]string{}
+	judged := map[string]bool{}
+	for _, c := range sp.Outline().Criteria {
+		judged[c.ID] = c.Judged
+	}
 	for l, err := range s.Labels(ctx, sp.Name(), "") {
 		if err != nil {
 			return "", err
 		}
-		if draft := (store.Label{Run: l.Run, Round: l.Round}); slices.Contains(sp.Criteria(), l.Criterion) {
+		if draft := (store.Label{Run: l.Run, Round: l.Round}); judged[l.Criterion] {
 			if labels[draft] == nil {
 				drafts, labels[draft] = append(drafts, draft), map[string]hone.Outcome{}
 				reasons[draft] = map[string]string{}
@@ -55,7 +59,7 @@ func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) 
 	}
 	if rows.Len() == 0 {
 		return "", fmt.Errorf("no verdict of %s has been marked; "+
-			"open one of its runs in `hone serve` and mark some", sp.Name())
+			"label some on the Review page of `hone serve`", sp.Name())
 	}
 	return rows.String(), nil
 }

@@ -5,26 +5,102 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"github.com/hone/hone"
 )
 
-// A piece is a stretch of a draft. Its Kind is "", "quote", "removed" or "added".
+// A piece is a stretch of a draft. Its Kind is "", "fault", "removed", "added" or "heading".
 type piece struct{ Kind, Text, About string }
 
-// withQuotes cuts a draft at the passages that verdicts rest on.
-func withQuotes(draft string, verdicts []hone.Verdict) []piece {
-	start := func(v hone.Verdict) int { return strings.Index(draft, v.Quote) }
-	var pieces []piece
-	done := 0
-	for _, v := range slices.SortedStableFunc(slices.Values(verdicts), func(a, b hone.Verdict) int { return cmp.Compare(start(a), start(b)) }) {
-		if from, to := max(start(v), done), start(v)+len(v.Quote); start(v) >= 0 && from < to {
-			pieces, done = append(pieces, piece{Text: draft[done:from]}, piece{"quote", draft[from:to], v.ID}), to
+// A passage is where a piece lies in its draft.
+type passage struct {
+	piece
+	from int
+}
+
+// markedUp cuts a draft at the passages that failed verdicts blame, and names those verdicts.
+func markedUp(draft string, verdicts []hone.Verdict, isDiff bool) (pieces []piece, faults []string) {
+	if isDiff {
+		return diffLines(draft), nil
+	}
+	var blamed []passage
+	for _, v := range verdicts {
+		texts := v.Spans.Texts()
+		if texts == nil {
+			texts = []string{v.Quote}
+		}
+		if found := find(draft, texts, v.ID); v.Outcome == hone.Fail && found != nil {
+			blamed, faults = append(blamed, found...), append(faults, v.ID)
 		}
 	}
-	return append(pieces, piece{Text: draft[done:]})
+	slices.SortStableFunc(blamed, func(a, b passage) int { return cmp.Compare(a.from, b.from) })
+	done := 0
+	for _, p := range blamed {
+		if from, to := max(p.from, done), p.from+len(p.Text); from < to {
+			pieces, done = append(pieces, piece{Text: draft[done:from]}, piece{p.Kind, draft[from:to], p.About}), to
+		}
+	}
+	return append(pieces, piece{Text: draft[done:]}), faults
+}
+
+// find locates texts that come in the draft's order. It prefers a place where a text is
+// not part of a longer word or number, so that a blamed 5 does not mark the one in 4517.
+func find(draft string, texts []string, id string) (found []passage) {
+	next := 0
+	for _, text := range texts {
+		if text == "" {
+			continue
+		}
+		at := indexApart(draft, text, next)
+		if at < 0 {
+			at = indexApart(draft, text, 0)
+		}
+		if at < 0 {
+			at = strings.Index(draft, text)
+		}
+		if at >= 0 {
+			found, next = append(found, passage{piece{"fault", text, id}, at}), at+len(text)
+		}
+	}
+	return found
+}
+
+func indexApart(draft, text string, from int) int {
+	isInWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	for {
+		at := strings.Index(draft[from:], text)
+		if at < 0 {
+			return -1
+		}
+		before, _ := utf8.DecodeLastRuneInString(draft[:from+at])
+		after, _ := utf8.DecodeRuneInString(draft[from+at+len(text):])
+		if !isInWord(before) && !isInWord(after) {
+			return from + at
+		}
+		from += at + len(text)
+	}
+}
+
+// diffLines cuts a unified diff into its lines.
+func diffLines(diff string) (pieces []piece) {
+	inHunk := false
+	for line := range strings.Lines(diff) {
+		inHunk = strings.HasPrefix(line, "@@") || inHunk && !strings.HasPrefix(line, "diff ")
+		kind := map[byte]string{'+': "added", '-': "removed", '@': "heading"}[line[0]]
+		if !inHunk {
+			kind = "heading"
+		}
+		if last := len(pieces) - 1; last >= 0 && pieces[last].Kind == kind && len(pieces[last].Text) < 4096 {
+			pieces[last].Text += line
+		} else {
+			pieces = append(pieces, piece{Kind: kind, Text: line})
+		}
+	}
+	return pieces
 }
 
 var wordOrGap = regexp.MustCompile(`\s*(?:[\p{Han}\p{Hiragana}\p{Katakana}]|[^\s\p{Han}\p{Hiragana}\p{Katakana}]+)|\s+`)

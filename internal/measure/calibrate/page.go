@@ -1,0 +1,53 @@
+package calibrate
+
+import (
+	"fmt"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/report/page"
+)
+
+// Page returns the tuning as people are shown it.
+func (r Tuning) Page() page.Page {
+	race, sealed := page.Section{Title: "Validation labels"}, page.Section{Title: "Sealed labels"}
+	if len(r.Candidates) > 0 {
+		race.Table = [][]string{{"Criterion", "Candidate", "Agrees, of those tried"}}
+	}
+	for _, c := range r.Candidates {
+		race.Table = append(race.Table, []string{c.Criterion, c.Name, fmt.Sprintf("%d of %d", c.Passed, c.Tried)})
+	}
+	var agreements []Agreement
+	for _, c := range r.Criteria {
+		c.Before.ID, c.After.ID = c.ID+", as it is", c.ID+", "+c.Change
+		agreements = append(agreements, c.Before, c.After)
+	}
+	if agreements != nil {
+		sealed.Table = AgreementTable(agreements...)
+	}
+	cost := page.Section{Title: "Cost", Notes: []string{"Tuning took " + report.Usage(r.Usage) + "."}}
+	p := page.Page{Title: "Tuning the judge", Lead: r.Conclusion, Sections: []page.Section{race, sealed, cost}}
+	if r.Learned != nil {
+		p.Lead += " Wrote " + *r.Learned + ". Read it before you use it."
+	}
+	return p
+}
+
+// AgreementTable has a row for each agreement, under a header.
+func AgreementTable(agreements ...Agreement) [][]string {
+	rows := [][]string{{"", "Agreement (95% interval)", "Kappa", "False passes", "False fails"}}
+	for _, a := range agreements {
+		rows = append(rows, []string{
+			a.ID, a.Agreement.String(), KappaText(a.Kappa),
+			fmt.Sprintf("%d of %d", a.FalsePasses, a.LabelledFail), fmt.Sprintf("%d of %d", a.FalseFails, a.LabelledPass),
+		})
+	}
+	return rows
+}
+
+// KappaText returns a kappa, or a dash if there is none.
+func KappaText(value *float64) string {
+	if value == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.2f", *value)
+}
