@@ -11,7 +11,8 @@ from pathlib import Path
 from common.meter import Json, Meter
 from common.paired import difference
 
-UNITTEST = f"{sys.executable} -S -m unittest"
+# An endless loop ends after this much CPU time, however busy the machine is.
+UNITTEST = f"prlimit --cpu=3 {sys.executable} -S -m unittest"
 
 
 class CodeMeter(Meter):

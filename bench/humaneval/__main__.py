@@ -49,11 +49,11 @@ class Methods:
         return self.coder.run(method, str(n), Path(job["folder"]), words, f"home{half % 2}", **settings)
 
     def loop(self, n: int) -> Json:
-        return self._hone("loop", n, MOST_ROUNDS, "learn", n // self.coder.args.every)
+        return self._hone("loop", n, MOST_ROUNDS, "learn", n)
 
     def memory(self, n: int) -> Json:
         """Recalls what the other half of the tasks taught."""
-        return self._hone("memory", n, MOST_ROUNDS, "recall", n // self.coder.args.every + 1)
+        return self._hone("memory", n, MOST_ROUNDS, "recall", n + 1)
 
     def again(self, n: int) -> Json:
         """Takes the loop's first draft, and then samples its first prompt anew."""

@@ -69,15 +69,12 @@ func (r Report) Against(base Report, demand Demand) hone.Verdict {
 			missing = append(missing, suite)
 		}
 	}
-	if broken == nil && len(r.Tests) == 0 {
-		// Only failures have names here. Tests that did not run before may account for new ones.
-		if fresh := without(r.Failing, base.Failing); len(fresh) > r.ran()-base.ran() {
-			broken = fresh
-		}
-	}
+	// Some runners name only the tests that fail. Those that did not run before may account for new names.
+	moreFail := len(r.Tests) == 0 && len(without(r.Failing, base.Failing)) > r.ran()-base.ran()
 	v := hone.Verdict{Outcome: hone.Fail, Reason: r.String()}
 	whole := missing == nil && r.ran() >= base.ran() && (r.Known || !base.Known)
-	intact := whole && broken == nil && !r.TimedOut && r.Faults <= base.Faults && len(without(r.Broken, base.Broken)) == 0
+	intact := whole && broken == nil && !moreFail && !r.TimedOut &&
+		r.Faults <= base.Faults && len(without(r.Broken, base.Broken)) == 0
 	switch {
 	case whole && r.Green():
 		v.Outcome = hone.Pass
