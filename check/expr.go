@@ -2,6 +2,7 @@ package check
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -32,6 +33,8 @@ func Expr(source string, vars map[string]string) (Check, error) {
 		}
 		ok, why, err := e.Eval(in)
 		switch {
+		case errors.Is(err, expression.ErrTooCostly):
+			return undecided(err.Error())
 		case err != nil:
 			v := fail("cannot work out "+source+": "+err.Error(),
 				"give every value that it uses, with the right type", 0)

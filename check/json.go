@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,7 +19,8 @@ import (
 
 // JSON passes a draft that is one JSON value and, if schema is not nil, fits
 // that JSON Schema. The schema cannot refer to other files. Its patterns are
-// ECMA-262's; one that backtracks for too long makes the check return an error.
+// ECMA-262's; one that backtracks for too long makes the check return an error,
+// as does a schema that takes too many steps.
 func JSON(schema json.RawMessage) (Check, error) {
 	r := &rule{requirement: "Reply with valid JSON and nothing else.", facts: facts{json: true}}
 	var compiled *jsonschema.Schema
@@ -43,7 +45,7 @@ func JSON(schema json.RawMessage) (Check, error) {
 		if compiled == nil {
 			return pass("is valid JSON")
 		}
-		found, err := patterns.validate(compiled, value)
+		found, err := patterns.validate(compiled, value, len(text))
 		if err != nil {
 			return undecided(err.Error())
 		}
@@ -75,6 +77,7 @@ func compileSchema(schema []byte, patterns *patternEngine) (*jsonschema.Schema, 
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
+	patterns.meter.addTo(compiler)
 	compiler.UseRegexpEngine(patterns.compile)
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a schema that arrives as data must not read files
 	if err := compiler.AddResource(name, document); err != nil {
@@ -89,7 +92,7 @@ func compileSchema(schema []byte, patterns *patternEngine) (*jsonschema.Schema, 
 	if _, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
 		return nil, errors.New("the schema refers to another document; put what it needs under $defs")
 	}
-	return compiled, err
+	return compiled, cmp.Or(err, patterns.meter.checkExpansion())
 }
 
 func schemaProblems(err *jsonschema.ValidationError) []string {

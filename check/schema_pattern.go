@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/dlclark/regexp2/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/hone/hone/internal/rubrics/expression"
 )
 
 const (
@@ -25,15 +28,16 @@ type patternEngine struct {
 	mu     sync.Mutex
 	spent  time.Duration
 	gaveUp error
+	meter  schemaMeter
 }
 
-// validate returns what is wrong with value, or an error if a pattern could not be decided.
-func (e *patternEngine) validate(schema *jsonschema.Schema, value any) (invalid, err error) {
+// validate returns what is wrong with value, or an error if that could not be decided.
+func (e *patternEngine) validate(schema *jsonschema.Schema, value any, size int) (invalid, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.spent, e.gaveUp = 0, nil
-	invalid = schema.Validate(value)
-	return invalid, e.gaveUp
+	invalid, err = e.meter.validate(schema, value, size)
+	return invalid, cmp.Or(err, e.gaveUp)
 }
 
 // A schemaPattern has either form of a pattern, or both.
@@ -64,6 +68,9 @@ func (e *patternEngine) compile(source string) (jsonschema.Regexp, error) {
 		if ecma, err = regexp2.Compile(source, regexp2.ECMAScript, limit); err != nil {
 			return nil, err
 		}
+	}
+	if expression.PatternSize(source) > expression.LargestPattern {
+		p.linear = nil // It would be slow, and only the other engine can be stopped.
 	}
 	ecma.MatchTimeout, p.ecma = patternTimeLimit, ecma
 	return p, nil

@@ -6,25 +6,26 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
 )
 
 // An explainer finds the values that made an expression false, by evaluating its parts.
 type explainer struct {
-	in Input
+	scope *scope
 	// declarations are the `let` statements that the parts can read.
 	declarations string
 	evaluations  int
 	reasons      []string
 }
 
-func explain(source string, in Input) []string {
+func explain(source string, s *scope) []string {
 	tree, err := parser.Parse(source)
 	if err != nil {
 		return nil
 	}
-	x := explainer{in: in}
+	x := explainer{scope: s}
 	x.blame(tree.Node, true)
 	return x.reasons
 }
@@ -35,11 +36,11 @@ func (x *explainer) value(source string) (value any, ok bool) {
 	if x.evaluations++; x.evaluations > mostEvaluations {
 		return nil, false
 	}
-	program, err := compile(x.declarations + source)
+	program, err := compile(x.declarations+source, metered)
 	if err != nil {
 		return nil, false
 	}
-	value, err = run(program, x.in)
+	value, err = expr.Run(program, x.scope)
 	return value, err == nil
 }
 

@@ -35,7 +35,10 @@ type Input struct {
 }
 
 // A scope is one evaluation. Comparisons become calls of its methods.
-type scope struct{ Input }
+type scope struct {
+	Input
+	meter *meter
+}
 
 // Compile parses source, which must give true or false.
 func Compile(source string) (*Expression, error) {
@@ -47,7 +50,10 @@ func Compile(source string) (*Expression, error) {
 	survey := surveyor{e: e, optional: map[string]bool{}}
 	ast.Walk(&tree.Node, &survey)
 	e.Vars = slices.DeleteFunc(e.Vars, func(name string) bool { return survey.optional[name] })
-	e.program, err = compile(source, expr.AsBool())
+	// The meter hides the types of values, so they are checked without it.
+	if _, err = compile(source, expr.AsBool()); err == nil {
+		e.program, err = compile(source, expr.AsBool(), metered)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; an expression can use draft, vars.NAME, json and near(a, b, tolerance)",
 			oneLine(err))
@@ -55,22 +61,26 @@ func Compile(source string) (*Expression, error) {
 	return e, nil
 }
 
+var metered = expr.Patch(visitor(addMeter))
+
 func compile(source string, options ...expr.Option) (*vm.Program, error) {
 	return expr.Compile(source, append(options, expr.Env(&scope{}), expr.Patch(visitor(rewriteComparison)))...)
 }
 
-func run(program *vm.Program, in Input) (any, error) { return expr.Run(program, &scope{in}) }
-
 // Eval returns the result and, if it is false, the first few values that made it so.
 func (e *Expression) Eval(in Input) (ok bool, why []string, err error) {
-	out, err := run(e.program, in)
+	s := &scope{in, newMeter(in)}
+	out, err := expr.Run(e.program, s)
+	if s.meter.workLeft < 0 || err != nil && strings.HasPrefix(err.Error(), "memory budget exceeded") {
+		return false, nil, ErrTooCostly
+	}
 	if err != nil {
 		return false, nil, oneLine(err)
 	}
 	if ok, _ = out.(bool); ok {
 		return true, nil, nil
 	}
-	return false, explain(e.source, in), nil
+	return false, explain(e.source, s), nil
 }
 
 // Vars converts variables for an Input.
