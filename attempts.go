@@ -81,7 +81,8 @@ func (a *attempts) needsMoreRoom(maxTokens int) bool {
 // services bill for thinking that they do not show.
 func onlyThought(resp llm.Response) bool {
 	hidden := resp.Text == "" && resp.Usage.OutputTokens > 0
-	return resp.Finish == llm.CutOff && (hidden || resp.Reasoning != "" && strings.TrimSpace(resp.Text) == "")
+	return resp.Finish == llm.CutOff && resp.ToolCalls == nil &&
+		(hidden || resp.Reasoning != "" && strings.TrimSpace(resp.Text) == "")
 }
 
 // An omission is what a request leaves out for a model that returns [llm.Rejected].

@@ -26,6 +26,10 @@ type Brief struct {
 	Context []Document
 	// Examples come before History.
 	Examples []Example
+	// Tools, ToolTurns and StopAt are the Loop's.
+	Tools     llm.Tools
+	ToolTurns []llm.Message
+	StopAt    []string
 	// Requirements are the criteria that the writer may see.
 	Requirements []string
 	// Draft is the text to revise. It is empty when writing afresh.
@@ -41,6 +45,8 @@ type Brief struct {
 	NoCleaning bool
 
 	fromLoop *prose.Request
+	// failedCalls are those of the best draft so far, if it made any.
+	failedCalls []llm.ToolCall
 	// room is how many words a modest writer is asked to stay under, if it has a cap.
 	room int
 	// plain keeps talk of drafts and tries out of the prompt, since a small writer would join in.
@@ -69,6 +75,9 @@ type Draft struct {
 	maxTokens int
 	// removed is a pointer so that drafts can be compared with ==.
 	removed *[]prose.Removal
+	// calls are those that the model made after Text, if it made any.
+	calls        *[]llm.ToolCall
+	stopSequence string
 }
 
 // A BlockedError is a writer's reason why the task cannot be done.
@@ -82,11 +91,11 @@ func (r *run) visible(i int) bool {
 
 func (r *run) brief(ctx context.Context, round Round) (Brief, error) {
 	b := Brief{Round: round.N, System: r.loop.System, History: r.loop.History, Task: r.loop.Task}
-	b.Examples = r.loop.Examples
+	b.Examples, b.Tools, b.ToolTurns, b.StopAt = r.loop.Examples, r.loop.Tools, r.loop.ToolTurns, r.loop.StopAt
 	request, _ := r.request()
 	b.Original, b.NoCleaning, b.fromLoop = r.loop.Draft, r.loop.NoCleaning, &request
 	for i, c := range r.rubric {
-		if r.visible(i) && c.Text != "" {
+		if r.visible(i) && c.Text != "" && !c.isAboutCalls() {
 			b.Requirements = append(b.Requirements, c.Text)
 		}
 	}
@@ -131,6 +140,9 @@ func (r *run) addFeedback(b *Brief, move Move) {
 	best, last := r.rounds[r.best(len(r.rounds))], r.rounds[len(r.rounds)-1]
 	if best.Complete() && (move == MoveRevise || move == MoveEscalate && r.strategy != Fresh) {
 		b.Draft = best.Output
+	}
+	if best.Complete() {
+		b.failedCalls = best.ToolCalls
 	}
 	if flaw := last.flaw(); flaw != nil {
 		said := *flaw

@@ -6,17 +6,24 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/llm"
 )
+
+const wasCutOff = "the draft was cut off at the token cap"
 
 // incompleteness returns the failed verdict on `complete`, or nil if the round's text is
 // worth putting to the rubric.
 func (r *run) incompleteness(round Round, draft Draft) *Verdict {
-	switch {
+	switch lacksCall := r.loop.Tools.Choice == llm.MustCall && draft.calls == nil && round.Move != MoveGiven; {
+	case lacksCall && draft.CutOff:
+		return incomplete(wasCutOff+", and calls no tool", "reply with a tool call")
+	case lacksCall:
+		return incomplete("the draft calls no tool", "reply with a tool call")
 	case draft.CutOff && draft.maxTokens > 0:
-		reason := fmt.Sprintf("the draft was cut off at the token cap of %d (max_tokens)", draft.maxTokens)
+		reason := fmt.Sprintf("%s of %d (max_tokens)", wasCutOff, draft.maxTokens)
 		return incomplete(reason, "write less, and finish it")
 	case draft.CutOff:
-		return incomplete("the draft was cut off at the token cap", "write less, and finish it")
+		return incomplete(wasCutOff, "write less, and finish it")
 	case strings.TrimSpace(round.Output) == "":
 		return incomplete("the draft is empty", "write a full answer")
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // evaluate adds round, with draft, to the run. The round is kept even on an error.
@@ -26,7 +27,11 @@ func (r *run) evaluate(ctx context.Context, round Round, draft Draft) error {
 func (r *run) checkDraft(ctx context.Context, round *Round, draft Draft) (err error) {
 	ctx, p, cancel := r.begin(ctx, checking, *round, hold{})
 	defer cancel()
-	round.Output, round.cutOff = draft.Text, draft.CutOff
+	defer func() { round.Usage = round.Usage.Add(p.ledger.callUsage()) }()
+	round.Output, round.cutOff, round.StopSequence = draft.Text, draft.CutOff, draft.stopSequence
+	if draft.calls != nil {
+		return r.checkCalls(ctx, p, round, draft)
+	}
 	if round.Move != MoveGiven {
 		round.Output, round.Removed = r.tidy(ctx, draft)
 	}
@@ -38,16 +43,17 @@ func (r *run) checkDraft(ctx context.Context, round *Round, draft Draft) (err er
 		flaw = r.weakness(*round)
 		round.weak = flaw != nil
 	}
-	same := slices.IndexFunc(r.rounds, func(old Round) bool { return old.Output == round.Output && old.Complete() })
+	same := slices.IndexFunc(r.rounds, func(old Round) bool {
+		return old.Output == round.Output && old.Complete() && old.ToolCalls == nil
+	})
 	switch {
 	case flaw != nil:
 		round.Criteria = append(r.unasked("the draft is incomplete"), *flaw)
 	case same >= 0:
 		round.Criteria = r.rounds[same].Criteria // Shared, so that one text has one set of verdicts.
 	default:
-		round.Criteria, err = r.check(ctx, p, round.Output)
+		round.Criteria, err = r.check(ctx, p, *round)
 	}
-	round.Usage = round.Usage.Add(p.ledger.callUsage())
 	return err
 }
 
@@ -59,17 +65,27 @@ func (r *run) unasked(reason string) []Verdict {
 	return verdicts
 }
 
-// check runs every Check and leaves the judged criteria skipped.
-func (r *run) check(ctx context.Context, p *phase, text string) ([]Verdict, error) {
+// check runs every Check that applies, and leaves the other criteria skipped.
+func (r *run) check(ctx context.Context, p *phase, round Round) ([]Verdict, error) {
 	verdicts := r.unasked("not judged")
 	var first error
+	started := time.Now()
 	for i, c := range r.rubric {
+		if !r.applies(i, round) {
+			if verdicts[i].Reason = "it is about tool calls"; round.ToolCalls != nil {
+				verdicts[i].Reason = "it is about replies in text"
+			}
+			continue
+		}
 		if c.Check == nil {
 			continue
 		}
 		var v Verdict
 		err := p.untilAskedAnew(ctx, func() (err error) {
-			if v, err = r.runCheck(ctx, c, text); err == nil && !v.decided() {
+			if ctx.Err() != nil && time.Since(started) > time.Second { // Quick checks are finished even then.
+				return context.Cause(ctx)
+			}
+			if v, err = r.runCheck(ctx, c, round); err == nil && !v.decided() {
 				err = fmt.Errorf("its check answered %q", v.Outcome)
 			}
 			return err
@@ -87,7 +103,11 @@ func (r *run) check(ctx context.Context, p *phase, text string) ([]Verdict, erro
 	return verdicts, nil
 }
 
-func (r *run) runCheck(ctx context.Context, c Criterion, text string) (Verdict, error) {
+func (r *run) runCheck(ctx context.Context, c Criterion, round Round) (Verdict, error) {
+	text := round.Output
+	if check, ok := c.Check.(CallCheck); ok {
+		return check.CheckCalls(ctx, round.ToolCalls, r.submission(text, Rubric{c}))
+	}
 	if check, ok := c.Check.(SubmissionCheck); ok {
 		return check.CheckSubmission(ctx, r.submission(text, Rubric{c}))
 	}

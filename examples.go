@@ -27,7 +27,7 @@ func (b Brief) turns() []llm.Message {
 		asked := Brief{Round: 1, Task: e.Task, Context: e.Context, Requirements: e.Requirements}
 		asked.room, asked.plain = b.room, b.plain
 		turns = append(turns,
-			llm.Message{Role: llm.User, Content: asked.Prompt()},
+			llm.Message{Role: llm.User, Content: asked.Prompt(), Parts: Attached(e.Context)},
 			llm.Message{Role: llm.Assistant, Content: e.Output})
 	}
 	return slices.Concat(turns, b.History)

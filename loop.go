@@ -22,6 +22,12 @@ type Loop struct {
 	Context []Source
 	// Examples are shown to the writer alone, before History.
 	Examples []Example
+	// Tools are offered to a ModelWriter, and need a [CallCheck] in the Rubric. ToolTurns are the calls
+	// that have been made since the Task, and their results.
+	Tools     llm.Tools
+	ToolTurns []llm.Message
+	// StopAt holds texts at which a ModelWriter's draft ends.
+	StopAt []string
 	// Draft, if set, is evaluated as the first round.
 	Draft  string
 	Rubric Rubric
@@ -133,7 +139,8 @@ func (l *Loop) Validate() error {
 	case !slices.Contains([]Strategy{"", Auto, Revise, Fresh}, l.Strategy):
 		return fmt.Errorf("unknown strategy %q; use auto, revise or fresh", l.Strategy)
 	}
-	return cmp.Or(panel{l.Judge}.validate(l.Rubric), l.Rubric.validate(), l.Limits.validate(), l.validatePrices())
+	return cmp.Or(panel{l.Judge}.validate(l.Rubric), l.Rubric.validate(), l.Limits.validate(), l.validatePrices(),
+		l.validateTools())
 }
 
 func (l *Loop) validatePrices() error {

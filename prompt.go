@@ -22,15 +22,18 @@ const (
 	thisIsTry    = "This is try"
 	newAnswer    = "Write a new answer that meets every requirement"
 	newVersion   = "Write a new version of the original that meets every requirement"
+	ifInText     = "If you reply in text, these are the requirements:"
+	notRun       = "no call was run"
+	replyAgain   = "Reply again, with that put right."
 	notRightYet  = "The answer is not right yet. Work it out again."
 )
 
 // A draft that has one of these was copied from its prompt.
 var (
-	firstScaffolding = []string{textAlone}
+	firstScaffolding = []string{textAlone, ifInText}
 	laterScaffolding = []string{
 		bestSoFar, failsThese, failedThese, brokeAnother, fixWhatFails, wholeText, thisIsTry, newAnswer, newVersion,
-		notRightYet, oneSentence, shortTitle,
+		notRightYet, oneSentence, shortTitle, replyAgain,
 	}
 )
 
@@ -43,10 +46,11 @@ func (b Brief) Prompt() string {
 // prompt returns the part that every round repeats, which providers cache,
 // and the part that is this round's own.
 func (b Brief) prompt() (stable, changing string) {
-	var p strings.Builder
-	for _, d := range b.Context {
-		fmt.Fprintf(&p, "<context name=%q>\n%s\n</context>\n\n", d.Name, strings.TrimSpace(d.Text))
+	if len(b.Tools.Offered)+len(b.ToolTurns) > 0 {
+		return b.toolPrompt()
 	}
+	var p strings.Builder
+	writeDocuments(&p, b.Context)
 	p.WriteString(strings.TrimSpace(b.Task))
 	writeList(&p, "Right answers to the most similar tasks, the nearest first:", b.similarAnswers())
 	writeList(&p, "Requirements:", b.Requirements)
@@ -99,6 +103,15 @@ func mustHold(n int) string {
 		return "Both must hold"
 	}
 	return "All must hold"
+}
+
+// writeDocuments leaves out attachments, which go beside the prompt.
+func writeDocuments(p *strings.Builder, documents []Document) {
+	for _, d := range documents {
+		if d.Attachment == nil {
+			fmt.Fprintf(p, "<context name=%q>\n%s\n</context>\n\n", d.Name, strings.TrimSpace(d.Text))
+		}
+	}
 }
 
 func writeList(p *strings.Builder, title string, items []string) {

@@ -30,58 +30,68 @@ func newStandard(rubric Rubric, pass float64, conflict *Conflict) standard {
 // unjudged reports whether the judge could still be asked about r.
 func (s standard) unjudged(r Round) bool {
 	for i, c := range s.rubric {
-		if c.Gate && c.Check != nil && r.Criteria[i].Outcome != Pass {
+		if c.Gate && c.Check != nil && r.Criteria[i].Outcome != Pass && s.applies(i, r) {
 			return false
 		}
 	}
 	for i, c := range s.rubric {
 		if c.Check == nil && r.Criteria[i].Outcome == Skipped {
-			return r.Complete()
+			return r.Complete() && s.applies(i, r)
 		}
 	}
 	return false
 }
 
-// share is the weighted percentage of criteria that met accepts.
-func (s standard) share(met func(i int) bool) float64 {
+// share is the weighted percentage that met accepts of the criteria that apply to r.
+func (s standard) share(r Round, met func(i int) bool) float64 {
 	var got, total float64
 	for i, c := range s.rubric {
+		if !s.applies(i, r) {
+			continue
+		}
 		if total += c.Worth(); met(i) {
 			got += c.Worth()
 		}
+	}
+	if total == 0 {
+		return 100 * oneIf(r.Complete())
 	}
 	return 100 * got / total
 }
 
 func (s standard) score(r Round) float64 {
-	exact := s.share(func(i int) bool { return r.Criteria[i].Outcome == Pass })
+	exact := s.share(r, func(i int) bool { return r.Criteria[i].Outcome == Pass })
 	return math.Floor(exact*100+1e-6) / 100 // down, so that only a full pass shows 100
 }
 
-// suffices reports whether a draft that passes just these criteria passes.
-func (s standard) suffices(met func(i int) bool) bool {
+// suffices reports whether a draft of r's kind that passes just these criteria passes.
+func (s standard) suffices(r Round, met func(i int) bool) bool {
 	for i, c := range s.rubric {
-		if (c.Required || c.Review || s.passMark == 100) && !met(i) {
+		if (c.Required || c.Review || s.passMark == 100) && s.applies(i, r) && !met(i) {
 			return false
 		}
 	}
-	return s.share(met) >= s.passMark-1e-9
+	return s.share(r, met) >= s.passMark-1e-9
 }
 
 func (s standard) passes(r Round) bool {
-	undecided := slices.ContainsFunc(r.Criteria, func(v Verdict) bool { return !v.decided() })
-	return !undecided && s.suffices(func(i int) bool { return r.Criteria[i].Outcome == Pass })
+	for i := range s.rubric {
+		if s.applies(i, r) && !r.Criteria[i].decided() {
+			return false
+		}
+	}
+	return r.Complete() && s.suffices(r, func(i int) bool { return r.Criteria[i].Outcome == Pass })
 }
 
 // impossible reports whether the waived criteria put a pass out of reach.
 func (s standard) impossible() bool {
-	return !s.suffices(func(i int) bool { return !s.waived[i] })
+	return !s.suffices(Round{}, func(i int) bool { return !s.waived[i] })
 }
 
 // meetsAim reports whether r passes all that was not waived.
 func (s standard) meetsAim(r Round) bool {
 	for i := range s.rubric {
-		if !s.waived[i] && r.Criteria[i].Outcome != Pass {
+		if !s.waived[i] && r.Criteria[i].Outcome != Pass && s.applies(i, r) {
 			return false
 		}
 	}

@@ -28,7 +28,10 @@ type draftID struct {
 	History      []llm.Message
 	Context      []Document
 	Requirements []string
-	Examples     []Example `json:",omitempty"`
+	Examples     []Example     `json:",omitempty"`
+	Tools        llm.Tools     `json:",omitzero"`
+	ToolTurns    []llm.Message `json:",omitempty"`
+	StopAt       []string      `json:",omitempty"`
 }
 
 // recall returns the journal's or the cache's reply to req, or else the step to record
@@ -61,7 +64,7 @@ func (s scope) replayCall(step *Step, req llm.Request, draft *draftID) (*call, e
 	var identity []byte
 	switch {
 	case draft != nil:
-		identity, _ = json.Marshal(draft) // It holds only text.
+		identity, _ = json.Marshal(draft) // It holds only text, and schemas that the request was encoded with.
 	case anyModel:
 		identity = fmt.Appendf(nil, "\n%s", step.Input)
 	default:

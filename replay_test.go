@@ -145,7 +145,7 @@ func TestContextIsShownEvenIfTheTaskHoldsItsWords(t *testing.T) {
 		{Document: hone.Document{Name: "quoted", Text: "Paris or"}, InTask: true},
 	}
 	mustRun(t, l, hone.StopPassed)
-	equal(t, "the judge's context", fmt.Sprint(j.seen[0].Context), "[{answer Paris}]")
+	equal(t, "the judge's context", fmt.Sprint(j.seen[0].Context), "[{answer Paris <nil>}]")
 	holds(t, writer.Prompt(0), `name="hint"`)
 	lacks(t, writer.Prompt(0), `name="quoted"`, `name="answer"`)
 }

@@ -1,6 +1,10 @@
 package hone
 
-import "github.com/hone/hone/llm"
+import (
+	"strings"
+
+	"github.com/hone/hone/llm"
+)
 
 // A Result is how a run ended.
 type Result struct {
@@ -14,6 +18,8 @@ type Result struct {
 	Output    string  `json:"output"`
 	Score     float64 `json:"score"`
 	BestRound int     `json:"best_round"`
+	// ToolCalls are those of that round, if it made any.
+	ToolCalls []llm.ToolCall `json:"tool_calls,omitempty"`
 	// Conflict names the criteria behind StopConflict or StopOscillating.
 	Conflict []string  `json:"conflict,omitempty"`
 	Criteria []Verdict `json:"criteria"`
@@ -32,6 +38,12 @@ type Round struct {
 	N      int    `json:"n"`
 	Move   Move   `json:"move"`
 	Output string `json:"output"`
+	// ToolCalls are set for a draft that calls tools. Output then lists them, and Remark is what the
+	// writer said beside them, if quick checks could show that it meets the rubric.
+	ToolCalls []llm.ToolCall `json:"tool_calls,omitempty"`
+	Remark    string         `json:"remark,omitempty"`
+	// StopSequence is the text of [Loop.StopAt] that ended the draft, if that is known.
+	StopSequence string `json:"stop_sequence,omitempty"`
 	// Removed is what was taken off the writer's reply to give Output.
 	Removed []Removal `json:"removed,omitempty"`
 	// Mended names what code corrected in the reply: "case", "punctuation", "layout",
@@ -52,6 +64,9 @@ type Round struct {
 // Complete reports whether the draft is whole, and so was put to the rubric.
 // One that is not fails the built-in criterion `complete`.
 func (r Round) Complete() bool { return r.flaw() == nil }
+
+// CutOff reports whether the draft is incomplete because it met the cap on tokens.
+func (r Round) CutOff() bool { return !r.Complete() && strings.HasPrefix(r.flaw().Reason, wasCutOff) }
 
 // flaw returns the failed verdict on `complete`, if there is one.
 func (r Round) flaw() *Verdict {
@@ -116,6 +131,8 @@ const (
 	CauseContext Cause = "context"
 	// CauseRefusal goes with StopWriterError for a model that refused the task.
 	CauseRefusal Cause = "refusal"
+	// CauseUnsupported goes with StopWriterError for a model that cannot take an attachment or a tool.
+	CauseUnsupported Cause = "unsupported"
 	// CauseSetup goes with StopWriterError for a queued run that could not be started.
 	CauseSetup Cause = "setup"
 	// CauseJudge and CauseCheck, a check that could not decide, go with StopJudgeError.

@@ -51,7 +51,7 @@ func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 	}
 	if w, ok := l.Writer.(ModelWriter); ok && !w.Code {
 		wanted := r.wanted()
-		r.writesProse = !wanted.JSON && wanted.Choices == nil
+		r.writesProse = !wanted.JSON && wanted.Choices == nil && !l.usesTools()
 		r.modestWriter = writer.Small || writer.Parameters > 0 && writer.Parameters <= largestModest
 	}
 	if r.nested {
@@ -170,6 +170,9 @@ func (r *run) halt(ctx context.Context, err error) decision {
 	if errors.Is(err, errRefused) {
 		d.cause = CauseRefusal
 	}
+	if refused, ok := errors.AsType[*llm.Error](err); ok && refused.Kind == llm.Unsupported && d.cause == CauseWriter {
+		d.cause = CauseUnsupported
+	}
 	return d
 }
 
@@ -191,6 +194,7 @@ func (r *run) finish(ctx context.Context, d decision) (Result, error) {
 			best = r.rounds[slices.IndexFunc(r.rounds, r.needsReview)]
 		}
 		result.Output, result.Score, result.BestRound, result.Criteria = best.Output, best.Score, best.N, best.Criteria
+		result.ToolCalls = best.ToolCalls
 	}
 	return result, scopeOf(ctx).recorder.failure()
 }

@@ -3,12 +3,35 @@ package hone
 import (
 	"context"
 	"strings"
+
+	"github.com/hone/hone/llm"
 )
 
 // A Document is background for the writer or the judge.
 type Document struct {
 	Name string
 	Text string
+	// Attachment, if set, is an image or a PDF that a model is shown in place of Text.
+	Attachment *llm.Attachment `json:",omitempty"`
+}
+
+// Attach returns the document for an image or a PDF. Its Text is the attachment's label.
+func Attach(a llm.Attachment) Document {
+	return Document{Name: a.Name, Text: a.Label(), Attachment: &a}
+}
+
+// Attached returns the attachments among documents as the parts of a message, or nil if there is none.
+func Attached(documents []Document) *llm.Parts {
+	var parts llm.Parts
+	for _, d := range documents {
+		if d.Attachment != nil {
+			parts.Attachments = append(parts.Attachments, *d.Attachment)
+		}
+	}
+	if parts.Attachments == nil {
+		return nil
+	}
+	return &parts
 }
 
 // An Audience is who sees a Source. The zero value is both.
@@ -36,7 +59,7 @@ type Source struct {
 // been refreshed is no longer the one that the task quotes.
 func (s Source) addsTo(task string) bool {
 	text := strings.TrimSpace(s.Text)
-	return text != "" && (!s.InTask || !strings.Contains(task, text))
+	return s.Attachment != nil || text != "" && (!s.InTask || !strings.Contains(task, text))
 }
 
 // ContextFor returns the documents that an audience is shown with the first draft.

@@ -16,8 +16,11 @@ type Submission struct {
 	// Criteria are those to decide.
 	Criteria Rubric
 
-	System  string
+	System string
+	// History includes any tool calls since the task, and their results.
 	History []llm.Message
+	// Tools are those that the writer was offered.
+	Tools llm.Tools
 	// Facts holds every document of the run, whoever it is meant for, but for asides.
 	Facts []Document
 	// Given is the draft that the run started from, if any.
@@ -44,7 +47,8 @@ func (s Submission) Source() string {
 func (r *run) submission(draft string, criteria Rubric) Submission {
 	s := Submission{
 		Task: r.loop.Task, Context: documentsFor(ForJudge, r.documents, r.loop.Task), Draft: draft, Criteria: criteria,
-		System: r.loop.System, History: r.loop.History, Given: r.loop.Draft,
+		System: r.loop.System, History: slices.Concat(r.loop.History, r.loop.ToolTurns), Tools: r.loop.Tools,
+		Given: r.loop.Draft,
 	}
 	for _, source := range r.documents {
 		if !source.Aside && source.addsTo(s.Task) {

@@ -73,8 +73,8 @@ func (r *run) request() (request prose.Request, wanted llm.Steering) {
 			documents = append(documents, s.Document)
 		}
 	}
-	l := r.loop
-	return newRequest(l.System, l.Task, l.Draft, l.History, documents, requirements, wanted), wanted
+	l, turns := r.loop, slices.Concat(r.loop.History, r.loop.ToolTurns)
+	return newRequest(l.System, l.Task, l.Draft, turns, documents, requirements, wanted), wanted
 }
 
 // tidy returns the text of a written draft, and all that was taken off it.

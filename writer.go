@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/hone/hone/llm"
 )
@@ -26,33 +27,35 @@ func (w ModelWriter) Info() llm.Info { return w.Model.Info() }
 
 // Write asks for a draft and takes off any wrapper.
 func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
-	stable, changing := b.prompt()
 	req := llm.Request{
-		System: w.system(b),
-		Messages: append(b.turns(), llm.Message{
-			Role: llm.User, Content: stable + changing, Stable: len(stable),
-		}),
+		System: w.system(b), Messages: b.messages(), Tools: b.Tools, Stop: b.StopAt,
 		Steering: b.Steering, MaxTokens: w.MaxTokens, Temperature: w.temperature(b),
 	}
 	if b.maxTokens > 0 {
 		req.MaxTokens = min(cmp.Or(w.MaxTokens, b.maxTokens), b.maxTokens)
 	}
 	req.OnText = textObserver(ctx)
-	resp, err := ask(ctx, w.Model, req, &draftID{b.Round, b.System, b.Task, b.History, b.Context, b.Requirements, b.Examples})
+	resp, err := ask(ctx, w.Model, req, &draftID{
+		b.Round, b.System, b.Task, b.History, b.Context, b.Requirements, b.Examples, b.Tools, b.ToolTurns, b.StopAt,
+	})
 	if err != nil {
 		return Draft{}, err
 	}
 	if resp.Finish == llm.Refused {
 		return Draft{}, fmt.Errorf("%s %w", w.Info().Name, errRefused)
 	}
+	resp = atStop(resp, b.StopAt)
 	draft := w.draftOf(resp.Text, b)
-	draft.CutOff, draft.maxTokens = resp.Finish == llm.CutOff, resp.Cap
+	if len(b.Tools.Offered) > 0 && len(resp.ToolCalls) > 0 {
+		draft = Draft{Text: strings.TrimSpace(resp.Text), calls: &resp.ToolCalls}
+	}
+	draft.CutOff, draft.maxTokens, draft.stopSequence = resp.Finish == llm.CutOff, resp.Cap, resp.StopSequence
 	return draft, nil
 }
 
 // system gives a small model with a cap a short system prompt, in place of its template's long one.
 func (w ModelWriter) system(b Brief) string {
-	if b.System == "" && b.plain && (b.piece || b.room > 0 && len(b.Requirements) > 0) {
+	if b.System == "" && b.plain && (b.piece || b.room > 0 && len(b.Requirements) > 0) && len(b.Tools.Offered) == 0 {
 		return "You are a helpful assistant."
 	}
 	return b.System

@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 
@@ -54,11 +55,24 @@ func (c *figuresCheck) CheckSubmission(_ context.Context, s hone.Submission) (ho
 		return pass("has no figures"), nil
 	case len(unsupported) == 0:
 		return pass("has %s, all in the source", plural(total, "figure")), nil
+	case restsOnAttachment(text, s):
+		return hone.Verdict{}, errAttachedSource
 	}
 	// The feedback quotes nothing of the source, which may be meant only for the judge.
 	v := fail("not in the source: "+someOf(distinct(unsupported), brief),
 		"use the figure that you were given, or leave it out", 1/float64(1+len(unsupported)))
 	return blaming(v, unsupported), nil
+}
+
+var errAttachedSource = errors.New("part of the source is an image or a PDF, which code cannot read; " +
+	"give its text in `from`, or have the judge decide")
+
+// restsOnAttachment reports whether a source has the label of an image or a PDF. Failing a
+// draft then would have the writer drop what it rightly read there.
+func restsOnAttachment(source string, s hone.Submission) bool {
+	return slices.ContainsFunc(s.Facts, func(d hone.Document) bool {
+		return d.Attachment != nil && strings.Contains(source, d.Text)
+	})
 }
 
 func (c *figuresCheck) source(text string) *figures.Source {

@@ -63,7 +63,7 @@ func (j Checker) request(g grounding, claim string) llm.Request {
 	document := "Document: " + g.source.excerpt([]string{claim}, claimView.within(j.Info())) + "\n"
 	asked := document + "Claim: " + oneLine(claim)
 	return llm.Request{
-		Messages:    []llm.Message{{Role: llm.User, Content: asked, Stable: len(document)}},
+		Messages:    []llm.Message{{Role: llm.User, Content: asked, Stable: len(document), Parts: g.attached}},
 		MaxTokens:   4,
 		TopTokens:   20,
 		Temperature: new(0.0),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/llm"
 )
 
 // Claims returns a criterion that passes when the source supports each sentence that states
@@ -43,12 +44,17 @@ func splitCriteria(all hone.Rubric) (plain, aboutClaims hone.Rubric) {
 type grounding struct {
 	criterion hone.Criterion
 	source    *source
+	// attached holds the source's images and PDFs, if it has any.
+	attached *llm.Parts
 	// claims are the draft's sentences that may need support, each once.
 	claims []string
 }
 
 func newGrounding(s hone.Submission, c hone.Criterion) grounding {
 	g := grounding{criterion: c, source: newSource(cmp.Or(judgingOf(c).Source, s.Source()))}
+	g.attached = hone.Attached(slices.DeleteFunc(slices.Clone(s.Facts), func(d hone.Document) bool {
+		return !strings.Contains(g.source.text, d.Text) // A source that was given holds the labels of its own.
+	}))
 	sentences := prose.Sentences(s.Draft)
 	seen := map[string]bool{}
 	for i, sentence := range sentences {

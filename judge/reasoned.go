@@ -105,7 +105,9 @@ func (j Reasoned) askUntilUsable(
 func reasonedRequest(s hone.Submission, reminder string) llm.Request {
 	var p strings.Builder
 	for _, d := range s.Context {
-		fmt.Fprintf(&p, "Context from %s:\n%s\n\n", d.Name, fence("context", d.Text))
+		if d.Attachment == nil {
+			fmt.Fprintf(&p, "Context from %s:\n%s\n\n", d.Name, fence("context", d.Text))
+		}
 	}
 	if s.Task != "" {
 		fmt.Fprintf(&p, "The writer's task:\n%s\n\n", fence("task", s.Task))
@@ -138,7 +140,7 @@ func reasonedRequest(s hone.Submission, reminder string) llm.Request {
 	fmt.Fprintf(&p, "The draft:\n%s%s", fence("draft", s.Draft), reminder)
 	return llm.Request{
 		System:      prompt("reasoned.txt"),
-		Messages:    []llm.Message{{Role: llm.User, Content: p.String(), Stable: stable}},
+		Messages:    []llm.Message{{Role: llm.User, Content: p.String(), Stable: stable, Parts: hone.Attached(s.Context)}},
 		Temperature: new(0.0),
 		Steering:    llm.Steering{JSON: true, Schema: schema(s.Criteria)},
 	}

@@ -56,6 +56,9 @@ func (j Reasoned) askAboutClaims(
 		answer, problem := answerAbout(resp, claims, open)
 		open = slices.DeleteFunc(open, func(i int) bool {
 			f, err := readFinding(answer, claimID(i), claims[i], g.source, quotable)
+			if f.misquoted && g.attached != nil { // Code cannot look for a quote in an image or a PDF.
+				f, err = finding{supported: true}, nil
+			}
 			if !errors.Is(err, errNoFinding) {
 				findings[i], answered[i] = f, true
 			}
@@ -153,7 +156,7 @@ func (j Reasoned) claimsRequest(g grounding, claims []string, open []int, remind
 	fmt.Fprintf(&p, "\nFormat: {%s}%s", strings.Join(shapes, ", "), reminder)
 	return llm.Request{
 		System:      prompt("claims.txt"),
-		Messages:    []llm.Message{{Role: llm.User, Content: p.String(), Stable: stable}},
+		Messages:    []llm.Message{{Role: llm.User, Content: p.String(), Stable: stable, Parts: g.attached}},
 		Temperature: new(0.0),
 		Steering:    llm.Steering{JSON: true, Schema: claimsSchema(open)},
 	}

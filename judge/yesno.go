@@ -143,6 +143,7 @@ func yesNoRequest(s hone.Submission, c hone.Criterion) llm.Request {
 		textio.QuoteJSON(task))
 	req := workedExamples()
 	req.Messages = slices.Concat(req.Messages, exchange(background.String(), "I will judge only the text."))
+	req.Messages[req.Preamble].Parts = hone.Attached(s.Context)
 	for _, e := range judgingOf(c).Examples {
 		req.Messages = append(req.Messages, exchange(question(e.Draft, c), answerTo(e))...)
 	}

@@ -26,7 +26,7 @@ func (j YesNo) findSupport(ctx context.Context, g grounding) ([]finding, error) 
 		if err != nil {
 			return nil, err
 		}
-		if j.overlooksDetails() {
+		if j.overlooksDetails() && g.attached == nil {
 			yes = discount(yes, g.source, claim)
 		}
 		findings[i] = weigh(yes, threshold)
@@ -115,6 +115,7 @@ func (j YesNo) claimRequest(g grounding, claim string) llm.Request {
 	req := workedClaims
 	shown := g.source.excerpt([]string{claim}, claimView.within(j.Info()))
 	req.Messages = slices.Concat(req.Messages, sourceTurn(shown))
+	req.Messages[req.Preamble].Parts = g.attached
 	for _, e := range judgingOf(g.criterion).Examples {
 		req.Messages = append(req.Messages, exchange(claimQuestion(e.Draft), answerTo(e))...)
 	}

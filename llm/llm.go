@@ -60,6 +60,8 @@ type Describer interface {
 const (
 	User      = "user"
 	Assistant = "assistant"
+	// ToolResult is the role of what a tool returned.
+	ToolResult = "tool"
 )
 
 // A Message is one turn of a conversation.
@@ -69,6 +71,8 @@ type Message struct {
 	// Stable is the number of leading bytes of Content that later requests
 	// repeat. Providers that need telling cache the prompt up to there.
 	Stable int `json:"-"`
+	// Parts is nil for a turn that is only text. It is a pointer so that messages can be compared with ==.
+	Parts *Parts `json:"parts,omitempty"`
 }
 
 // A Request asks for one reply.
@@ -83,6 +87,9 @@ type Request struct {
 	// Temperature is a wish. A model's own setting wins over it.
 	Temperature *float64 `json:"temperature,omitempty"`
 	Steering    Steering `json:"steering,omitzero"`
+	Tools       Tools    `json:"tools,omitzero"`
+	// Stop holds texts at which the reply ends. A server may ignore them.
+	Stop []string `json:"stop,omitempty"`
 	// TopTokens asks for that many alternatives to the first token.
 	TopTokens int `json:"top_tokens,omitempty"`
 	// OnText sees each piece of the answer as it arrives.
@@ -144,6 +151,10 @@ type Response struct {
 	Text      string `json:"text"`
 	Reasoning string `json:"reasoning,omitempty"`
 	Finish    Finish `json:"finish"`
+	// ToolCalls are those that the model asks for, after any Text.
+	ToolCalls []ToolCall `json:"tool_calls,omitempty"`
+	// StopSequence is the text of [Request.Stop] that ended the reply, if the server says which.
+	StopSequence string `json:"stop_sequence,omitempty"`
 	// Cap is the number of tokens at which the reply was cut off, if that is known.
 	Cap int `json:"cap,omitempty"`
 	// TopTokens maps alternatives to the first token to their probability.

@@ -21,6 +21,8 @@ const (
 	RateLimited
 	// Rejected requests may be taken without their steering and temperature.
 	Rejected
+	// Unsupported requests have an attachment or a tool that the model cannot take.
+	Unsupported
 )
 
 // An Error is a failed call. Its message is for the user and holds no key.

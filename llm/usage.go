@@ -110,10 +110,22 @@ func ListPrice(id string) *Price {
 
 // EstimateTokens guesses the size of the prompt, erring on the high side.
 func (r Request) EstimateTokens() int {
-	const perMessage = 8
+	const perMessage, aboutTools = 8, 350 // A provider explains tools in a system prompt of its own.
 	n := perMessage + estimateTokens(r.System) + estimateTokens(string(r.Steering.Schema))
 	for _, m := range r.Messages {
 		n += perMessage + estimateTokens(m.Content)
+		for _, a := range m.Attachments() {
+			n += a.estimateTokens()
+		}
+		for _, call := range m.ToolCalls() {
+			n += 2*perMessage + estimateTokens(call.ID+call.String())
+		}
+	}
+	for _, tool := range r.Tools.Offered {
+		n += 2*perMessage + estimateTokens(tool.Name+tool.Description+string(tool.Parameters))
+	}
+	if len(r.Tools.Offered) > 0 {
+		n += aboutTools
 	}
 	return n
 }

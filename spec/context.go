@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/source"
+	"github.com/hone/hone/internal/textio/attach"
 )
 
 // ErrContext is wrapped by the error for a source of context that failed.
@@ -33,6 +34,24 @@ type fetch struct {
 	Name string         `json:"source"`
 	Args map[string]any `json:"args,omitempty"`
 	do   func(context.Context) (string, error)
+}
+
+// document fetches through the journal. That keeps only the digest of an image or a PDF, which
+// a resumed run fetches again.
+func (f fetch) document(ctx context.Context, name string) (hone.Document, error) {
+	var value string
+	text, err := hone.Effect(ctx, "context", f, func() (_ string, err error) {
+		value, err = f.do(ctx)
+		return attach.Reference(value), err
+	})
+	if err == nil && value == "" && attach.Digest(text) != "" {
+		value, err = f.do(ctx)
+	}
+	if err != nil || !attach.Is(value) {
+		return hone.Document{Name: name, Text: cmp.Or(value, text)}, err
+	}
+	a, err := attach.Decode(name, strings.TrimSpace(value))
+	return hone.Attach(a), err
 }
 
 func (r *reader) contextEntry(n *yaml.Node) contextEntry {
@@ -101,22 +120,22 @@ func (r *reader) command(line, env *yaml.Node) proc.Command {
 func (s *Spec) source(ctx context.Context, e contextEntry, vars map[string]string) (hone.Source, error) {
 	fetched := hone.Source{For: e.audience}
 	earlier := maps.Clone(vars)
-	get := func(ctx context.Context, feedback string) (name, text string, err error) {
+	get := func(ctx context.Context, feedback string) (hone.Document, error) {
 		r := reader{origin: e.origin, vars: maps.Clone(earlier)}
 		r.trustedVars = []map[string]string{s.vars, s.trustedVars}
 		r.vars["feedback"] = feedback
 		f := r.fetch(e)
 		if r.err != nil {
-			return "", "", r.err
+			return hone.Document{}, r.err
 		}
-		text, err = hone.Effect(ctx, "context", f, func() (string, error) { return f.do(ctx) })
+		d, err := f.document(ctx, cmp.Or(e.as, f.Name))
 		if err != nil {
 			err = fmt.Errorf("%s: %w: %w", e.at(e.node), ErrContext, cmp.Or(context.Cause(ctx), err))
 		}
-		return cmp.Or(e.as, f.Name), text, err
+		return d, err
 	}
 	var err error
-	if fetched.Name, fetched.Text, err = get(ctx, ""); err != nil {
+	if fetched.Document, err = get(ctx, ""); err != nil {
 		return fetched, err
 	}
 	if e.as != "" {
@@ -124,8 +143,8 @@ func (s *Spec) source(ctx context.Context, e contextEntry, vars map[string]strin
 	}
 	if _, refreshes := noteVariables(e.node, true, map[string]bool{})["feedback"]; refreshes {
 		fetched.Refresh = func(ctx context.Context, feedback string) (string, error) {
-			_, text, err := get(ctx, feedback)
-			return text, err
+			d, err := get(ctx, feedback)
+			return d.Text, err
 		}
 	}
 	return fetched, nil

@@ -229,7 +229,7 @@ func (s *Spec) addExamples(ctx context.Context, l *hone.Loop, vars map[string]st
 			}
 			// A document that the case has too is shown once, with the case.
 			worded.Context = slices.DeleteFunc(worded.Context, func(d hone.Document) bool {
-				return slices.ContainsFunc(l.Context, func(own hone.Source) bool { return own.Text == d.Text })
+				return slices.ContainsFunc(l.Context, func(own hone.Source) bool { return sameContent(own.Document, d) })
 			})
 			l.Examples = append(l.Examples, worded)
 		}

@@ -47,6 +47,7 @@ func isSameFile(a, b string) bool {
 
 // extendRubric adds criteria. One with the id of an inherited criterion takes its place.
 func (s *Spec) extendRubric(r *reader, list *yaml.Node, including []string) {
+	s.hasRubric = s.hasRubric || !isBlank(list)
 	inherited := len(s.rubric)
 	s.rubric = slices.Clone(s.rubric)
 	s.addRubric(r, list, including)

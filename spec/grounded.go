@@ -11,14 +11,18 @@ import (
 	"github.com/hone/hone/judge"
 )
 
-// groundedKind is the key `grounded`. It builds only figures, since claims are no check.
-var groundedKind = kind{slices.Concat([]string{"from"}, judgingOptions), buildFigures}
+// groundedKind is the key `grounded`. It builds figures and arguments, since claims are no check.
+var groundedKind = kind{slices.Concat([]string{"from"}, judgingOptions), buildGrounded}
 
-func buildFigures(a arguments) (check.Check, error) {
+func buildGrounded(a arguments) (check.Check, error) {
+	what := strings.ToLower(a.value.Value)
 	for _, key := range judgingOptions {
 		if a.options[key] != nil {
-			a.fail(a.options[key], "code decides `grounded: figures`, so %q does not go with it; remove it", key)
+			a.fail(a.options[key], "code decides `grounded: %s`, so %q does not go with it; remove it", what, key)
 		}
+	}
+	if what == "arguments" {
+		return check.Arguments(a.groundingSource(a.options["from"])...), nil
 	}
 	return check.Figures(a.groundingSource(a.options["from"])...), nil
 }
@@ -26,7 +30,7 @@ func buildFigures(a arguments) (check.Check, error) {
 // isAboutClaims reports whether e is `grounded: claims`.
 func (r *reader) isAboutClaims(e entry) bool {
 	n := e.fields["grounded"]
-	return n != nil && r.constant(n).choice(n, "figures", "claims") == "claims"
+	return n != nil && r.constant(n).choice(n, "figures", "claims", "arguments") == "claims"
 }
 
 // claims returns the wording and the settings of `grounded: claims`.

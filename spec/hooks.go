@@ -10,6 +10,8 @@ import (
 type Hooks struct {
 	// Writer is given the writer, and the one to escalate to.
 	Writer func(hone.ModelWriter) hone.Writer
+	// Rubric is given the spec's criteria, which may then be none.
+	Rubric func(hone.Rubric) hone.Rubric
 	// Command is given each `command` check.
 	Command func(check.Command) hone.Check
 }

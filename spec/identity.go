@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/textio"
+	"github.com/hone/hone/llm"
 )
 
 // Hash identifies the spec's text and every file that it reads: bases, included
@@ -74,7 +75,7 @@ func sumOf(path string) []byte {
 	}
 	defer file.Close()
 	sum := sha256.New()
-	if _, err := io.Copy(sum, io.LimitReader(file, textio.MaxSize)); err != nil {
+	if _, err := io.Copy(sum, io.LimitReader(file, max(textio.MaxSize, llm.MaxAttachmentSize))); err != nil {
 		return nil
 	}
 	return sum.Sum(nil)

@@ -84,7 +84,7 @@ func (m *Models) assignJudges(ctx context.Context, s *Spec, l *hone.Loop) ([]ope
 		}
 		own := s.entryOf(c.ID).by
 		model, config, err := m.open(cmp.Or(own, s.judge), "HONE_JUDGE")
-		if err != nil {
+		if err := cmp.Or(err, model.readable(l, hone.ForJudge)); err != nil {
 			return nil, err
 		}
 		model.describe(ctx)

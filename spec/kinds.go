@@ -85,7 +85,11 @@ func ofLength(unit check.Unit) kind {
 
 func (a arguments) regex(n *yaml.Node) string {
 	a.nonEmpty(n)
-	return a.expand(n, inRegex)
+	source := a.expand(n, inRegex)
+	if a.data && expression.PatternSize(source) > expression.LargestPattern {
+		a.fail(n, "this pattern is too large for a criterion that arrives as data; repeat less, or put it in the spec")
+	}
+	return source
 }
 
 func (a arguments) bounds(f map[string]*yaml.Node) check.Range {

@@ -37,7 +37,7 @@ func (s *Spec) lacks(key, flag string) error {
 }
 
 func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string, writes bool) (*hone.Loop, error) {
-	if len(s.rubric) == 0 {
+	if len(s.rubric) == 0 && s.hooks.Rubric == nil {
 		return nil, s.lacks("rubric", "-c")
 	}
 	l := &hone.Loop{Pass: s.pass, Limits: s.limits, Strategy: s.strategy, NoSteering: s.noSteering}
@@ -63,6 +63,9 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 			c.Check = s.hooks.check(c.Check)
 			l.Rubric = append(l.Rubric, *c)
 		}
+	}
+	if s.hooks.Rubric != nil {
+		l.Rubric = s.hooks.Rubric(l.Rubric)
 	}
 	if len(l.Rubric) == 0 {
 		return nil, errors.New("`when` leaves no criterion for these variables; add one that always applies")
@@ -91,9 +94,13 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 	return l, nil
 }
 
-// fetchContext fetches each source, and adds those that have a name to vars.
+// fetchContext fetches each source, and adds those that have a name to vars. The variables
+// that are images or PDFs become sources too.
 func (s *Spec) fetchContext(ctx context.Context, entries []contextEntry, vars map[string]string) ([]hone.Source, error) {
-	var sources []hone.Source
+	sources, err := s.attachVariables(vars)
+	if err != nil {
+		return nil, err
+	}
 	for _, e := range entries {
 		source, err := s.source(ctx, e, vars)
 		if err != nil {

@@ -53,6 +53,7 @@ type opened struct {
 	start func(context.Context) error
 	// describe adds what a running server says to Info. It downloads and starts nothing.
 	describe func(context.Context)
+	isLocal  bool
 }
 
 // noting passes a model's notes on, whichever run's call gave rise to them.
@@ -107,7 +108,7 @@ func (m *Models) assign(ctx context.Context, s *Spec, l *hone.Loop, writes bool)
 	writers := map[*hone.Writer]llm.Model{}
 	assignWriter := func(role *hone.Writer, config *modelConfig, variable string) {
 		model, _, err := m.open(config, variable)
-		needed, failure, writers[role] = append(needed, model), cmp.Or(failure, err), model.Model
+		needed, failure, writers[role] = append(needed, model), cmp.Or(failure, err, model.readable(l, hone.ForWriter)), model.Model
 	}
 	if writes {
 		assignWriter(&l.Writer, s.writer, "HONE_WRITER")
@@ -177,7 +178,7 @@ func (m *Models) open(config *modelConfig, variable string) (opened, *modelConfi
 	}
 	if config.provider == "local" {
 		managed := &managedModel{models: m, config: config}
-		model.Model, model.start = managed, managed.start
+		model.Model, model.start, model.isLocal = managed, managed.start, true
 	} else if model.Model, err = config.connect(); err != nil {
 		return opened{}, nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hone/hone/internal/textio"
+	"github.com/hone/hone/internal/textio/attach"
 )
 
 // contextFile returns the fetch of a file whose path may have variables. Unless their values
@@ -19,7 +20,7 @@ func (r *reader) contextFile(n *yaml.Node) fetch {
 	first := placeholder.FindStringIndex(r.raw(n))
 	if first == nil {
 		path := r.path(n)
-		return fetch{Name: n.Value, do: func(context.Context) (string, error) { return textio.Read(path) }}
+		return fetch{Name: n.Value, do: func(context.Context) (string, error) { return attach.Read(path) }}
 	}
 	folder, _ := filepath.Split(n.Value[:first[0]])
 	name, isTrusted := r.text(n), true
@@ -32,7 +33,7 @@ func (r *reader) contextFile(n *yaml.Node) fetch {
 	}
 	return fetch{Name: name, do: func(context.Context) (string, error) {
 		if isTrusted {
-			return textio.Read(r.resolve(name))
+			return attach.Read(r.resolve(name))
 		}
 		if folder != "" && !filepath.IsLocal(folder) {
 			return "", fmt.Errorf("a case or a request can pick a file only in the spec's folder; move %s there", folder)
@@ -62,7 +63,7 @@ func readInside(dir, folder, name string) (string, error) {
 		return "", textio.ExplainRead(path, err)
 	}
 	defer file.Close()
-	return textio.ReadAll(path, file)
+	return attach.ReadAll(path, file)
 }
 
 // PathUses reports whether a variable's value enters the path of a file of context.

@@ -58,6 +58,7 @@ type Spec struct {
 	extractCode    bool
 	lessons        bool
 	withholds      bool
+	hasRubric      bool
 
 	writer, judge, escalate *modelConfig
 }
@@ -238,6 +239,9 @@ func (s *Spec) Lessons() bool { return s.lessons }
 
 // Withholds reports whether the proxy answers with an error, in place of a draft that did not pass.
 func (s *Spec) Withholds() bool { return s.withholds }
+
+// HasRubric reports whether the spec has a rubric. That may be `[]`, which leaves the criteria to each request.
+func (s *Spec) HasRubric() bool { return s.hasRubric || len(s.rubric) > 0 }
 
 // HasPrompt reports whether the spec can write, and not only evaluate.
 func (s *Spec) HasPrompt() bool { return !isBlank(s.prompt.node) }

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/batch/pool"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/textio/attach"
 	"github.com/hone/hone/spec"
 )
 
@@ -35,8 +36,8 @@ type Batch struct {
 // A Row is a case and its result. A case that could not be run has only an
 // Error and no Stop.
 type Row struct {
-	Name string            `json:"case"`
-	Vars map[string]string `json:"vars"`
+	Name string      `json:"case"`
+	Vars attach.Vars `json:"vars"`
 	hone.Result
 	// Standard lets `hone compare` tell whether two batches had the same rubric.
 	Standard *spec.Standard `json:"standard,omitempty"`
@@ -54,13 +55,14 @@ const giveUpAfter = 10
 
 // outages says what failed, for each cause that counts towards giveUpAfter.
 var outages = map[hone.Cause]string{
-	hone.CauseWriter:  "the writer failed",
-	hone.CauseRefusal: "the writer refused",
-	hone.CauseTimeout: "a call did not end in time",
-	hone.CauseJudge:   "the judge failed",
-	hone.CauseCheck:   "a check could not run",
-	hone.CauseContext: "the context could not be fetched",
-	hone.CauseSetup:   "the run could not start",
+	hone.CauseWriter:      "the writer failed",
+	hone.CauseRefusal:     "the writer refused",
+	hone.CauseUnsupported: "the writer cannot read the input",
+	hone.CauseTimeout:     "a call did not end in time",
+	hone.CauseJudge:       "the judge failed",
+	hone.CauseCheck:       "a check could not run",
+	hone.CauseContext:     "the context could not be fetched",
+	hone.CauseSetup:       "the run could not start",
 }
 
 // Run calls emit with each row, in the order of the cases. It holds only the

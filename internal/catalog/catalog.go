@@ -147,8 +147,8 @@ func (f file) refreshed(path string) file {
 		return f
 	}
 	recipe, err := runner.Load(path, spec.Overrides{})
-	if err == nil && len(recipe.Spec.Criteria()) == 0 {
-		err = fmt.Errorf("%s:1: the spec has no `rubric`; add one", path)
+	if err == nil && !recipe.Spec.HasRubric() {
+		err = fmt.Errorf("%s:1: the spec has no `rubric`; add one, or `rubric: []` if requests bring the criteria", path)
 	}
 	if err != nil {
 		return file{f.recipe, stamp, err}

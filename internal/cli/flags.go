@@ -17,6 +17,7 @@ import (
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/textio"
+	"github.com/hone/hone/internal/textio/attach"
 	"github.com/hone/hone/spec"
 )
 
@@ -28,7 +29,7 @@ type specFlags struct {
 
 func (f *specFlags) addVars(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "set a variable, as `NAME=VALUE`")
-	cmd.Flags().StringArrayVar(&f.varFiles, "var-file", nil, "set a variable to a file's text, as `NAME=PATH`")
+	cmd.Flags().StringArrayVar(&f.varFiles, "var-file", nil, "set a variable to a file's text, image or PDF, as `NAME=PATH`")
 	cmd.Flags().StringArrayVarP(&f.Criteria, "criterion", "c", nil,
 		"add a `CRITERION`: a sentence, or a check such as 'words: {max: 80}'")
 	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
@@ -75,7 +76,7 @@ func (f *specFlags) load(path string) (runner.Recipe, map[string]string, error) 
 		return runner.Recipe{}, nil, err
 	}
 	for name, file := range files {
-		text, err := readText(file)
+		text, err := readValue(file)
 		if err != nil {
 			return runner.Recipe{}, nil, err
 		}
@@ -130,6 +131,14 @@ func readText(path string) (string, error) {
 	return textio.Read(path)
 }
 
+// readValue is readText for a variable, which may also be an image or a PDF.
+func readValue(path string) (string, error) {
+	if path == "-" {
+		return attach.ReadAll("standard input", os.Stdin)
+	}
+	return attach.Read(path)
+}
+
 func withoutLastNewline(text string) string { return strings.TrimRight(text, "\r\n") }
 
 // pipeInput sets {{input}} to what is piped in. It reads only for a spec that
@@ -141,7 +150,7 @@ func pipeInput(s *spec.Spec, vars map[string]string) error {
 	if _, given := vars["input"]; given || !used || term.IsTerminal(os.Stdin) {
 		return nil
 	}
-	text, err := readText("-")
+	text, err := readValue("-")
 	if strings.TrimSpace(text) != "" {
 		vars["input"] = withoutLastNewline(text)
 	}

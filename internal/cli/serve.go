@@ -79,7 +79,8 @@ func (d daemon) server(token string, mux *http.ServeMux) *http.Server {
 	mux.Handle("GET /metrics", d.Metrics)
 	return &http.Server{
 		Handler: api.Guard(token, mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
+		DisableGeneralOptionsHandler: true, // It would read a body with no deadline.
+		ErrorLog:                     slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
 	}
 }
 

@@ -3,6 +3,7 @@ package coding
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -51,6 +52,10 @@ func (t *task) agentWriter() (_ hone.Writer, err error) {
 }
 
 func (w agentWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error) {
+	if hone.Attached(b.Context) != nil {
+		return hone.Draft{}, errors.New("an agent cannot be sent an image or a PDF; " +
+			"commit the file to the repository, and name its path in the task")
+	}
 	ctx, from, err := w.begin(ctx, b)
 	if err != nil {
 		return hone.Draft{}, err

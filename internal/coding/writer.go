@@ -45,7 +45,7 @@ func (w chatWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error)
 	}
 	for looks := 0; ; looks++ {
 		req, shown := w.request(b, paths)
-		w.refused = ""
+		req.Messages[len(req.Messages)-1].Parts, w.refused = hone.Attached(b.Context), ""
 		resp, err := hone.Ask(ctx, w.Model, req)
 		if err != nil || resp.Finish == llm.CutOff {
 			return hone.Draft{CutOff: err == nil}, err

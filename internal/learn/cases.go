@@ -12,6 +12,7 @@ import (
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/textio/attach"
 	"github.com/hone/hone/spec"
 )
 
@@ -39,6 +40,8 @@ type Case struct {
 	traits gate.Traits
 	// shown holds the variables that the writer is shown. Only these go into an example.
 	shown map[string]string
+	// attached says that one of those is an image or a PDF, for which shown has its digest.
+	attached bool
 	// offered are answers that may be right. None is used until it has met the rubric.
 	offered []answer
 	// wrong holds the drafts that a person has marked as failing.
@@ -71,9 +74,9 @@ type answer struct {
 
 func (c *Case) isMarkedWrong(draft string) bool { return slices.Contains(c.wrong, gate.Key(draft)) }
 
-// canBeShown is false for a case that is more than its variables, as a conversation is.
+// canBeShown is false for a case that is more than text in variables, as a conversation or an image is.
 func (c *Case) canBeShown() bool {
-	return c.Chat == nil || len(c.Chat.History) == 0 && c.Chat.Last == ""
+	return !c.attached && (c.Chat == nil || len(c.Chat.History) == 0 && c.Chat.Last == "")
 }
 
 // A reader makes cases for one spec.
@@ -103,7 +106,9 @@ func (r reader) newCase(name string, in runner.Input) *Case {
 		}))
 	}
 	for _, name := range names {
-		if value, ok := spec.Value(in.Vars, name); ok {
+		if value, ok := spec.Value(in.Vars, name); attach.Is(value) {
+			c.shown[name], c.attached = attach.Digest(attach.Reference(value)), true
+		} else if ok {
 			c.shown[name] = value
 		}
 	}
@@ -117,7 +122,7 @@ func (r reader) newCase(name string, in runner.Input) *Case {
 	c.traits.Text = strings.Join(texts, "\n")
 	// What a hidden criterion compares with is often the answer itself.
 	for _, name := range slices.Concat([]string{answerColumn}, r.hidden) {
-		if value, _ := spec.Value(in.Vars, name); !slices.Contains(r.shown, name) {
+		if value, _ := spec.Value(in.Vars, name); !slices.Contains(r.shown, name) && !attach.Is(value) {
 			c.offer(answer{output: value, rank: given})
 		}
 	}

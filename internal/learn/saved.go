@@ -57,6 +57,12 @@ func (l *Learner) savedCases(ctx context.Context) ([]*Case, error) {
 			return nil, err
 		}
 		_, in := runner.RequestOf(run)
+		if !in.Chat.IsPlain() { // A schema or a tool was the caller's, and is no part of the spec.
+			continue
+		}
+		if in, err = l.Runner.Restore(ctx, in); err != nil {
+			return nil, err
+		}
 		in.Draft = "" // It is first drafts that are measured.
 		c := r.newCase(run.ID, in.Under(l.Vars))
 		if (runner.Job{Recipe: l.Recipe, Input: c.Input}).Validate() != nil {

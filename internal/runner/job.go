@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/textio/attach"
 	"github.com/hone/hone/spec"
 )
 
@@ -51,6 +53,9 @@ func RepositoryName(root string) string { return filepath.Base(root) }
 
 // Loop returns the job's loop, with its context fetched and its models ready.
 func (job Job) Loop(ctx context.Context, models *spec.Models) (*hone.Loop, error) {
+	if attach.Is(job.Draft) {
+		return nil, errors.New("a draft is text, and this is an image or a PDF; give it as a variable")
+	}
 	loop, err := job.build(ctx, models)
 	if err != nil {
 		return nil, err
@@ -79,7 +84,11 @@ func (job Job) build(ctx context.Context, models *spec.Models) (*hone.Loop, erro
 		return nil, err
 	}
 	if job.Chat != nil {
-		s = s.WithHooks(spec.Hooks{Writer: job.Chat.tune})
+		hooks, err := job.Chat.hooks(s)
+		if err != nil {
+			return nil, err
+		}
+		s = s.WithHooks(hooks)
 	}
 	if job.Kind == store.Check {
 		return s.Evaluation(ctx, models, job.Vars)
@@ -104,6 +113,9 @@ func (job Job) Validate() error {
 	if err != nil || job.Kind == store.Check { // a check may not need the prompt's variables
 		return err
 	}
+	if _, err := job.Chat.criteria(sp); err != nil {
+		return err
+	}
 	needed := sp.Variables()
 	for _, name := range slices.Sorted(maps.Keys(needed)) {
 		if _, given := spec.Value(job.Vars, name); needed[name] && !given {
@@ -123,7 +135,7 @@ func (job Job) name() string {
 
 // An Input is what differs between the runs of one recipe.
 type Input struct {
-	Vars map[string]string `json:"vars,omitempty"`
+	Vars attach.Vars `json:"vars,omitempty"`
 	// Rubric holds more criteria, which arrived as data.
 	Rubric string `json:"rubric,omitempty"`
 	// Draft is the first draft, or the text that a check evaluates.
@@ -202,7 +214,7 @@ func IDFor(key string) string {
 func (job Job) run() store.Run {
 	return store.Run{
 		Result: hone.Result{ID: job.ID}, Kind: job.Kind, Spec: job.name(), Pending: job.Pending,
-		Request: job.request(),
+		Request: job.request(), Attachments: job.attachments(),
 	}
 }
 

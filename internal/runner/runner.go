@@ -47,11 +47,14 @@ type Work func(context.Context) (hone.Result, error)
 // Accept saves a new run. The caller must call what it returns.
 func (rn *Runner) Accept(ctx context.Context, job Job) (Work, error) {
 	job.ID, job.Kind = cmp.Or(job.ID, IDFor("")), cmp.Or(job.Kind, store.Loop)
+	var err error
+	if job.Input, err = rn.Restore(ctx, job.Input); err != nil {
+		return nil, err
+	}
 	if rn.IsRemote(job) {
 		return rn.enqueue(ctx, job)
 	}
 	var journal *store.Journal
-	var err error
 	if rn.Store != nil {
 		journal, err = rn.Store.Create(job.run())
 	}
@@ -176,6 +179,10 @@ func (rn *Runner) execute(ctx context.Context, job Job, journal *store.Journal) 
 
 func (rn *Runner) loop(ctx context.Context, job Job, journal *store.Journal) (hone.Result, error) {
 	started := time.Now()
+	var err error
+	if job.Input, err = rn.Restore(ctx, job.Input); err != nil {
+		return hone.Result{}, err
+	}
 	loop, err := job.Loop(ctx, rn.Models)
 	if err == nil && journal != nil {
 		journal.SetOutline(job.outline(ctx, loop))

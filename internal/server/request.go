@@ -60,6 +60,24 @@ func (h *Host) Job(kind store.Kind, r Request) (job runner.Job, err error) {
 	return job, err
 }
 
+// MostText is the most bytes that a request may have besides its images and PDFs.
+const MostText = 1 << 20
+
+// ErrTooLarge is the error of a request that has more.
+var ErrTooLarge = fmt.Errorf("a request is at most %d MB besides its images and PDFs; split the text", MostText>>20)
+
+// CheckSize refuses a job that has too much text, or a variable that is a faulty image or PDF.
+func CheckSize(job runner.Job) error {
+	const framing = 1 << 10
+	if _, err := job.Vars.Attachments(); err != nil {
+		return err
+	}
+	if job.TextSize() > MostText+framing {
+		return ErrTooLarge
+	}
+	return nil
+}
+
 // inline is the recipe of a run that has only a rubric.
 func inline() runner.Recipe {
 	recipe, _ := runner.Load("", spec.Overrides{}) // there is nothing to read

@@ -17,6 +17,8 @@ func Status(err error) int {
 	switch {
 	case errors.Is(err, catalog.ErrNoSpec), errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrNoActivity):
 		return http.StatusNotFound
+	case errors.Is(err, ErrTooLarge):
+		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, ErrBusy):
 		return http.StatusTooManyRequests
 	case errors.Is(err, ErrKeyReuse), errors.Is(err, store.ErrTakenOver):

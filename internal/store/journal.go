@@ -46,6 +46,12 @@ func (s *Store) Create(run Run) (*Journal, error) {
 	if err == nil && made == 0 {
 		return nil, fmt.Errorf("run %s: %w", run.ID, ErrRunning)
 	}
+	if err == nil {
+		err = attach(run, func(query string, args ...any) error {
+			_, err := s.db.exec(query, args...)
+			return err
+		})
+	}
 	return j, s.explain(err)
 }
 
@@ -168,6 +174,7 @@ func (j *Journal) Release() {
 func (j *Journal) Abandon() {
 	if j.done == nil {
 		j.store.db.send(`DELETE FROM runs WHERE id = $1 AND owner = $2`, j.id, j.owner)
+		j.store.dropUnattached()
 	} else {
 		j.Release()
 	}

@@ -171,6 +171,13 @@ func (s *Store) Enqueue(ctx context.Context, run Run, queue func(pgx.Tx) error) 
 			if err != nil || tag.RowsAffected() == 0 {
 				return err
 			}
+			err = attach(run, func(query string, args ...any) error {
+				_, err := tx.Exec(ctx, query, args...)
+				return err
+			})
+			if err != nil {
+				return err
+			}
 			return queue(tx)
 		})
 	}))

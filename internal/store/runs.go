@@ -12,6 +12,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/llm"
 )
 
 // A Kind says what a run was for.
@@ -44,6 +45,8 @@ type Run struct {
 	// Pending is set for a run that a server or a worker has yet to finish.
 	Pending bool            `json:"pending"`
 	Request json.RawMessage `json:"request,omitempty"`
+	// Attachments are saved with a new run. They are read back by [Store.Attachment].
+	Attachments []llm.Attachment `json:"-"`
 
 	owner       string
 	savedResult []byte
@@ -159,6 +162,7 @@ func readRun(row scanner, others ...any) (Run, error) {
 
 // Remove deletes a run that nobody is working on.
 func (s *Store) Remove(run Run) error {
+	defer s.dropUnattached()
 	if !run.Running {
 		removed, err := s.db.exec(`DELETE FROM runs WHERE id = $1 AND owner = $2`, run.ID, run.owner)
 		if err != nil || removed > 0 {
@@ -171,6 +175,7 @@ func (s *Store) Remove(run Run) error {
 
 // Prune deletes the runs and activities made before a time, but for those still running or pending.
 func (s *Store) Prune(ctx context.Context, before time.Time) (removed int, err error) {
+	defer s.dropUnattached()
 	owners := scan(ctx, s, `SELECT DISTINCT owner FROM runs WHERE created < $1`, []any{before.UnixMilli()},
 		readValue[string])
 	for owner, err := range owners {

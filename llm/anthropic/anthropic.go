@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
+	"fmt"
 	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
@@ -54,7 +54,7 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 }
 
 func (m *model) send(ctx context.Context, try *wire.Try) error {
-	var extra []option.RequestOption
+	extra := toolOptions(try)
 	if schema, ok := wire.CloseSchema(try.Steering.Schema); ok && try.Takes(wire.Schema, try.Steering.Schema) {
 		// It goes as raw JSON, since the SDK's map would sort "verdict" ahead of its reason.
 		format := map[string]any{"type": "json_schema", "schema": schema.JSON}
@@ -72,14 +72,19 @@ func (m *model) send(ctx context.Context, try *wire.Try) error {
 		case "content_block_start":
 			if strings.HasSuffix(event.ContentBlock.Type, "thinking") {
 				try.AllowThinking()
+			} else if event.ContentBlock.Type == "tool_use" {
+				try.AddCall(int(event.Index), llm.ToolCall{ID: event.ContentBlock.ID, Name: event.ContentBlock.Name})
 			}
 		case "content_block_delta":
 			try.AddThinking(event.Delta.Thinking)
 			try.AddText(event.Delta.Text)
+			if event.Delta.PartialJSON != "" {
+				try.AddCall(int(event.Index), llm.ToolCall{Arguments: event.Delta.PartialJSON})
+			}
 		case "message_delta":
 			u := event.Usage
 			count(&try.Tokens, u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens)
-			stop = cmp.Or(event.Delta.StopReason, stop)
+			stop, try.StopSequence = cmp.Or(event.Delta.StopReason, stop), event.Delta.StopSequence
 		}
 	}
 	if inStream, ok := errors.AsType[*sdk.Error](stream.Err()); ok {
@@ -88,31 +93,18 @@ func (m *model) send(ctx context.Context, try *wire.Try) error {
 	return cmp.Or(stream.Err(), m.finish(try, stop))
 }
 
-// cacheMark is refused by some servers that only imitate this API.
-var cacheMark = &wire.Option{Name: "`cache_control`", Blamed: regexp.MustCompile(`cache_control`)}
-
 func (m *model) params(try *wire.Try) sdk.MessageNewParams {
 	params := sdk.MessageNewParams{
 		Model:        m.client.Model,
+		Messages:     messages(try),
 		MaxTokens:    int64(try.MaxTokens),
 		OutputConfig: sdk.OutputConfigParam{Effort: sdk.OutputConfigEffort(m.client.Effort)},
 	}
 	if strings.TrimSpace(try.System) != "" {
 		params.System = []sdk.TextBlockParam{{Text: try.System}}
 	}
-	for _, message := range try.Messages {
-		blocks := []sdk.ContentBlockParamUnion{sdk.NewTextBlock(message.Content)}
-		if stable, rest := wire.SplitStable(message); stable != "" && try.Takes(cacheMark, nil) {
-			blocks[0].OfText = &sdk.TextBlockParam{Text: stable, CacheControl: sdk.NewCacheControlEphemeralParam()}
-			if rest != "" {
-				blocks = append(blocks, sdk.NewTextBlock(rest))
-			}
-		}
-		if message.Role == llm.Assistant {
-			params.Messages = append(params.Messages, sdk.NewAssistantMessage(blocks...))
-		} else {
-			params.Messages = append(params.Messages, sdk.NewUserMessage(blocks...))
-		}
+	if len(try.Stop) > 0 && try.Takes(wire.Stop, fmt.Append(nil, try.Stop)) {
+		params.StopSequences = try.Stop
 	}
 	return params
 }
@@ -127,7 +119,7 @@ func count(t *wire.Tokens, uncached, output, cacheRead, cacheWrite int64) {
 func (m *model) finish(try *wire.Try, stop sdk.StopReason) error {
 	switch stop {
 	case "":
-	case "end_turn", "stop_sequence":
+	case "end_turn", "stop_sequence", "tool_use":
 		try.Finish = llm.Complete
 	case "refusal":
 		try.Finish = llm.Refused

@@ -5,6 +5,7 @@ package command
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/proc"
@@ -33,6 +34,9 @@ func (m model) Info() llm.Info {
 
 func (m model) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	failed := llm.Response{Usage: m.Price.Bill(0, 0, 0, 0)}
+	if err := textOnly(req); err != nil {
+		return failed, err
+	}
 	out, err := proc.Run(ctx, proc.Command{Line: m.Line, Dir: m.Dir, Env: m.Env, Stdin: prompt(req)})
 	if err != nil {
 		return failed, err
@@ -50,6 +54,20 @@ func (m model) Generate(ctx context.Context, req llm.Request) (llm.Response, err
 		req.OnText(resp.Text)
 	}
 	return resp, nil
+}
+
+// textOnly refuses what standard input and output cannot carry.
+func textOnly(req llm.Request) error {
+	var what string
+	switch {
+	case req.Attachments() != nil:
+		what = "read an image or a PDF"
+	case len(req.Tools.Callable()) > 0, slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return m.Parts != nil }):
+		what = "call tools"
+	default:
+		return nil
+	}
+	return &llm.Error{Kind: llm.Unsupported, Message: "a model that is a command cannot " + what + "; use one that can"}
 }
 
 func prompt(req llm.Request) string {

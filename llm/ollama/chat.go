@@ -43,6 +43,11 @@ func (m *model) chat(ctx context.Context, try *wire.Try, contextSize int) error 
 func read(try *wire.Try, line gjson.Result) {
 	try.AddThinking(line.Get("message.thinking").Str)
 	try.AddText(line.Get("message.content").Str)
+	for _, call := range line.Get("message.tool_calls").Array() {
+		try.AddWholeCall(llm.ToolCall{
+			ID: call.Get("id").Str, Name: call.Get("function.name").Str, Arguments: call.Get("function.arguments").String(),
+		})
+	}
 	if try.Probabilities == nil {
 		try.Probabilities = wire.TopTokens(line.Get("logprobs.0"))
 	}
@@ -61,15 +66,18 @@ func read(try *wire.Try, line gjson.Result) {
 var topLevel = []string{"think", "keep_alive", "format", "stream", "truncate", "shift"}
 
 func (m *model) request(try *wire.Try, contextSize int) object {
-	messages := try.Messages
-	if try.System != "" {
-		messages = slices.Concat([]llm.Message{{Role: "system", Content: try.System}}, messages)
-	}
 	options := object{"num_ctx": contextSize, "num_predict": try.MaxTokens}
 	// Without these two, Ollama drops the start of the prompt when the context is full.
-	req := object{"model": m.client.Model, "messages": messages, "options": options, "truncate": false, "shift": false}
-	if schema := try.Steering.Schema; schema != nil && try.Takes(wire.Schema, schema) {
+	req := object{
+		"model": m.client.Model, "messages": messages(try.Request), "options": options, "truncate": false, "shift": false,
+	}
+	if offered := tools(try.Request); offered != nil { // A schema would rule out a call.
+		req["tools"] = offered
+	} else if schema := try.Steering.Schema; schema != nil && try.Takes(wire.Schema, schema) {
 		req["format"] = schema
+	}
+	if len(try.Stop) > 0 {
+		options["stop"] = try.Stop
 	}
 	if temperature := cmp.Or(m.client.Temperature, try.Temperature); temperature != nil {
 		options["temperature"] = *temperature

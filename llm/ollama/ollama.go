@@ -29,6 +29,8 @@ type server struct {
 	parameters int64
 	// longest is the context that the model was trained for, and usual the one in its Modelfile.
 	longest, usual int
+	// blind is set for a model that is known to read no images.
+	blind bool
 }
 
 // New returns the model that opts describe. It is an [llm.Describer]. The BaseURL
@@ -73,6 +75,7 @@ func (m *model) identify(ctx context.Context) server {
 			m.listModels(ctx)
 			return s, nil //nolint:nilerr // The first call says what is wrong with the model.
 		}
+		s.blind = shown.Get("capabilities").IsArray() && !shown.Get(`capabilities.#(=="vision")`).Exists()
 		facts := shown.Get("model_info").Map()
 		s.parameters = facts["general.parameter_count"].Int()
 		s.longest = int(facts[facts["general.architecture"].Str+".context_length"].Int())
@@ -98,6 +101,9 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 	if server.version == "" {
 		resp, err := m.compatible.Generate(ctx, req)
 		return m.unlessCut(req, resp, err)
+	}
+	if err := m.checkAttachments(server, req); err != nil {
+		return llm.Response{}, err
 	}
 	size := m.contextFor(ctx, server, req)
 	resp, err := m.client.Generate(ctx, wire.Call{

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -21,11 +22,7 @@ import (
 // Reasoning counts against the cap of OpenAI's own models.
 const hostedRoom = 16000
 
-var (
-	hostedModel = regexp.MustCompile(`^(gpt-\d|o\d|chatgpt)`)
-	// From gpt-5.6 on, a prompt is cached only up to a mark or as a whole.
-	cachesAtMark = regexp.MustCompile(`(^|/)gpt-(5\.([6-9]|\d\d)|[6-9]|[1-2]\d)\b`)
-)
+var hostedModel = regexp.MustCompile(`^(gpt-\d|o\d|chatgpt)`)
 
 type model struct {
 	client     *wire.Client
@@ -68,6 +65,10 @@ func (m *model) Info() llm.Info {
 }
 
 func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	attached := req.Attachments()
+	if slices.ContainsFunc(attached, func(a llm.Attachment) bool { return a.IsPDF() && a.URL != "" }) {
+		return llm.Response{}, m.client.CannotRead(attached, "this API takes a PDF's bytes, and not its URL")
+	}
 	var steered plan
 	var fromOllama bool
 	call := wire.Call{Request: req, Info: m.Info(), Silence: wire.UsualSilence}
@@ -77,6 +78,9 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 	}
 	call.Send = func(ctx context.Context, try *wire.Try) error {
 		steered = m.plan(ctx, try)
+		if len(try.Tools.Offered) > 0 {
+			addTools(try, m.identify(ctx).kind, steered.fields)
+		}
 		params := m.params(try, steered)
 		r, receive := &reader{Try: try}, m.stream
 		if call.Whole {
@@ -117,7 +121,6 @@ var (
 		Name: "a cap beyond its context", FreesContext: true,
 		Blamed: regexp.MustCompile(`(?i)max_(completion_)?tokens|in the (completion|output)|output tokens|for the completion`),
 	}
-	cacheMark  = &wire.Option{Name: "`prompt_cache_breakpoint`", Blamed: regexp.MustCompile(`prompt_cache`)}
 	noThinking = &wire.Option{Blamed: regexp.MustCompile(`chat_template_kwargs|enable_thinking`)}
 )
 
@@ -142,6 +145,9 @@ func (m *model) params(try *wire.Try, steered plan) sdk.ChatCompletionNewParams 
 	if temperature != nil && try.Takes(wire.Temperature, nil) {
 		params.Temperature = sdk.Float(*temperature)
 	}
+	if len(try.Stop) > 0 && try.Takes(wire.Stop, fmt.Append(nil, try.Stop)) {
+		params.Stop.OfStringArray = try.Stop
+	}
 	if try.TopTokens > 0 {
 		params.Logprobs, params.TopLogprobs = sdk.Bool(true), sdk.Int(int64(try.TopTokens))
 		// The first token must be the answer's.
@@ -151,28 +157,4 @@ func (m *model) params(try *wire.Try, steered plan) sdk.ChatCompletionNewParams 
 	}
 	steered.apply(&params)
 	return params
-}
-
-func (m *model) addMessages(try *wire.Try, params *sdk.ChatCompletionNewParams) {
-	if try.System != "" {
-		params.Messages = append(params.Messages, sdk.SystemMessage(try.System))
-	}
-	for _, message := range try.Messages {
-		stable, rest := wire.SplitStable(message)
-		switch {
-		case message.Role == llm.Assistant:
-			params.Messages = append(params.Messages, sdk.AssistantMessage(message.Content))
-		case stable != "" && cachesAtMark.MatchString(m.client.Model) && try.Takes(cacheMark, nil):
-			parts := []sdk.ChatCompletionContentPartUnionParam{sdk.TextContentPart(stable)}
-			parts[0].OfText.PromptCacheBreakpoint = sdk.NewChatCompletionContentPartTextPromptCacheBreakpointParam()
-			if rest != "" {
-				parts = append(parts, sdk.TextContentPart(rest))
-			}
-			params.Messages = append(params.Messages, sdk.UserMessage(parts))
-			// Otherwise the rest, which no later call repeats, is written to the cache at a surcharge.
-			params.PromptCacheOptions.Mode = "explicit"
-		default:
-			params.Messages = append(params.Messages, sdk.UserMessage(message.Content))
-		}
-	}
 }

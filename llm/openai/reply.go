@@ -66,6 +66,18 @@ func (r *reader) read(chunk gjson.Result, key string) {
 	message := choice.Get(key)
 	r.AddThinking(cmp.Or(message.Get("reasoning_content").Str, message.Get("reasoning").Str))
 	r.addContent(message.Get("content"))
+	for _, call := range message.Get("tool_calls").Array() {
+		// Some servers give the arguments as an object, whose String is its JSON.
+		piece := llm.ToolCall{
+			ID: call.Get("id").Str, Name: call.Get("function.name").Str, Arguments: call.Get("function.arguments").String(),
+		}
+		if index := call.Get("index"); key == "delta" && (index.Exists() || piece.Name == "") {
+			r.AddCall(int(index.Int()), piece)
+		} else {
+			r.AddWholeCall(piece)
+		}
+	}
+	r.StopSequence = cmp.Or(r.StopSequence, choice.Get("stop_reason").Str) // Only vLLM says which.
 	r.refused = r.refused || message.Get("refusal").Str != ""
 	r.stop = cmp.Or(choice.Get("finish_reason").Str, r.stop)
 }

@@ -48,6 +48,12 @@ var (
 
 func (m *model) plan(ctx context.Context, try *wire.Try) plan {
 	s, p := try.Steering, plan{fields: map[string]any{}}
+	if len(try.Tools.Callable()) > 0 {
+		// Steering would rule out a call. Only OpenAI is known to hold just the text to a schema.
+		if s = (llm.Steering{}); m.hosted {
+			s.Schema = try.Steering.Schema
+		}
+	}
 	if s.Schema != nil {
 		p.addSchema(try, s.Schema)
 		return p

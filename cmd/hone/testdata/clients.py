@@ -40,8 +40,8 @@ assert [model.id for model in claude.models.list()] == ["greet", "strict"]
 for sdk, create in ((openai, chat.create), (anthropic, claude.messages.create)):
     for error, words, change in (
         (sdk.NotFoundError, "the specs are", {"model": "nothing"}),
-        (sdk.BadRequestError, "tools", {"tools": [{"type": "function", "name": "f"}]}),
-        (sdk.BadRequestError, "only text", {"messages": image}),
+        (sdk.BadRequestError, "web_search", {"tools": [{"type": "web_search"}]}),
+        (sdk.BadRequestError, "has no data", {"messages": image}),
         (sdk.BadRequestError, "only variables", {"extra_body": {"hone": {"rounds": 99}}}),
         (sdk.UnprocessableEntityError, "no draft met", {"model": "strict"}),
     ):

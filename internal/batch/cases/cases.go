@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/textio"
+	"github.com/hone/hone/internal/textio/attach"
 )
 
 // The columns that mean something besides a variable.
@@ -38,7 +39,7 @@ type Case struct {
 	Vars   map[string]string
 	Rubric string
 	Draft  string
-	// IsFile is set for a file in a folder, whose text is {{input}}.
+	// IsFile is set for a file in a folder, whose text, image or PDF is {{input}}.
 	IsFile bool
 	// Cells are the row's values in the order of [Source.Columns].
 	Cells []string
@@ -217,6 +218,9 @@ func (s *Source) caseOf(r record, number int) Case {
 		for i, column := range s.Columns {
 			c.Cells[i] = cell(column)
 		}
+	}
+	if s.isFolder {
+		c.Cells = []string{r.values[0], attach.Reference(r.values[1])} // Results do not repeat an image.
 	}
 	for i, key := range r.keys {
 		if strings.TrimSpace(r.values[i]) != "" && strings.TrimSpace(key) != "" {

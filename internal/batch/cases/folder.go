@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/textio"
+	"github.com/hone/hone/internal/textio/attach"
 )
 
 // folder yields each file below the folder, by name. It passes over hidden ones.
@@ -25,7 +26,7 @@ func (s *Source) folder(yield func(record, error) bool) {
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 			return nil
 		}
-		text, err := textio.Read(path)
+		text, err := attach.Read(path)
 		if !yield(record{path, []string{"file", "input"}, []string{name, strings.TrimRight(text, "\r\n")}, err}, nil) {
 			return fs.SkipAll
 		}

@@ -1,26 +1,18 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/otel/propagation"
+	"golang.org/x/sync/semaphore"
 )
-
-// mostBodyBytes is the limit on a request's body.
-const mostBodyBytes = 1 << 20
 
 const policy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -31,16 +23,18 @@ func IsLoopback(address string) bool {
 	return strings.EqualFold(name, "localhost") || net.ParseIP(name).IsLoopback()
 }
 
-// Guard refuses a request from another site, without the token, or too large.
+// Guard refuses a request from another site, without the token, too large or too slow.
 // With no token, the Host must be loopback, so that no web page can point a
 // name of its own at this server.
 func Guard(token string, next http.Handler) http.Handler {
-	crossOrigin := http.NewCrossOriginProtection()
+	crossOrigin, held := http.NewCrossOriginProtection(), semaphore.NewWeighted(mostHeldBytes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "no-store")
+		r = r.WithContext(propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header)))
+		body := watchBody(w, r)
 		origin := r.Header.Get("Origin")
 		_, originHost, _ := strings.Cut(origin, "://")
 		switch {
@@ -54,9 +48,8 @@ func Guard(token string, next http.Handler) http.Handler {
 		case token != "" && !hasToken(r, token):
 			w.Header()["Www-Authenticate"] = []string{"Bearer", `Basic realm="hone"`}
 			refuse(w, r, http.StatusUnauthorized, "give HONE_TOKEN as the API key, or in a browser as the password")
-		case readBody(w, r):
-			next.ServeHTTP(w, r.WithContext(propagation.TraceContext{}.Extract(r.Context(),
-				propagation.HeaderCarrier(r.Header))))
+		default:
+			body.serve(held, next)
 		}
 	})
 }
@@ -69,29 +62,4 @@ func hasToken(r *http.Request, token string) bool {
 		got := sha256.Sum256([]byte(given))
 		return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 	})
-}
-
-// readBody takes in the whole body, after which a hang-up cancels the request.
-func readBody(w http.ResponseWriter, r *http.Request) bool {
-	if r.ContentLength == 0 {
-		return true
-	}
-	var body []byte
-	var err error = &http.MaxBytesError{}
-	if r.ContentLength <= mostBodyBytes {
-		conn := http.NewResponseController(w)
-		_ = conn.SetReadDeadline(time.Now().Add(30 * time.Second))
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, mostBodyBytes))
-		_ = conn.SetReadDeadline(time.Time{})
-	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		refuse(w, r, http.StatusRequestEntityTooLarge,
-			fmt.Sprintf("a request is at most %d MB; split the text", mostBodyBytes>>20))
-	} else if err != nil {
-		refuse(w, r, http.StatusBadRequest, "the request's body did not arrive whole; send it again")
-	}
-	if r.Body = io.NopCloser(bytes.NewReader(body)); gjson.ValidBytes(body) { // curl -d calls JSON a form
-		r.Header.Set("Content-Type", "application/json")
-	}
-	return err == nil
 }

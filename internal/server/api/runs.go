@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/server"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
@@ -74,12 +75,20 @@ func public(run store.Run) store.Run {
 	return run
 }
 
+func (a api) job(kind store.Kind, r server.Request, draft string) (runner.Job, error) {
+	job, err := a.Job(kind, r)
+	if err != nil {
+		return job, err
+	}
+	job.Draft = draft
+	return job, server.CheckSize(job)
+}
+
 func (a api) evaluate(ctx context.Context, in *reply[evaluateRequest]) (*reply[hone.Result], error) {
-	job, err := a.Job(store.Check, in.Body.Request)
+	job, err := a.job(store.Check, in.Body.Request, in.Body.Draft)
 	if err != nil {
 		return nil, err
 	}
-	job.Draft = in.Body.Draft
 	result, err := a.Run(ctx, job, "")
 	return &reply[hone.Result]{result}, err
 }
@@ -90,11 +99,10 @@ func (a api) lint(ctx context.Context, in *reply[server.Request]) (*reply[findin
 }
 
 func (a api) start(ctx context.Context, in *startInput) (*started, error) {
-	job, err := a.Job(store.Loop, in.Body.Request)
+	job, err := a.job(store.Loop, in.Body.Request, in.Body.Draft)
 	if err != nil {
 		return nil, err
 	}
-	job.Draft = in.Body.Draft
 	if in.Body.Wait == nil || *in.Body.Wait {
 		result, err := a.Run(ctx, job, in.Key)
 		return &started{Status: http.StatusOK, Body: result}, err

@@ -3,6 +3,7 @@ package proxy
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,79 +19,119 @@ import (
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/server"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/llm"
 )
 
-type object = map[string]any
-
-// A protocol is how one provider shapes its answers.
-type protocol interface {
-	whole(a answer) object
-	stream(s *server.Stream, a answer)
-	failure(status int, message string) object
-	// errorEvent names the event that carries a failure within a stream.
-	errorEvent() string
-	models(names []string) object
+// A provider shapes the errors and the list of models that its protocols share.
+type provider interface {
+	failure(status int, message string) any
+	model(name string) any
+	list(models []any) any
 }
 
-// An answer is a finished run, for the request that asked for it.
+// A protocol is one way of asking for a reply and giving it.
+type protocol interface {
+	read(ctx context.Context, body []byte) (request, error)
+	whole(a answer) any
+	stream(s *server.Stream, a answer)
+	// streamFailure ends a stream whose status has gone out.
+	streamFailure(s *server.Stream, status int, message string)
+}
+
+// An answer is a finished run that has a draft, for the request that asked for it.
 type answer struct {
 	hone.Result
-	chatRequest
+	request
+	reply llm.Message
 }
 
-// summary goes in the body, for clients that hide headers and for streams.
-func (a answer) summary() object {
-	return object{"id": a.ID, "passed": a.Passed, "stop": a.Stop, "score": a.Score}
+func (a answer) best() hone.Round { return a.Rounds[a.BestRound-1] }
+
+// A summary goes in the body, for clients that hide headers and for streams.
+type summary struct {
+	ID     string    `json:"id"`
+	Passed bool      `json:"passed"`
+	Stop   hone.Stop `json:"stop"`
+	Score  float64   `json:"score"`
 }
 
-// cutOff reports whether the draft fails the built-in criterion.
-func (a answer) cutOff() bool { return slices.Contains(report.Failed(a.Result), "complete") }
+func (a answer) summary() summary { return summary{a.ID, a.Passed, a.Stop, a.Score} }
 
-// protocolOf is nil for a route of hone's own.
-func protocolOf(r *http.Request) protocol {
-	isModels := strings.HasPrefix(r.URL.Path, "/v1/models")
+// nonEmpty returns what encodes as text, or as null if there is none.
+func nonEmpty(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// providerOf is nil for a route of hone's own.
+func providerOf(r *http.Request) provider {
+	under := func(prefix string) bool { return strings.HasPrefix(r.URL.Path, prefix) }
 	switch {
-	case strings.HasPrefix(r.URL.Path, "/v1/messages"), isModels && r.Header.Get("Anthropic-Version") != "":
+	case under("/v1/messages"), under("/v1/models") && r.Header.Get("Anthropic-Version") != "":
 		return anthropic{}
-	case strings.HasPrefix(r.URL.Path, "/v1/chat/"), isModels:
+	case under("/v1/chat/"), under("/v1/responses"), under("/v1/models"):
 		return openAI{}
 	}
 	return nil
 }
 
 // Serves reports whether a request is in one of the providers' protocols.
-func Serves(r *http.Request) bool { return protocolOf(r) != nil }
+func Serves(r *http.Request) bool { return providerOf(r) != nil }
 
 // Refuse answers such a request with an error in its protocol's shape.
 func Refuse(w http.ResponseWriter, r *http.Request, status int, message string) {
-	server.WriteJSON(w, status, "application/json", protocolOf(r).failure(status, message))
+	server.WriteJSON(w, status, "application/json", providerOf(r).failure(status, message))
 }
 
-type handler struct{ *server.Host }
+type handler struct {
+	*server.Host
+	protocol
+}
 
 // Register adds the routes to mux, and describes them in docs.
 func Register(mux *http.ServeMux, host *server.Host, docs *huma.OpenAPI) {
-	h := handler{host}
-	document := func(method, path, id, summary string) {
-		docs.AddOperation(&huma.Operation{
+	route := func(method, path, id, summary string, handle http.HandlerFunc) {
+		op := &huma.Operation{
 			Method: method, Path: path, OperationID: id, Summary: summary,
 			Responses: map[string]*huma.Response{"200": {Description: "As in that protocol."}},
-		})
+		}
+		if strings.HasSuffix(path, "{name}") {
+			op.Parameters = []*huma.Param{{Name: "name", In: "path", Required: true, Schema: &huma.Schema{Type: "string"}}}
+		}
+		docs.AddOperation(op)
+		mux.HandleFunc(method+" "+path, handle)
 	}
-	document(http.MethodPost, "/v1/chat/completions", "chat-completion",
-		"OpenAI's chat completions, with a spec's name as the model")
-	document(http.MethodPost, "/v1/messages", "message", "Anthropic's messages, with a spec's name as the model")
-	document(http.MethodGet, "/v1/models", "list-specs", "The specs, as either protocol's models")
-	mux.HandleFunc("POST /v1/chat/completions", h.chat)
-	mux.HandleFunc("POST /v1/messages", h.chat)
-	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, r *http.Request) {
-		server.WriteJSON(w, http.StatusOK, "application/json", protocolOf(r).models(h.Names()))
-	})
+	const asModel = ", with a spec's name as the model"
+	route(http.MethodPost, "/v1/chat/completions", "chat-completion", "OpenAI's chat completions"+asModel,
+		handler{host, openAI{}}.serve)
+	route(http.MethodPost, "/v1/responses", "response", "OpenAI's responses"+asModel,
+		handler{host, responses{store: host.Runner.Store}}.serve)
+	route(http.MethodPost, "/v1/messages", "message", "Anthropic's messages"+asModel, handler{host, anthropic{}}.serve)
+	route(http.MethodGet, "/v1/models", "list-specs", "The specs, as either provider's models", handler{Host: host}.list)
+	route(http.MethodGet, "/v1/models/{name}", "get-spec", "One spec, as a model", handler{Host: host}.retrieve)
 }
 
-func (h handler) chat(w http.ResponseWriter, r *http.Request) {
+func (h handler) list(w http.ResponseWriter, r *http.Request) {
+	p, models := providerOf(r), []any{}
+	for _, name := range h.Names() {
+		models = append(models, p.model(name))
+	}
+	server.WriteJSON(w, http.StatusOK, "application/json", p.list(models))
+}
+
+func (h handler) retrieve(w http.ResponseWriter, r *http.Request) {
+	if _, err := h.Get(r.PathValue("name")); err != nil {
+		Refuse(w, r, server.Status(err), err.Error())
+		return
+	}
+	server.WriteJSON(w, http.StatusOK, "application/json", providerOf(r).model(r.PathValue("name")))
+}
+
+func (h handler) serve(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // Guard has it in memory
-	req, err := readChat(body)
+	req, err := h.read(r.Context(), body)
 	var job runner.Job
 	if err == nil {
 		job, err = h.chatJob(req)
@@ -121,20 +162,19 @@ func (h handler) chat(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(prefix+"Hone-Stop", string(result.Stop))
 		w.Header().Set("X-Should-Retry", "false") // hone has retried, and the SDKs would pay for the loop again
 	}
-	p := protocolOf(r)
 	switch status, err := outcome(result, err, job.Spec.Withholds()); {
 	case err != nil && events.Begun():
-		events.Send(p.errorEvent(), p.failure(status, err.Error()))
+		h.streamFailure(events, status, err.Error())
 	case err != nil:
 		Refuse(w, r, status, err.Error())
 	case req.stream:
-		p.stream(events, answer{result, req})
+		h.stream(events, answer{result, req, replyOf(result)})
 	default:
-		server.WriteJSON(w, status, "application/json", p.whole(answer{result, req}))
+		server.WriteJSON(w, status, "application/json", h.whole(answer{result, req, replyOf(result)}))
 	}
 }
 
-func (h handler) chatJob(req chatRequest) (runner.Job, error) {
+func (h handler) chatJob(req request) (runner.Job, error) {
 	job, err := h.Job(store.Loop, req.Request)
 	if err != nil {
 		return job, err
@@ -143,23 +183,38 @@ func (h handler) chatJob(req chatRequest) (runner.Job, error) {
 		job.Vars = map[string]string{}
 	}
 	job.Vars["input"], job.Chat = req.chat.Last, &req.chat
-	if job.Spec.PromptUses("input") {
-		job.Chat.Last = ""
+	job.Chat.Last = ""
+	if err := server.CheckSize(job); err != nil {
+		return job, err
+	}
+	if !job.Spec.PromptUses("input") {
+		job.Chat.Last = job.Vars["input"]
 	}
 	return job, nil
 }
 
 func outcome(r hone.Result, err error, withhold bool) (int, error) {
+	isGarbled := func(call llm.ToolCall) bool {
+		_, isObject := call.Object()
+		return !isObject
+	}
 	switch {
 	case err != nil:
 		return server.Status(err), err
+	case r.BestRound == 0 && r.Cause == hone.CauseUnsupported:
+		return http.StatusBadRequest, errors.New(r.Error)
 	case r.BestRound == 0:
 		return http.StatusBadGateway, errors.New("there is no draft: " + cmp.Or(r.Error, report.Ending(r)))
 	case strings.TrimSpace(r.Output) == "":
 		return http.StatusBadGateway, errors.New("the writer gave no text: " + cmp.Or(r.Error, report.Ending(r)))
+	case r.ToolCalls != nil && r.Rounds[r.BestRound-1].CutOff():
+		return http.StatusBadGateway, errors.New("the writer's tool call was cut off at the token cap; raise max_tokens")
 	case withhold && !r.Passed:
 		return http.StatusUnprocessableEntity, fmt.Errorf("no draft met the rubric: %s; run %s has them all",
 			report.Stop(r), r.ID)
+	case slices.ContainsFunc(r.ToolCalls, isGarbled):
+		return http.StatusBadGateway, fmt.Errorf("the arguments of the writer's tool call are not a JSON object; "+
+			"run %s has every try", r.ID)
 	}
 	return http.StatusOK, nil
 }

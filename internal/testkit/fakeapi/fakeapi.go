@@ -31,6 +31,8 @@ type Reply struct {
 	Text string
 	// Thinking comes before Text, in the protocol's own field for it.
 	Thinking string
+	// Calls are the tool calls after Text, one a line, each a name, a space and its arguments.
+	Calls string
 	// Status, if set, makes Text an error's message.
 	Status     int
 	RetryAfter string
@@ -79,14 +81,17 @@ func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (r Reply) asOpenAI(w http.ResponseWriter, stream bool) {
 	finish := "stop"
+	if r.Calls != "" {
+		finish = "tool_calls"
+	}
 	if r.CutOff {
 		finish = "length"
 	}
 	usage := fmt.Sprintf(`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}`,
 		InputTokens, OutputTokens, CachedTokens)
 	if !stream {
-		_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%s,"reasoning_content":%s},"finish_reason":%q}],%s}`,
-			textio.QuoteJSON(r.Text), textio.QuoteJSON(r.Thinking), finish, usage)
+		_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%s,"reasoning_content":%s%s},"finish_reason":%q}],%s}`,
+			textio.QuoteJSON(r.Text), textio.QuoteJSON(r.Thinking), r.wholeCalls(), finish, usage)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -97,6 +102,7 @@ func (r Reply) asOpenAI(w http.ResponseWriter, stream bool) {
 	for piece := range strings.SplitAfterSeq(r.Text, " ") {
 		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":%s}}]}\n\n", textio.QuoteJSON(piece))
 	}
+	r.streamCalls(w)
 	if !r.Broken {
 		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"finish_reason\":%q}]}\n\ndata: "+
 			"{\"choices\":[],%s}\n\ndata: [DONE]\n\n", finish, usage)
@@ -117,6 +123,14 @@ func (r Reply) asAnthropic(w http.ResponseWriter) {
 		event("content_block_delta", `"delta":{"type":"text_delta","text":%s}`, textio.QuoteJSON(piece))
 	}
 	stop := "end_turn"
+	for i, c := range r.calls() {
+		stop = "tool_use"
+		event("content_block_start", `"index":%d,"content_block":{"type":"tool_use","id":"toolu_%d","name":%q,"input":{}}`,
+			i+1, i, c.name)
+		for _, piece := range c.pieces() {
+			event("content_block_delta", `"index":%d,"delta":{"type":"input_json_delta","partial_json":%s}`, i+1, piece)
+		}
+	}
 	if r.CutOff {
 		stop = "max_tokens"
 	}

@@ -87,6 +87,9 @@ func (c *Client) Generate(ctx context.Context, call Call) (llm.Response, error) 
 		if !ok {
 			return resp, err
 		}
+		if unsupported := c.unsupportedIn(call.Request, r.said); unsupported != nil {
+			return resp, unsupported
+		}
 		if n == mostTries || try.letters > 0 || !s.advance(&call, try, r) {
 			return resp, finalError(call.Request, r)
 		}
@@ -220,7 +223,7 @@ func finalError(req llm.Request, r *refusal) error {
 	return r.failure
 }
 
-// withoutEmptyTurns drops the turns that servers refuse for holding no text. It
+// withoutEmptyTurns drops the turns that servers refuse for holding nothing. It
 // joins the turns on either side, since many chat templates need roles to alternate.
 func withoutEmptyTurns(turns []llm.Message) []llm.Message {
 	var kept []llm.Message
@@ -228,10 +231,10 @@ func withoutEmptyTurns(turns []llm.Message) []llm.Message {
 	for i, turn := range turns {
 		last := len(kept) - 1
 		switch {
-		case strings.TrimSpace(turn.Content) == "" && i < len(turns)-1:
+		case strings.TrimSpace(turn.Content) == "" && turn.Parts == nil && i < len(turns)-1:
 			dropped = true
 			continue
-		case dropped && last >= 0 && kept[last].Role == turn.Role:
+		case dropped && last >= 0 && kept[last].Role == turn.Role && kept[last].Parts == nil && turn.Parts == nil:
 			earlier := kept[last].Content + "\n\n"
 			if kept[last].Content = earlier + turn.Content; turn.Stable > 0 {
 				kept[last].Stable = len(earlier) + turn.Stable

@@ -48,12 +48,14 @@ type Reply struct {
 	Finish        llm.Finish
 	Probabilities map[string]float64
 	Tokens        Tokens
+	StopSequence  string
 	// Garbled marks a reply that was cut off by its own bytes, and not by the cap.
 	Garbled bool
 	// ContextFull marks one that the model's context may have cut off before the cap did.
 	ContextFull bool
 
 	text, thinking strings.Builder
+	calls          []partialCall
 	words, letters int
 	inWord         bool
 	maxTokens      int
@@ -125,11 +127,13 @@ func (r *Reply) Overran() bool { return r.fewestTokens() > r.maxTokens+r.maxToke
 func (r *Reply) response(req llm.Request, price *llm.Price) llm.Response {
 	resp := llm.Response{
 		Text: r.text.String(), Reasoning: r.thinking.String(),
-		Finish: r.Finish, TopTokens: r.Probabilities,
+		Finish: r.Finish, TopTokens: r.Probabilities, StopSequence: r.StopSequence,
 	}
+	var called string
+	resp.ToolCalls, called = r.toolCalls()
 	t := r.Tokens
 	resp.Usage = price.Bill(max(0, t.Input), max(0, t.Output), max(0, t.CacheRead), max(0, t.CacheWrite))
-	switch generated := resp.Reasoning + resp.Text; {
+	switch generated := resp.Reasoning + resp.Text + called; {
 	case r.Finish == "" && r.Overran():
 		resp.Finish = llm.CutOff
 		resp.Usage = price.Bill(cmp.Or(t.Input, req.EstimateTokens()), r.fewestTokens(), t.CacheRead, t.CacheWrite)
@@ -143,7 +147,7 @@ func (r *Reply) response(req llm.Request, price *llm.Price) llm.Response {
 			resp.Cap = min(resp.Cap, t.Output)
 		}
 	}
-	if req.Steering.JSON || req.Steering.Schema != nil {
+	if called == "" && (req.Steering.JSON || req.Steering.Schema != nil) {
 		resp = answerFromThinking(resp)
 	}
 	resp = llm.SplitThinking(resp)

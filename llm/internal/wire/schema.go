@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -22,6 +23,9 @@ func CloseSchema(schema json.RawMessage) (ClosedSchema, bool) {
 	text := c.schema(gjson.ParseBytes(schema))
 	return ClosedSchema{json.RawMessage(text), c.allRequired}, !c.unsupported
 }
+
+// definition matches a reference to a schema that CloseSchema keeps.
+var definition = regexp.MustCompile(`^#/(\$defs|definitions)/[^/]+$`)
 
 type closer struct{ allRequired, unsupported bool }
 
@@ -45,7 +49,11 @@ func (c *closer) schema(s gjson.Result) string {
 		case "additionalProperties":
 			c.unsupported = c.unsupported || value.Type != gjson.False
 			return true
-		case "$ref", "oneOf", "allOf", "patternProperties", "prefixItems":
+		case "$defs", "definitions":
+			text = "{" + c.each(value) + "}"
+		case "$ref":
+			shaped, c.unsupported = true, c.unsupported || !definition.MatchString(value.Str)
+		case "oneOf", "allOf", "patternProperties", "prefixItems":
 			c.unsupported = true
 			return false
 		default:
