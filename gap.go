@@ -100,7 +100,7 @@ func (s standard) helped(with, without Round) bool {
 func (s standard) gapIn(i int, v Verdict) gapKind {
 	c, missing := s.rubric[i], v.Missing.Texts()
 	switch {
-	case c.Hidden, c.Review:
+	case c.Hidden, c.Review, c.isNarrowed():
 		return noGap
 	case c.Check == nil && v.Spans == nil && singleAct.MatchString(c.Text) && !aboutWhole.MatchString(c.Text):
 		return gapAct

@@ -24,6 +24,21 @@ type Judging struct {
 	Claims bool
 	// Source is what claims must rest on. Empty means [Submission.Source].
 	Source string
+	// At, if set, has each of some parts of the draft judged. Question is then put to the judge in
+	// place of the criterion's Text, which also says where it applies. check.At sets both.
+	At       Selector
+	Question string
+}
+
+// A Selector picks the parts of a draft that a criterion is about.
+type Selector interface {
+	// Select returns s once for each part, with that as its draft. join makes one verdict of a
+	// Pass or a Fail on each, in the same order.
+	Select(s Submission) (parts []Submission, join func([]Verdict) Verdict, err error)
+	// Steer says what a draft must be like to have such parts.
+	Steer(*llm.Steering)
+	// String is the same for selectors that pick the same parts.
+	String() string
 }
 
 // A JudgedExample is a draft and the verdict that it deserves, which is Pass or Fail.
@@ -60,25 +75,34 @@ type panel struct{ fallback Evaluator }
 type assignment struct {
 	judge    Evaluator
 	criteria Rubric
+	// at is the name of the criteria's selector, if they have one.
+	at string
 }
 
-// assign groups the judged criteria by judge, so that each judge is asked once.
+// assign groups the judged criteria by judge, and by the parts that they are about, so that
+// each judge is asked once about each text.
 func (p panel) assign(criteria Rubric) []assignment {
 	var groups []assignment
 	for _, c := range criteria.Judged() {
-		var by Evaluator
+		var own assignment
 		if c.Judging != nil {
-			by = c.Judging.By
+			own.judge = c.Judging.By
 		}
-		at := slices.IndexFunc(groups, func(a assignment) bool { return sameJudge(a.judge, by) })
+		if c.isNarrowed() {
+			own.at = c.Judging.At.String()
+		}
+		at := slices.IndexFunc(groups, func(a assignment) bool { return sameJudge(a.judge, own.judge) && a.at == own.at })
 		if at < 0 {
-			at, groups = len(groups), append(groups, assignment{judge: by})
+			at, groups = len(groups), append(groups, own)
 		}
 		groups[at].criteria = append(groups[at].criteria, c)
 	}
 	for i := range groups {
 		if groups[i].judge == nil {
 			groups[i].judge = p.fallback
+		}
+		if first := groups[i].criteria[0]; first.isNarrowed() && groups[i].judge != nil {
+			groups[i].judge = partJudge{groups[i].judge, first.Judging.At}
 		}
 	}
 	return groups

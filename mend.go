@@ -94,8 +94,8 @@ func (r *run) mend(ctx context.Context, text string) (string, []string) {
 // wanted returns what the checks that the writer may see will accept.
 func (r *run) wanted() (wanted llm.Steering) {
 	for i, c := range r.rubric {
-		if steerer, ok := c.Check.(Steerer); ok && r.visible(i) {
-			steerer.Steer(&wanted)
+		if r.visible(i) {
+			c.steer(&wanted)
 		}
 	}
 	return wanted

@@ -50,6 +50,9 @@ func (r *run) submission(draft string, criteria Rubric) Submission {
 		System: r.loop.System, History: slices.Concat(r.loop.History, r.loop.ToolTurns), Tools: r.loop.Tools,
 		Given: r.loop.Draft,
 	}
+	if r.alwaysJudge && s.Given == "" { // A text that is only evaluated is the given one.
+		s.Given = draft
+	}
 	for _, source := range r.documents {
 		if !source.Aside && source.addsTo(s.Task) {
 			s.Facts = append(s.Facts, source.Document)

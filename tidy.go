@@ -63,9 +63,7 @@ func (r *run) request() (request prose.Request, wanted llm.Steering) {
 	requirements := make([]string, len(r.rubric))
 	for i, c := range r.rubric {
 		requirements[i] = c.Text
-		if steerer, ok := c.Check.(Steerer); ok {
-			steerer.Steer(&wanted)
-		}
+		c.steer(&wanted)
 	}
 	var documents []Document
 	for _, s := range r.documents {

@@ -33,6 +33,10 @@ func Criterion(id string, c Check) hone.Criterion {
 type rule struct {
 	requirement string
 	test        func(text string) hone.Verdict
+	// locate, if set, returns the passages at fault. replacing does that for a rule that bans
+	// texts, with what is to take the place of each.
+	locate    func(text string) []Fault
+	replacing func(text, replacement string) []Fault
 	// facts hold for every text that passes. Proofs and steering read them.
 	facts facts
 	// caseBlind says that changing the case of letters changes no verdict.

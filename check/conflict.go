@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/hone/hone"
 )
@@ -41,7 +42,7 @@ func (p prover) stopped() bool {
 func (p prover) provable() []int {
 	var set []int
 	for i, c := range p.rubric {
-		if _, ok := c.Check.(*rule); ok {
+		if r, _ := ruleOf(c.Check); r != nil {
 			set = append(set, i)
 		}
 	}
@@ -53,13 +54,55 @@ func (p prover) disprove(set []int) string {
 	if reason, ok := p.known[key]; ok || p.stopped() {
 		return reason
 	}
-	rules := make([]*rule, len(set))
+	checks := make([]hone.Check, len(set))
 	for k, i := range set {
-		rules[k] = p.rubric[i].Check.(*rule)
+		checks[k] = p.rubric[i].Check
 	}
-	p.known[key] = disprove(rules)
+	p.known[key] = disproveByPlace(checks)
 	return p.known[key]
 }
+
+// ruleOf returns the rule behind a check, if it has one, and where it applies if not everywhere.
+func ruleOf(c hone.Check) (r *rule, at place) {
+	if n, ok := c.(quickNarrowed); ok {
+		c, at = n.inner, n.at
+	}
+	r, _ = c.(*rule)
+	return r, at
+}
+
+// disproveByPlace sets against each other only rules that see the same text. A path must have
+// a match, so its rules do meet, and it makes the whole draft JSON.
+func disproveByPlace(checks []hone.Check) string {
+	const whole = ""
+	rules, places := map[string][]*rule{}, []string{whole}
+	where := map[string]string{}
+	for _, c := range checks {
+		r, at := ruleOf(c)
+		key := whole
+		if at != nil {
+			key, where[at.String()] = at.String(), "in the prose, "
+		}
+		if path, isPath := at.(jsonPath); isPath {
+			where[key] = "at " + path.source + ", "
+			rules[whole] = append(rules[whole], anyJSON())
+		}
+		if rules[key] = append(rules[key], r); !slices.Contains(places, key) {
+			places = append(places, key)
+		}
+	}
+	for _, key := range places {
+		if why := disprove(rules[key]); why != "" {
+			return where[key] + why
+		}
+	}
+	return ""
+}
+
+var anyJSON = sync.OnceValue(func() *rule {
+	c, _ := JSON(nil) // Only a schema can be faulty.
+	return c.(*rule)
+})
 
 func without(set []int, drop ...int) []int {
 	return slices.DeleteFunc(slices.Clone(set), func(i int) bool { return slices.Contains(drop, i) })

@@ -84,7 +84,10 @@ func (p phrase) operands(text string) (haystack, needle string) {
 }
 
 // find returns the occurrences that do not overlap, as text has them.
-func (p phrase) find(text string) []string {
+func (p phrase) find(text string) []string { return passagesAt(text, p.ranges(text)) }
+
+// ranges returns the start and the end of each occurrence.
+func (p phrase) ranges(text string) [][]int {
 	haystack, needle := p.operands(text)
 	var found [][]int
 	for at := 0; needle != ""; {
@@ -102,9 +105,9 @@ func (p phrase) find(text string) []string {
 	return originals(text, haystack, found)
 }
 
-// originals returns the passages of text at ranges of mapped, which is text with some runes
-// replaced by others. The ranges are in order.
-func originals(text, mapped string, ranges [][]int) []string {
+// originals turns ranges of mapped, which is text with some runes replaced by others, into
+// ranges of text. They are in order.
+func originals(text, mapped string, ranges [][]int) [][]int {
 	inText, inMapped := 0, 0
 	advance := func(to int) int {
 		for inMapped < to {
@@ -114,10 +117,17 @@ func originals(text, mapped string, ranges [][]int) []string {
 		}
 		return inText
 	}
+	for _, r := range ranges {
+		r[0] = advance(r[0])
+		r[1] = advance(r[1])
+	}
+	return ranges
+}
+
+func passagesAt(text string, ranges [][]int) []string {
 	passages := make([]string, len(ranges))
 	for i, r := range ranges {
-		start := advance(r[0])
-		passages[i] = text[start:advance(r[1])]
+		passages[i] = text[r[0]:r[1]]
 	}
 	return passages
 }

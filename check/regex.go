@@ -63,15 +63,38 @@ func (p pattern) searched(text string) string {
 	return text
 }
 
-func (p pattern) matches(text string) []string {
+func (p pattern) matches(text string) []string { return passagesAt(text, p.ranges(text)) }
+
+// ranges returns the start and the end of each match.
+func (p pattern) ranges(text string) [][]int {
 	searched := p.searched(text)
-	found := slices.DeleteFunc(p.re.FindAllStringIndex(searched, -1), func(at []int) bool {
+	return originals(text, searched, p.fitting(searched, p.re.FindAllStringIndex(searched, -1)))
+}
+
+func (p pattern) fitting(searched string, found [][]int) [][]int {
+	return slices.DeleteFunc(found, func(at []int) bool {
 		if p.anyDigits {
 			return p.WholeWord && splitsWord(searched, at[0], at[1])
 		}
 		return !p.fits(searched, at[0], at[1])
 	})
-	return originals(text, searched, found)
+}
+
+// replacing returns each match, with the template filled in from its groups as text has them.
+func (p pattern) replacing(text, template string) (faults []Fault) {
+	searched := p.searched(text)
+	groups := p.fitting(searched, p.re.FindAllStringSubmatchIndex(searched, -1))
+	for i, at := range p.ranges(text) {
+		match, start := text[at[0]:at[1]], groups[i][0]
+		for k, offset := range groups[i] {
+			if offset >= 0 {
+				groups[i][k] = originals(match, searched[start:], [][]int{{0, offset - start}})[0][1]
+			}
+		}
+		filled := string(p.re.ExpandString(nil, template, match, groups[i]))
+		faults = append(faults, Fault{at[0], at[1], p.inCaseOf(match, filled)})
+	}
+	return faults
 }
 
 // Regex passes a draft in which the number of matches of an RE2 expression
@@ -87,8 +110,9 @@ func Regex(m Match, expression string, in Range) (Check, error) {
 	case AtLeast(1):
 		r.requirement = "Include text that matches " + shown + "."
 	case AtMost(0):
-		r.requirement = "Include nothing that matches " + shown + "."
+		r.requirement, r.replacing = "Include nothing that matches "+shown+".", p.replacing
 	}
+	r.locate = func(text string) []Fault { return in.excess(p.ranges(text)) }
 	// Feedback does not repeat the expression: a small model would copy it into its draft.
 	form, simple := p.shapeOf()
 	if simple {

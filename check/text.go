@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/hone/hone"
 )
@@ -62,6 +63,19 @@ func NotContains(m Match, texts ...string) Check {
 	r := phraseRule("Do not use "+list(phrases, phrase.name)+".", phrases...)
 	for _, p := range phrases {
 		r.facts.caps = append(r.facts.caps, ceiling{p, 0})
+	}
+	r.locate = func(text string) (faults []Fault) {
+		for _, p := range phrases {
+			faults = append(faults, AtMost(0).excess(p.ranges(text))...)
+		}
+		return faults
+	}
+	r.replacing = func(text, replacement string) []Fault {
+		faults := r.locate(text)
+		for i, f := range faults {
+			faults[i].Instead = m.inCaseOf(text[f.Start:f.End], replacement)
+		}
+		return faults
 	}
 	r.test = func(text string) hone.Verdict {
 		var counts, passages []string
@@ -169,6 +183,7 @@ func Count(m Match, counted string, in Range) Check {
 	if in.Max >= 0 {
 		r.facts.caps = []ceiling{{p, in.Max}}
 	}
+	r.locate = func(text string) []Fault { return in.excess(p.ranges(text)) }
 	r.test = func(text string) hone.Verdict {
 		found := p.find(text)
 		reason := "has " + p.brief() + " " + plural(len(found), "time")
@@ -208,7 +223,17 @@ func isCased(r rune) bool { return unicode.IsUpper(r) || unicode.IsLower(r) || u
 
 func caseRule(name, requirement string) Check {
 	breaks := breaksCase(name)
-	return &rule{requirement: requirement, markBlind: true, facts: facts{cases: []string{name}}, test: func(text string) hone.Verdict {
+	recase := map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper}[name]
+	r := &rule{requirement: requirement, markBlind: true, facts: facts{cases: []string{name}}}
+	r.locate = func(text string) (faults []Fault) {
+		for at, letter := range text {
+			if breaks(letter) {
+				faults = append(faults, Fault{at, at + utf8.RuneLen(letter), new(recase(string(letter)))})
+			}
+		}
+		return faults
+	}
+	r.test = func(text string) hone.Verdict {
 		words := strings.Fields(text)
 		wrong := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return !strings.ContainsFunc(w, breaks) })
 		switch {
@@ -220,5 +245,6 @@ func caseRule(name, requirement string) Check {
 			return fail("has no cased letters", "write it in "+name+"case letters", 0)
 		}
 		return pass("all %scase", name)
-	}}
+	}
+	return r
 }

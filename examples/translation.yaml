@@ -21,3 +21,8 @@ rubric:
     required: true
   - id: keeps-values
     keeps: {from: "{{input}}", regex: '%\w+%|\d+'}
+  - id: terms
+    glossary: glossary.csv
+    from: "{{input}}"
+  - id: length
+    chars: {max: 10 + 1.3 * chars(vars.input)}

@@ -105,6 +105,7 @@ func (s *Spec) bind(e entry, vars map[string]string) (*hone.Criterion, error) {
 	} else {
 		c = r.criterion(e)
 	}
-	c.ID = e.id
+	c.ID, c.Check = e.id, s.hooks.check(c.Check)
+	c = r.narrow(e, c)
 	return &c, r.err
 }

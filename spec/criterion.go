@@ -2,6 +2,7 @@ package spec
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,17 +24,19 @@ type entry struct {
 	included string
 	// by is the criterion's own judge, if it has one.
 	by *modelConfig
+	// terms are those of a glossary, which is read once.
+	terms []check.Term
 	// fixed is the criterion, if no variable can change it.
 	fixed *hone.Criterion
 }
 
 // Options of a criterion: those that any takes, and those of some kinds.
 var (
-	commonOptions = []string{"id", "text", "weight", "required", "feedback", "hidden", "when", "on_fail"}
+	commonOptions = []string{"id", "text", "weight", "required", "feedback", "hidden", "when", "on_fail", "at"}
 	matchOptions  = []string{"ignore_case", "whole_word"}
 	judgeOptions  = append([]string{"score", "reference"}, judgingOptions...)
 	runOptions    = []string{"timeout", "sandbox"}
-	criterionKeys = slices.Concat([]string{"judge", "include", "from"}, slices.Sorted(maps.Keys(kinds)),
+	criterionKeys = slices.Concat([]string{"judge", "include", "from", "instead", "columns"}, slices.Sorted(maps.Keys(kinds)),
 		commonOptions, matchOptions, judgeOptions, runOptions)
 )
 
@@ -51,10 +54,13 @@ func (r *reader) entry(n *yaml.Node) entry {
 	e.id = strings.TrimSpace(r.raw(e.fields["id"]))
 	e.when, e.included = r.condition(e.fields["when"]), r.included
 	e.by = r.ownJudge(e.fields["by"])
+	e.terms = r.glossary(e.fields["glossary"], e.fields["columns"])
 	r.dynamic = false
-	if c := r.criterion(e); !r.dynamic {
+	c := r.criterion(e)
+	if !r.dynamic {
 		e.fixed = &c
 	}
+	r.narrow(e, c)
 	return e
 }
 
@@ -117,7 +123,10 @@ func (r *reader) criterion(e entry) hone.Criterion {
 		return c
 	}
 	m := check.Match{IgnoreCase: r.flag(f["ignore_case"]), WholeWord: r.flag(f["whole_word"])}
-	built, err := kinds[e.kind].build(arguments{r, f[e.kind], m, f})
+	built, err := kinds[e.kind].build(arguments{r, f[e.kind], m, f, e.terms})
+	if err == nil && f["instead"] != nil {
+		built, err = check.Instead(built, r.text(f["instead"]))
+	}
 	if err != nil && (r.vars != nil || !r.dynamic) {
 		r.fail(f[e.kind], "%s: %w", e.kind, err)
 	}
@@ -129,6 +138,31 @@ func (r *reader) criterion(e entry) hone.Criterion {
 	}
 	return c
 }
+
+// narrow applies the entry's `at`, if it has one.
+func (r *reader) narrow(e entry, c hone.Criterion) hone.Criterion {
+	n := e.fields["at"]
+	if n == nil {
+		return c
+	}
+	if placeholder.MatchString(r.raw(n)) {
+		r.fail(n, "`at` cannot have variables; write the path")
+	}
+	// Each of these multiplies the work of matching.
+	if steps := costlyStep.FindAllString(n.Value, 3); len(steps) > 2 || strings.Count(n.Value, "$") > 1 {
+		r.trusted(n, "a path with a second $, or with more than two of `..`, `?` and `,`")
+	}
+	narrowed, err := check.At(n.Value, c)
+	if err != nil {
+		r.fail(n, "at: %w", err)
+	}
+	if e.fields["text"] != nil {
+		narrowed.Text = c.Text
+	}
+	return narrowed
+}
+
+var costlyStep = regexp.MustCompile(`\.\.|[?,]`)
 
 func (r *reader) scale(n *yaml.Node) *hone.Scale {
 	if n == nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -27,20 +28,23 @@ type arguments struct {
 	value   *yaml.Node
 	match   check.Match
 	options map[string]*yaml.Node
+	terms   []check.Term
 }
 
 var kinds = map[string]kind{
 	"contains":     ofTexts(check.Contains),
-	"not_contains": ofTexts(check.NotContains),
+	"not_contains": withInstead(ofTexts(check.NotContains)),
 	"contains_any": ofTexts(check.ContainsAny),
 	"one_of":       ofTexts(check.OneOf),
 	"starts_with":  ofText(check.StartsWith),
 	"ends_with":    ofText(check.EndsWith),
 	"equals":       ofText(func(m check.Match, text string) check.Check { return check.OneOf(m, text) }),
 	"regex":        ofRegex(check.AtLeast(1)),
-	"not_regex":    ofRegex(check.AtMost(0)),
+	"not_regex":    withInstead(ofRegex(check.AtMost(0))),
 	"count":        {matchOptions, buildCount},
 	"keeps":        {matchOptions, buildKeeps},
+	"glossary":     {[]string{"from", "columns"}, buildGlossary},
+	"changes":      {[]string{"from"}, buildChanges},
 	"grounded":     groundedKind,
 	"words":        ofLength(check.Words),
 	"chars":        ofLength(check.Chars),
@@ -73,10 +77,12 @@ func ofRegex(in check.Range) kind {
 	return kind{matchOptions, func(a arguments) (check.Check, error) { return check.Regex(a.match, a.regex(a.value), in) }}
 }
 
+func withInstead(k kind) kind { return kind{append([]string{"instead"}, k.options...), k.build} }
+
 func ofLength(unit check.Unit) kind {
 	return kind{nil, func(a arguments) (check.Check, error) {
 		if a.value.Kind == yaml.ScalarNode {
-			n := a.whole(a.value, 0, unbounded)
+			n := a.bound(a.value, math.Round)
 			return check.Length(unit, check.Range{Min: n, Max: n}), nil
 		}
 		return check.Length(unit, a.bounds(a.fields(a.value, "min", "max"))), nil
@@ -93,9 +99,9 @@ func (a arguments) regex(n *yaml.Node) string {
 }
 
 func (a arguments) bounds(f map[string]*yaml.Node) check.Range {
-	in := check.AtLeast(a.whole(f["min"], 0, unbounded))
+	in := check.AtLeast(a.bound(f["min"], math.Ceil))
 	if f["max"] != nil {
-		in.Max = a.whole(f["max"], 0, unbounded)
+		in.Max = a.bound(f["max"], math.Floor)
 	} else if f["min"] == nil {
 		a.fail(a.value, "give a min, a max or both")
 	}
@@ -130,6 +136,22 @@ func buildKeeps(a arguments) (check.Check, error) {
 		return nil, errors.New(`give both, as in {from: "{{input}}", regex: '\d+'}`)
 	}
 	return check.Keeps(a.matchIn(f), a.nonEmpty(f["from"]), a.regex(f["regex"]))
+}
+
+func buildChanges(a arguments) (check.Check, error) {
+	if a.value.Kind != yaml.MappingNode {
+		return nil, errors.New("give a percentage of the words, as in {max: 5}")
+	}
+	f, from := a.fields(a.value, "max", "from"), ""
+	if f["max"] == nil {
+		return nil, errors.New("give a percentage of the words, as in {max: 5}")
+	}
+	if n := cmp.Or(f["from"], a.options["from"]); n != nil {
+		from = a.nonEmpty(n)
+	}
+	percent := *f["max"]
+	percent.Value = strings.TrimSuffix(percent.Value, "%")
+	return check.Changes(a.number(&percent, 0, unbounded), from), nil
 }
 
 func buildCase(a arguments) (check.Check, error) {

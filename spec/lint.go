@@ -131,9 +131,13 @@ var vague = regexp.MustCompile(`(?i)^(?:(?:the|it|this|text|answer|reply|respons
 
 func (l *linter) readSentences() {
 	for _, c := range l.loop.Rubric.Judged() {
+		sameAt := ""
+		if c.Judging != nil && c.Judging.At != nil {
+			c.Text, sameAt = c.Judging.Question, ", with the same `at`"
+		}
 		if checks := rubrics.ChecksFor(c.Text); checks != nil {
 			l.add("warning", []string{c.ID}, "a check decides this exactly and for free, "+
-				"where a judge guesses; write `"+strings.Join(checks, "` and `")+"`")
+				"where a judge guesses; write `"+strings.Join(checks, "` and `")+"`"+sameAt)
 		} else if vague.MatchString(c.Text) && c.Reference == "" {
 			l.add("warning", []string{c.ID}, fmt.Sprintf("%q is too vague to judge; "+
 				"say what a reader could point to in a draft that meets it", c.Text))

@@ -60,7 +60,6 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 			return nil, err
 		}
 		if c != nil {
-			c.Check = s.hooks.check(c.Check)
 			l.Rubric = append(l.Rubric, *c)
 		}
 	}

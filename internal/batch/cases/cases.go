@@ -58,6 +58,8 @@ type Options struct {
 	ReadsAnyColumn bool
 	// ReadsResults takes the outputs of a batch as drafts.
 	ReadsResults bool
+	// Plain reads a table that holds no cases, so only the columns in Map mean something.
+	Plain bool
 }
 
 // A Source is an opened file or folder of cases.
@@ -117,7 +119,7 @@ func Open(path string, options Options) (*Source, error) {
 		}
 	}
 	switch {
-	case s.Total == 0:
+	case s.Total == 0 && !options.Plain:
 		return nil, fmt.Errorf("%s has no cases; give one to a row, under a header if it is CSV", path)
 	case s.Columns == nil && firstErr != nil:
 		return nil, firstErr

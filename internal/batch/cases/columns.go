@@ -20,6 +20,9 @@ func loose(name string) string {
 
 // wanted returns the column to look for, for each name that means something.
 func (o Options) wanted() map[string]string {
+	if o.Plain {
+		return o.Map
+	}
 	wanted := map[string]string{idColumn: idColumn, rubricColumn: rubricColumn, draftColumn: draftColumn}
 	for name := range o.Variables {
 		wanted[name] = name

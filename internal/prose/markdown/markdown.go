@@ -1,0 +1,246 @@
+// Package markdown tells the prose of a Markdown document from its code, link targets and
+// front matter, by their places in the source.
+package markdown
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// A Range is the bytes from Start up to End.
+type Range struct{ Start, End int }
+
+// Of returns the range's part of source.
+func (r Range) Of(source string) string { return source[r.Start:r.End] }
+
+// A Piece is a part of a document that is not prose.
+type Piece struct {
+	Range
+	Kind Kind
+}
+
+// A Kind is the way in which a piece interrupts the prose.
+type Kind int
+
+// The kinds.
+const (
+	// Block is front matter, a code block or the definition of a link.
+	Block Kind = iota
+	// Word is code or an address that stands in a sentence.
+	Word
+	// Mark is a tag, or what surrounds the text of a link.
+	Mark
+	// Break is a tag that parts the words on its two sides.
+	Break
+)
+
+// A Document is a parsed source. Its lists are in the source's order.
+type Document struct {
+	Source string
+	// Pieces do not overlap.
+	Pieces []Piece
+	// Blocks are the texts of paragraphs, headings and list items, without their markers.
+	Blocks []Range
+	// Headings holds where the line of each starts.
+	Headings []int
+}
+
+var (
+	frontMatter = regexp.MustCompile(`^\x{FEFF}?(?:---[ \t]*\r?\n(?:(?:#.*)?\r?\n)*["']?[\w.-][\w. -]*["']?:(?s:.*?)\n(?:---|\.\.\.)|` +
+		`\+\+\+[ \t]*\r?\n(?s:.*?)\n\+\+\+)[ \t]*(?:\r?\n|$)`)
+	// template is a tag of Liquid, Jinja or Hugo. It may be the target of a link, which Markdown alone would not take.
+	template     = regexp.MustCompile(`\{\{[^\n{}]*\}\}|\{%[^\n{}]*%\}`)
+	codeElement  = regexp.MustCompile(`(?is)<(?:code|pre|script|style|kbd)\b[^<>]*>[^<]*(?:<(?:/?span|code)\b[^<>]*>[^<]*)*</(?:code|pre|script|style|kbd)>`)
+	htmlMarkup   = regexp.MustCompile(`(?is)<!--.*?(?:-->|$)|<script\b.*?(?:</script>|$)|<style\b.*?(?:</style>|$)|<pre\b.*?(?:</pre>|$)|<[!?/]?[a-z][^<>]*>`)
+	partingTag   = regexp.MustCompile(`(?i)^<(?:br|p|div|td|th|li|dd|dt)\b`)
+	closingFence = regexp.MustCompile("^[ \t>]*(?:```|~~~)")
+)
+
+// Parse reads source as CommonMark, with bare addresses as links.
+func Parse(source string) *Document {
+	d := &Document{Source: source}
+	body := []byte(source)
+	if end := len(frontMatter.FindString(source)); end > 0 {
+		d.add(0, end, Block)
+		fill(body[:end], '\n')
+	}
+	templates := template.FindAllIndex(body, -1)
+	for _, at := range templates {
+		d.add(at[0], at[1], Word)
+		fill(body[at[0]:at[1]], 'x')
+	}
+	inlines := append(parser.DefaultInlineParsers(), util.Prioritized(extension.NewLinkifyParser(), 999))
+	for i, inline := range inlines {
+		inlines[i].Value = recorder{inline.Value.(parser.InlineParser), d}
+	}
+	root := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(inlines...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...)).Parse(text.NewReader(body))
+	_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // The walker returns no error.
+		if entering && node.Type() == ast.TypeBlock {
+			d.addBlock(node)
+		}
+		return ast.WalkContinue, nil
+	})
+	d.mergePieces()
+	return d
+}
+
+func fill(data []byte, with byte) {
+	for i := range data {
+		data[i] = with
+	}
+}
+
+func (d *Document) add(start, end int, kind Kind) {
+	if end = min(end, len(d.Source)); start >= 0 && start < end {
+		d.Pieces = append(d.Pieces, Piece{Range{start, end}, kind})
+	}
+}
+
+// A recorder notes how much of the source a parser takes, which the tree does not keep.
+type recorder struct {
+	parser.InlineParser
+	document *Document
+}
+
+func (r recorder) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	_, before := block.Position()
+	node := r.InlineParser.Parse(parent, block, pc)
+	_, after := block.Position()
+	d, start, end := r.document, before.Start, after.Start
+	switch node.(type) {
+	case *ast.CodeSpan:
+		d.add(start, end, Word)
+	case *ast.AutoLink:
+		if strings.ContainsRune(" *_~(", rune(d.Source[start])) { // A bare address is found from the mark before it.
+			start++
+		}
+		d.add(start, end, Word)
+	case *ast.RawHTML:
+		d.addTag(start, end)
+	case *ast.Link:
+		d.add(node.Pos(), node.Pos()+len("["), Mark)
+		d.add(start, end, Mark)
+	case *ast.Image:
+		d.add(node.Pos(), node.Pos()+len("!["), Mark)
+		d.add(start, end, Mark)
+	}
+	return node
+}
+
+func (r recorder) CloseBlock(parent ast.Node, block text.Reader, pc parser.Context) {
+	if closer, ok := r.InlineParser.(parser.CloseBlocker); ok {
+		closer.CloseBlock(parent, block, pc)
+	}
+}
+
+func (d *Document) addTag(start, end int) {
+	if partingTag.MatchString(d.Source[start:]) {
+		d.add(start, end, Break)
+	} else {
+		d.add(start, end, Mark)
+	}
+}
+
+func (d *Document) addBlock(node ast.Node) {
+	r := Range{node.Pos(), node.Pos()}
+	if lines := node.Lines(); lines.Len() > 0 {
+		r = Range{lines.At(0).Start, lines.At(lines.Len() - 1).Stop}
+	}
+	switch node := node.(type) {
+	case *ast.FencedCodeBlock:
+		end := d.lineEnd(max(r.End-1, node.Pos()))
+		if closingFence.MatchString(d.Source[end:]) {
+			end = d.lineEnd(end)
+		}
+		d.addLines(node.Pos(), end)
+	case *ast.CodeBlock, *ast.LinkReferenceDefinition:
+		d.addLines(r.Start, d.lineEnd(r.End-1))
+	case *ast.HTMLBlock:
+		if node.HasClosure() {
+			r.End = node.ClosureLine.Stop
+		}
+		for _, at := range htmlMarkup.FindAllStringIndex(r.Of(d.Source), -1) {
+			d.addTag(r.Start+at[0], r.Start+at[1])
+		}
+		d.addText(r)
+	case *ast.Heading:
+		d.Headings = append(d.Headings, d.lineStart(max(r.Start, 0)))
+		d.addText(r)
+	case *ast.Paragraph, *ast.TextBlock:
+		d.addText(r)
+	}
+}
+
+func (d *Document) addText(r Range) {
+	if r.Start >= r.End {
+		return
+	}
+	r.End = r.Start + len(strings.TrimRight(r.Of(d.Source), " \t\r\n"))
+	d.Blocks = append(d.Blocks, r)
+	for _, at := range codeElement.FindAllStringIndex(r.Of(d.Source), -1) {
+		d.add(r.Start+at[0], r.Start+at[1], Word)
+	}
+}
+
+// addLines takes in a block's indentation, so that none is left before the next line.
+func (d *Document) addLines(start, end int) {
+	start = min(start, end)
+	if line := d.lineStart(start); strings.Trim(d.Source[line:start], " \t>") == "" {
+		start = line
+	}
+	d.add(start, end, Block)
+}
+
+func (d *Document) lineStart(at int) int { return strings.LastIndexByte(d.Source[:at], '\n') + 1 }
+
+// lineEnd returns where the line after that of at starts.
+func (d *Document) lineEnd(at int) int {
+	at = min(max(at, 0), len(d.Source))
+	if next := strings.IndexByte(d.Source[at:], '\n'); next >= 0 {
+		return at + next + 1
+	}
+	return len(d.Source)
+}
+
+// mergePieces lets a piece take in those that start inside it.
+func (d *Document) mergePieces() {
+	slices.SortStableFunc(d.Pieces, func(a, b Piece) int {
+		if a.Start == b.Start {
+			return b.End - a.End
+		}
+		return a.Start - b.Start
+	})
+	var merged []Piece
+	for _, p := range d.Pieces {
+		if last := len(merged) - 1; last >= 0 && p.Start < merged[last].End {
+			merged[last].End = max(merged[last].End, p.End)
+		} else {
+			merged = append(merged, p)
+		}
+	}
+	d.Pieces = merged
+}
+
+// PiecesIn returns the pieces that overlap r.
+func (d *Document) PiecesIn(r Range) []Piece {
+	return overlapping(d.Pieces, r, func(p Piece) Range { return p.Range })
+}
+
+// Overlapping returns those of ranges that overlap r. They must be in order, and apart.
+func Overlapping(ranges []Range, r Range) []Range {
+	return overlapping(ranges, r, func(own Range) Range { return own })
+}
+
+func overlapping[T any](items []T, r Range, rangeOf func(T) Range) []T {
+	first, _ := slices.BinarySearchFunc(items, r.Start+1, func(item T, at int) int { return rangeOf(item).End - at })
+	last, _ := slices.BinarySearchFunc(items, r.End, func(item T, at int) int { return rangeOf(item).Start - at })
+	return items[first:max(first, last)]
+}
