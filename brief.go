@@ -38,6 +38,10 @@ type Brief struct {
 	Original string
 	// Problems are what the best draft so far fails.
 	Problems []Problem
+	// Best is that draft, even when writing afresh, and Failed holds the verdicts behind the Problems
+	// that are not hidden. They are for a writer that edits by code; no prompt has them.
+	Best   string
+	Failed []Verdict
 	// Together are requirements that earlier drafts traded for one another.
 	Together []string
 	Steering llm.Steering
@@ -138,6 +142,7 @@ func (r *run) room(wanted llm.Layout) int {
 
 func (r *run) addFeedback(b *Brief, move Move) {
 	best, last := r.rounds[r.best(len(r.rounds))], r.rounds[len(r.rounds)-1]
+	b.Best = best.Output
 	if best.Complete() && (move == MoveRevise || move == MoveEscalate && r.strategy != Fresh) {
 		b.Draft = best.Output
 	}
@@ -158,6 +163,7 @@ func (r *run) addFeedback(b *Brief, move Move) {
 			b.Problems = append(b.Problems, Problem{Feedback: cmp.Or(c.Feedback, notRightYet)})
 		default:
 			b.Problems = append(b.Problems, Problem{Requirement: c.Text, Feedback: feedback(v, c.Feedback)})
+			b.Failed = append(b.Failed, v)
 		}
 	}
 	for _, i := range r.traded(1) {

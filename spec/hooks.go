@@ -14,6 +14,9 @@ type Hooks struct {
 	Rubric func(hone.Rubric) hone.Rubric
 	// Command is given each `command` check.
 	Command func(check.Command) hone.Check
+	// LateWriter leaves a local writer to be fetched and started by its first call, for a loop
+	// that may need none. That then counts towards the run's time.
+	LateWriter bool
 }
 
 // WithHooks returns a copy of the spec that builds its loops with h.

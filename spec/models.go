@@ -108,6 +108,12 @@ func (m *Models) assign(ctx context.Context, s *Spec, l *hone.Loop, writes bool)
 	writers := map[*hone.Writer]llm.Model{}
 	assignWriter := func(role *hone.Writer, config *modelConfig, variable string) {
 		model, _, err := m.open(config, variable)
+		if describe := model.describe; s.hooks.LateWriter {
+			model.start = func(ctx context.Context) error {
+				describe(ctx)
+				return nil
+			}
+		}
 		needed, failure, writers[role] = append(needed, model), cmp.Or(failure, err, model.readable(l, hone.ForWriter)), model.Model
 	}
 	if writes {

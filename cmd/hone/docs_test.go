@@ -43,6 +43,7 @@ const furniture = `
 // Scenes.
 const (
 	oneRun    = "hone run support.yaml"
+	guide     = "hone init style; mkdir docs; echo 'Send an e-mail!' | tee guide.md docs/guide.md"
 	oneLesson = "hone lessons add 'Give the timezone.' --for support.yaml"
 	// A verdict can be marked only on a page, so this store is a release's.
 	markedRun = `cp "$REPOSITORY"/cmd/hone/testdata/releases/v0.1/home/hone.db "$HONE_HOME"`
@@ -72,6 +73,10 @@ var documented = map[string]outcome{
 	"run support.yaml --var order=5120": {prints: `order 5120.*passed · 2 rounds`},
 	"init support":                      {before: "rm support.yaml", then: "cat support.yaml", prints: `Wrote support.yaml.*rubric:`},
 	"init knowledge":                    {then: "cat knowledge.csv", prints: `hone train knowledge.yaml.*answer`},
+
+	"init style":                        {then: "cat style.yaml", prints: `hone edit style.yaml.*at: prose`},
+	"edit style.yaml guide.md":          {before: guide, prints: `-Send an e-mail!\n\+Send an email\.`},
+	"edit style.yaml docs/*.md --write": {before: guide, then: "cat docs/guide.md", prints: `saved\nSend an email\.`},
 
 	"runs list -n 10 --spec support --since 7d": {before: oneRun, prints: `support +passed +100 +2`},
 	"runs show last --steps":                    {before: oneRun, prints: `Good day.*reply: .*order 4417`},

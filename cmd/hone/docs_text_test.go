@@ -54,6 +54,7 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 		}
 	}
 	for page, text := range pages {
+		text = regexp.MustCompile("(?s)```go\n.*?```").ReplaceAllString(text, "") // A generic call looks like a link.
 		for _, m := range link.FindAllStringSubmatch(text, -1) {
 			target := page
 			if m[1] != "" {

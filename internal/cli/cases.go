@@ -42,10 +42,15 @@ type caseFlags struct {
 const mostJobs = 10_000
 
 func (f *caseFlags) addCases(cmd *cobra.Command) {
-	f.jobs = 4
-	cmd.Flags().VarP(positive(&f.jobs, strconv.Atoi), "jobs", "j", "the most runs at once, `N`")
+	f.addSeries(cmd)
 	cmd.Flags().StringArrayVar(&f.columns, "map", nil,
 		"fill a variable from a column of another name, as `NAME=COLUMN`")
+}
+
+// addSeries adds the flags of any command that makes many runs.
+func (f *caseFlags) addSeries(cmd *cobra.Command) {
+	f.jobs = 4
+	cmd.Flags().VarP(positive(&f.jobs, strconv.Atoi), "jobs", "j", "the most runs at once, `N`")
 	cmd.Flags().Var(positive(&f.totalTokens, strconv.Atoi), "total-tokens",
 		"the most tokens for all runs together, `N`")
 	cmd.Flags().Var(positive(&f.totalCost, parseDollars), "total-cost", "the most US `DOLLARS` for all runs together")

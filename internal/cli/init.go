@@ -92,10 +92,13 @@ func (a *app) initCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			command := "run " + path
 			if chosen.folder == "training/" {
-				return a.writeSpec(path, chosen.text, "train")
+				command = "train " + path
+			} else if name == "style" {
+				command = "edit " + path + " FILE"
 			}
-			return a.writeSpec(path, chosen.text, "run")
+			return a.writeSpec(path, chosen.text, command)
 		},
 	}
 	cmd.Flags().StringVar(&task, "from", "", "have a model draft the rubric for this `TASK`")
@@ -125,7 +128,7 @@ func (a *app) writeSpec(path, text, command string) error {
 	if err := textio.WriteString(path, text); err != nil {
 		return err
 	}
-	return a.print(map[string]string{"path": path}, func() { a.out.Linef("Wrote %s. Run it with: hone %s %[1]s", path, command) })
+	return a.print(map[string]string{"path": path}, func() { a.out.Linef("Wrote %s. Run it with: hone %s", path, command) })
 }
 
 func (a *app) schemaCommand() *cobra.Command {

@@ -78,12 +78,8 @@ func (a *app) printDiff(before, after string) {
 		a.out.Line(term.Dim.Sprintf("(the same text)"))
 		return
 	}
-	styles := map[byte]term.Style{'-': term.Red, '+': term.Green, '@': term.Dim}
-	const headerLines = 2
-	diff := strings.TrimSuffix(udiff.Unified("", "", before+"\n", after+"\n"), "\n")
-	for _, line := range strings.Split(diff, "\n")[headerLines:] {
-		a.out.Line(term.Span{Style: styles[line[0]], Text: line})
-	}
+	_, hunks, _ := strings.Cut(udiff.Unified("", "", before+"\n", after+"\n"), "\n+++ \n")
+	a.printUnified(hunks)
 }
 
 func (a *app) printSteps(steps []hone.Step) {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/edit/polish"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/textio/attach"
 	"github.com/hone/hone/spec"
@@ -92,6 +93,9 @@ func (job Job) build(ctx context.Context, models *spec.Models) (*hone.Loop, erro
 	}
 	if job.Kind == store.Check {
 		return s.Evaluation(ctx, models, job.Vars)
+	}
+	if job.Kind == store.Edit {
+		return polish.Loop(ctx, s, models, job.Vars, job.Draft)
 	}
 	return s.Loop(ctx, models, job.Vars)
 }

@@ -196,6 +196,8 @@ func (rn *Runner) loop(ctx context.Context, job Job, journal *store.Journal) (ho
 		return hone.Result{}, err
 	case job.Kind == store.Check:
 		return loop.Evaluate(ctx, job.Draft)
+	case job.Kind == store.Edit: // No model wrote its drafts whole, so they are nothing to learn from.
+		return loop.Run(ctx)
 	}
 	return rn.runAndLearn(ctx, job, loop)
 }

@@ -26,6 +26,8 @@ const (
 	Check Kind = "check"
 	// Code runs change a repository.
 	Code Kind = "code"
+	// Edit runs mend the passages of a document.
+	Edit Kind = "edit"
 	// Sample runs are the single drafts that an evaluation compares with.
 	Sample Kind = "sample"
 	// Trial runs are those that learning makes. They are not learned from, or counted in the stats.

@@ -1,0 +1,114 @@
+package polish
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/check"
+	"github.com/hone/hone/internal/prose/markdown"
+	"github.com/hone/hone/internal/report"
+)
+
+// A fault is a place where a criterion fails. Its range is empty if it fails nowhere in particular.
+type fault struct {
+	markdown.Range
+	*failure
+	instead *string
+	// exact says that a check gave the place, and not only a quotation to look for.
+	exact bool
+}
+
+// A failure is a criterion and its verdict, which all of its faults share.
+type failure struct {
+	criterion hone.Criterion
+	verdict   hone.Verdict
+}
+
+// problem words the fault for a model. text is the passage at fault, if any.
+func (f fault) problem(text string) string {
+	const longestReason, longestQuote = 600, 80
+	said := []string{report.Clip(f.verdict.Reason, longestReason), f.verdict.Fix}
+	if f.exact { // The verdict counts the faults of the whole document.
+		said = []string{`at fault: "` + report.Clip(text, longestQuote) + `"`}
+	}
+	said = slices.DeleteFunc(append(said, f.criterion.Feedback), func(s string) bool {
+		return s == "" || s == "not met" || s == "meet this: "+f.criterion.Text
+	})
+	return hone.Problem{Requirement: f.criterion.Text, Feedback: strings.Join(said, "; ")}.String()
+}
+
+// faults are all that a document fails, by how it can be mended.
+type faults struct {
+	// inPassages each lie in one paragraph, or are mended by code.
+	inPassages []fault
+	broad      []fault
+	// outOfBounds are the criteria that fail in what is not prose.
+	outOfBounds []string
+}
+
+func (e editor) findFaults(d *markdown.Document, b hone.Brief) (found faults) {
+	for _, v := range b.Failed {
+		unplaced := fault{failure: &failure{e.criterion(v.ID), v}}
+		places := placesOf(d.Source, unplaced)
+		if places == nil {
+			found.broad = append(found.broad, unplaced)
+		}
+		for _, f := range places {
+			found.add(d, f)
+		}
+	}
+	for _, p := range b.Problems {
+		if p.Requirement == "" && slices.ContainsFunc(e.rubric, func(c hone.Criterion) bool { return c.Hidden }) {
+			found.broad = append(found.broad, fault{failure: &failure{verdict: hone.Verdict{Fix: p.Feedback}}})
+		}
+	}
+	return found
+}
+
+// placesOf returns f once for each place that its check or its verdict points at.
+func placesOf(text string, f fault) (places []fault) {
+	located := check.Faults(f.criterion.Check, text)
+	f.exact = located != nil
+	for _, m := range []check.Match{{WholeWord: true}, {}} {
+		if quoted := f.verdict.Spans.Texts(); located == nil && quoted != nil {
+			located = check.Faults(check.NotContains(m, quoted...), text)
+		}
+	}
+	for _, at := range located {
+		f.Range, f.instead = markdown.Range{Start: at.Start, End: at.End}, at.Instead
+		places = append(places, f)
+	}
+	return places
+}
+
+func (found *faults) add(d *markdown.Document, f fault) {
+	text := f.Of(d.Source)
+	if strings.TrimSpace(text) == "" && f.instead == nil { // A run of white space is mended whole.
+		f.End = len(d.Source) - len(strings.TrimLeft(d.Source[f.End:], text))
+	}
+	isIndentation := strings.Trim(text, " \t") == "" && strings.Trim(d.Source[lineStart(d.Source, f.Start):f.Start], " \t") == "" &&
+		strings.TrimSpace(firstChar(strings.TrimLeft(d.Source[f.End:], " \t"))) != ""
+	pieces, blocks := d.PiecesIn(f.Range), markdown.Overlapping(d.Blocks, f.Range)
+	switch {
+	case len(pieces) == 1 && pieces[0].Start <= f.Start && f.End <= pieces[0].End,
+		len(pieces) > 0 && len(blocks) == 0, isIndentation:
+		if !slices.Contains(found.outOfBounds, f.criterion.ID) {
+			found.outOfBounds = append(found.outOfBounds, f.criterion.ID)
+		}
+	case len(pieces) == 0 && (f.instead != nil || strings.TrimSpace(text) == ""):
+		found.inPassages = append(found.inPassages, f)
+	case len(blocks) == 1 && !slices.ContainsFunc(pieces, func(p markdown.Piece) bool { return p.Kind == markdown.Block }):
+		if f.criterion.Check == nil { // A judge may want more than a passage can give.
+			found.broad = append(found.broad, f)
+		}
+		f.Start, f.End = max(f.Start, blocks[0].Start), min(f.End, blocks[0].End)
+		f.instead = nil
+		found.inPassages = append(found.inPassages, f)
+	default:
+		found.broad = append(found.broad, f)
+	}
+}
+
+func byStart(a, b fault) int { return cmp.Or(a.Start-b.Start, b.End-a.End) }

@@ -1,0 +1,216 @@
+package polish
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/llm"
+	"github.com/hone/hone/llm/llmtest"
+	"github.com/hone/hone/spec"
+)
+
+// run edits a text with model as the writer. judge, if not nil, takes the place of the spec's.
+func run(t *testing.T, rubric, text string, model *llmtest.Model, judge hone.Evaluator) hone.Result {
+	t.Helper()
+	s, err := spec.Parse("s.yaml", "writer: {command: cat}\njudge: {command: cat}\nrubric: "+rubric)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l, err := Loop(t.Context(), s, &spec.Models{Wrap: func(llm.Model) (llm.Model, error) { return model, nil }}, nil, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if judge != nil {
+		l.Judge.(*sectionJudge).judge = judge
+	}
+	result, err := l.Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func small(m *llmtest.Model) *llmtest.Model {
+	m.About.Small = true
+	return m
+}
+
+func TestCodeMendsWhatTheRuleSettles(t *testing.T) {
+	const anyCase = "ignore_case: true, whole_word: true"
+	for _, c := range []struct{ criterion, text, want string }{
+		{"not_contains: e-mail, instead: email, " + anyCase, "E-mail us.\r\nOr e-mail\nme", "Email us.\r\nOr email\nme"},
+		{"not_contains: simply, instead: '', " + anyCase, "Simply run it. It is *simply so* simply.", "Run it. It is *so*."},
+		{"not_contains: very, instead: '', " + anyCase, "Very, very good. It is very fine.", "Good. It is fine."},
+		{`not_regex: '(\d+) ?%', instead: '${1} percent'`, "- 5% and 10 %", "- 5 percent and 10 percent"},
+		{`not_contains: "!", at: prose`, "Hi!! Why?! ![a](b)", "Hi. Why? ![a](b)"},
+		{`not_regex: '\. {2,}\w'`, "One.  Two.   Three.", "One. Two. Three."},
+		{`not_regex: '(?m) +$'`, "a \r\nb   \nc", "a\r\nb\nc"},
+		{`not_contains: "\n\n\n"`, "a\n\n\n\n\nb\n", "a\n\nb\n"},
+		{`not_contains: ’`, "It’s so.", "It's so."},
+		{`case: lower, at: prose`, "# A `B` C", "# a `B` c"},
+	} {
+		model := llmtest.Texts("no")
+		result := run(t, "[{"+c.criterion+"}]", c.text, model, nil)
+		if !result.Passed || result.Output != c.want || len(model.Requests()) > 0 {
+			t.Errorf("%s: %s after %d calls: %q", c.criterion, result.Stop, len(model.Requests()), result.Output)
+		}
+	}
+}
+
+func TestOnlyTheWordsAtFaultAreTakenFromASmallModel(t *testing.T) {
+	for _, c := range []struct{ text, reply, want string }{
+		{"You can utilize the [big\nboard](a.md) to track it.", "You can use the big board to monitor it.", "You can use the [big\nboard](a.md) to track it."},
+		{"> Check it prior to calling\n> the desk.", "Check it before contacting the desk.", "> Check it before calling\n> the desk."},
+		{"Utilize `a_b` for it.", "use ab for it", "Use `a_b` for it."},
+		{"Basically, this is a list.", "This is a list.", "This is a list."},
+		{"It needs an additional key.", "It needs a second key.", "It needs a second key."},
+		{"It is shut;\r\nsee [the map](a.md).", "It is shut. See a map.", "It is shut.\r\nSee [the map](a.md)."},
+		{"Utilize it only if the point is a whole sentence.", "Use it.", ""},
+		{"Check the cable prior to calling support.", "Before checking the cable, please call support.", ""},
+		{"You can utilize the board.", "You can utilize the board.", ""},
+		{"You can utilize the board.", "You can basically the board.", ""},
+		{"You can utilize the board.", "I am sorry, but I will not help.", ""},
+	} {
+		rubric := "[{not_contains: [utilize, prior to, basically, additional, ;], ignore_case: true}]"
+		result := run(t, rubric, c.text, small(llmtest.Texts(c.reply)), nil)
+		if c.want == "" && (result.Passed || result.Output != c.text) || c.want != "" && result.Output != c.want {
+			t.Errorf("%q: %s: %q", c.reply, result.Stop, result.Output)
+		}
+	}
+}
+
+func TestARewrittenSentenceKeepsItsLinesAndItsCode(t *testing.T) {
+	const text = "Intro.  We utilize `a  b` and\r\n  [the list](x.md) for 12\r\nthings. End.\r\n"
+	for reply, want := range map[string]string{
+		"Here is the revised text:\n\nWe use `a b` and [the list](x.md) for 12 things.": strings.Replace(text, "utilize", "use", 1),
+		"We use `c` and [the list](x.md) for 12 things.":                                text,
+		"We use `a b` and the list for 12 things.":                                      text,
+		"We use `a b` and [the list](x.md) for many things.":                            text,
+		"We **use** `a b` and [the list](x.md) for 12 things.":                          text,
+		deletion: text,
+	} {
+		if result := run(t, "[not_contains: utilize]", text, llmtest.Texts(reply), nil); result.Output != want {
+			t.Errorf("%q: %q", reply, result.Output)
+		}
+	}
+	const reference = "See [utilize].\n\n[utilize]: a.md\n"
+	if result := run(t, "[{not_contains: utilize, instead: use, at: prose}]", reference, llmtest.Texts(""), nil); result.Output != reference {
+		t.Errorf("a link was broken: %q", result.Output)
+	}
+}
+
+func TestNoByteChangesButThoseAtFault(t *testing.T) {
+	bits := []string{"Plain words here. ", "We BAD it. ", "BAD ", "`OLD` ", "[a BAD](OLD) ", "\n", "\n\n", "\r\n", "\n\n> ", "\n\n- ",
+		"\n\n# ", "\n\n```\nOLD\n```\n\n", "cafe\u0301 ", "*so* "}
+	passage := regexp.MustCompile(`(?s)<passage>(.*)</passage>`)
+	model := &llmtest.Model{Reply: func(_ int, req llm.Request) (llm.Response, error) {
+		shown := passage.FindStringSubmatch(req.Messages[0].Content)[1]
+		return llm.Response{Text: regexp.MustCompile("(^| )utilize").ReplaceAllString(shown, "${1}use")}, nil
+	}}
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 150 {
+		text := "---\ntitle: OLD\n---\nStart. "
+		for range random.IntN(25) {
+			text += bits[random.IntN(len(bits))]
+		}
+		before := strings.NewReplacer("BAD", "utilize", "OLD", "utilize").Replace(text)
+		want := strings.NewReplacer("BAD", "use", "OLD", "utilize").Replace(text)
+		rubric := fmt.Sprintf("[{not_contains: utilize, at: prose%s}]", []string{"", ", instead: use"}[i%2])
+		if result := run(t, rubric, before, model, nil); result.Output != want || !result.Passed {
+			t.Fatalf("%s: %s\n%q\n%q", rubric, result.Stop, before, result.Output)
+		}
+	}
+}
+
+func TestWhatNoPassageIsToBlameFor(t *testing.T) {
+	const text = "# Title\r\n\r\nWords.\r\n\r\n```\r\ncode\r\n```"
+	edit := func(old, text string) string {
+		return "document.md\n````\n<<<<<<< SEARCH\n" + old + "\n=======\n" + text + "\n>>>>>>> REPLACE\n````"
+	}
+	model := llmtest.Texts(edit("code", "refund"), edit("Words.", "Words on a refund."))
+	result := run(t, "[contains: refund]", text, model, nil)
+	if result.Output != strings.Replace(text, "Words.", "Words on a refund.", 1) || !strings.Contains(model.Prompt(1), "changed code") {
+		t.Errorf("%s: %q", result.Stop, result.Output)
+	}
+	for rubric, advice := range map[string]string{"[not_contains: code]": "`at: prose`", "[contains: refund]": "larger writer"} {
+		model := small(llmtest.Texts("no"))
+		result := run(t, rubric, strings.Repeat("More words.\n\n", 200)+text, model, nil)
+		if result.Stop != hone.StopBlocked || !strings.Contains(result.Error, advice) || len(model.Requests()) > 0 {
+			t.Errorf("%s: %s: %s", rubric, result.Stop, result.Error)
+		}
+	}
+}
+
+func TestAnEditThatChangesTooMuchIsMadeAnew(t *testing.T) {
+	model := llmtest.Texts("We use this long list daily.", "We use the long list often.")
+	result := run(t, "[not_contains: utilize, changes: {max: 20}]", "We utilize the long list often.", model, nil)
+	if !result.Passed || result.Output != "We use the long list often." {
+		t.Errorf("%+v", result)
+	}
+}
+
+// A mutedJudge quotes nothing. A text fails "Is polite." if it has "idiot", and passes any other
+// criterion if it has the criterion's last word.
+type mutedJudge struct{ asked *[]hone.Submission }
+
+func (mutedJudge) Estimate(hone.Submission) llm.Usage { return llm.Usage{} }
+
+func (j mutedJudge) Evaluate(_ context.Context, s hone.Submission) (verdicts []hone.Verdict, _ error) {
+	*j.asked = append(*j.asked, s)
+	for _, c := range s.Criteria {
+		v, last := hone.Verdict{ID: c.ID, Outcome: hone.Fail}, c.Text[strings.LastIndex(c.Text, " ")+1:]
+		if last == "polite." && !strings.Contains(s.Draft, "idiot") || strings.Contains(s.Draft, last) {
+			v.Outcome = hone.Pass
+		}
+		verdicts = append(verdicts, v)
+	}
+	return verdicts, nil
+}
+
+func TestTheJudgeReadsEachSectionOnceBesideItsOriginal(t *testing.T) {
+	var text strings.Builder
+	for n := range 10 {
+		fmt.Fprintf(&text, "# Part %d\n\n%s\n\nPress the button for part%[1]d, you idiot.\n\n", n, strings.Repeat("Long filler. ", 230))
+	}
+	before := regexp.MustCompile(`([^4]), you idiot`).ReplaceAllString(text.String(), "$1")
+	var asked []hone.Submission
+	model := llmtest.Texts("Press the button for part4, please.")
+	result := run(t, "[Is polite., Mentions part7., Starts with part0.]", before, model, mutedJudge{&asked})
+	if !result.Passed || result.Output != strings.Replace(before, "you idiot", "please", 1) || len(model.Requests()) != 1 {
+		t.Fatalf("%s after %d calls: %+v", result.Stop, len(model.Requests()), result.Criteria)
+	}
+	last := asked[len(asked)-1]
+	if len(asked) != 10+2+1 || len(last.Draft+last.Task) > sectionSize || last.Given != strings.Replace(last.Draft, "please", "you idiot", 1) {
+		t.Errorf("asked %d times, last about %.40q beside %.40q", len(asked), last.Draft, last.Given)
+	}
+	for _, rubric := range []string{"[Mentions part11.]", "[Ends with part0.]", "[Is about part7.]"} {
+		if result := run(t, rubric, before, llmtest.Texts("no"), mutedJudge{&asked}); result.Passed {
+			t.Errorf("%s passed", rubric)
+		}
+	}
+}
+
+func TestAFileThatChangedMeanwhileIsNotSaved(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.md")
+	write := func(text string) {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write("\ufeffold")
+	file, _ := Read(path)
+	for meanwhile, want := range map[string]string{"\ufeffolder": "\ufeffolder", "old": "old", "\ufeffold": "\ufeffnew"} {
+		write(meanwhile)
+		err := file.Save("new")
+		if got, _ := os.ReadFile(path); string(got) != want || (err == nil) != (want == "\ufeffnew") {
+			t.Errorf("%q: %q, %v", meanwhile, got, err)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package polish
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/prose/align"
+	"github.com/hone/hone/internal/prose/markdown"
+)
+
+// sectionSize is the most bytes that a judge reads at once: about 600 words.
+const sectionSize = 4000
+
+// sectionsOf divides all of a document into runs of whole blocks of at most size bytes, unless one
+// block is larger. A section ends at a heading where it can.
+func sectionsOf(d *markdown.Document, size int) (sections []markdown.Range) {
+	var starts []int
+	for _, block := range d.Blocks {
+		starts = append(starts, lineStart(d.Source, block.Start))
+	}
+	start := 0
+	for len(d.Source)-start > size {
+		end := lastBetween(d.Headings, start+size/4, start+size)
+		if end < 0 {
+			end = lastBetween(starts, start, start+size)
+		}
+		if next, _ := slices.BinarySearch(starts, start+1); end < 0 && next < len(starts) {
+			end = starts[next]
+		} else if end < 0 {
+			break
+		}
+		sections, start = append(sections, markdown.Range{Start: start, End: end}), end
+	}
+	return append(sections, markdown.Range{Start: start, End: len(d.Source)})
+}
+
+func lineStart(text string, at int) int { return strings.LastIndexByte(text[:at], '\n') + 1 }
+
+// lastBetween returns the last of the sorted offsets that is above low and not above high, or -1.
+func lastBetween(offsets []int, low, high int) int {
+	if i, _ := slices.BinarySearch(offsets, high+1); i > 0 && offsets[i-1] > low {
+		return offsets[i-1]
+	}
+	return -1
+}
+
+// counterparts returns what each range of from, widened to whole lines, has become in to. Ranges
+// that cover from between them also cover to.
+func counterparts(from, to string, ranges []markdown.Range) []string {
+	ours, theirs := slices.Collect(strings.Lines(from)), slices.Collect(strings.Lines(to))
+	changes := align.Changes(ours, theirs)
+	starts := []int{0}
+	for _, line := range ours {
+		starts = append(starts, starts[len(starts)-1]+len(line))
+	}
+	lineIn := func(offset int) int {
+		line, _ := slices.BinarySearch(starts, offset)
+		i, _ := slices.BinarySearchFunc(changes, line, func(c align.Change, line int) int { return c.Start - line })
+		switch {
+		case line == len(ours):
+			return len(theirs)
+		case i == 0:
+			return line
+		case line < changes[i-1].End:
+			return min(changes[i-1].NewStart+line-changes[i-1].Start, changes[i-1].NewEnd)
+		}
+		return changes[i-1].NewEnd + line - changes[i-1].End
+	}
+	texts := make([]string, len(ranges))
+	for i, r := range ranges {
+		texts[i] = strings.Join(theirs[lineIn(lineStart(from, r.Start)):lineIn(r.End)], "")
+	}
+	return texts
+}
