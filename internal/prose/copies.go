@@ -41,6 +41,11 @@ func (r Request) copied(draft []word) []word {
 			}
 		}
 	}
+	if len(r.Requirements) > 0 && strings.Contains(whole, " requirements ") { // the list, under its heading
+		if found := find(splitWords("Requirements: " + r.Requirements[0])); found != nil {
+			return found
+		}
+	}
 	// "Add the salt" may be a step of a recipe, so such advice is a copy only as the ending.
 	for _, advice := range slices.Concat(r.Feedback, r.Requirements) {
 		if !mayHaveRun(whole, advice) {

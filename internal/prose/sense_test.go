@@ -56,6 +56,7 @@ func TestADraftThatCopiesThePrompt(t *testing.T) {
 	}
 	expectFlaw(t, prose.Copy, []senseCase{
 		{"Cut at least 26.", r},
+		{"The sea is wide.\n\nRequirements:\n- Mentions the tide.\n\nIt is deep too.", r},
 		{"The sea is wide.\n\n(106 words; cut at least 26)", r},
 		{"The sea is wide. Mentions the tide. Good night", r},
 		{"The sea is wide. REPLY WITH THE WHOLE TEXT AND NOTHING ELSE.", r},

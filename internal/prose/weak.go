@@ -36,6 +36,9 @@ var (
 		`(?:cannot|can t|unable|not able|don t have|do not have) |` +
 		` (?:can t|cannot|unable to|ability to|capability to) (?:write|create|generate|compose) `)
 	shopTalk = regexp.MustCompile(` (?:the|all|your|specified) requirements | keep(?:ing)? it under \d+ words `)
+	asksForTitleToo = regexp.MustCompile(` (?:with|contains?|includes?|including|ha(?:ve|s)|under|add) an? (?:\S+ )?title `)
+	// bareTitle matches a text that is one heading, in Markdown or in double angle brackets.
+	bareTitle = regexp.MustCompile(`^\s*(?:#+ .*|<<.*>>)\s*$`)
 	// sampleText matches a marked-up stand-in, such as <<like this>>.
 	sampleText = regexp.MustCompile(`(?i)[^\s\w"“(]+(?:like this|(?:your )?(?:title|text)(?: here)?)[^\s\w".,”)]+`)
 )
@@ -56,11 +59,17 @@ func FindWeakness(draft string, r Request) Weakness {
 	case len(words) < shortestPiece && asksForPiece.MatchString(asked) &&
 		!asksForLittle.MatchString(strings.ReplaceAll(asked, " least ", " least")):
 		return Stub
+	case bareTitle.MatchString(body) && asksForTitleToo.MatchString(asked):
+		return Stub
 	case excuse.MatchString(phrase(words)) && !containsAny(asked+phraseOf(r.System), " ai ", " model "),
 		shopTalk.MatchString(phrase(words)) && !r.holds(splitWords("requirements")):
 		return Evasion
 	case slices.ContainsFunc(sampleText.FindAllString(instructions, -1), func(sample string) bool {
-		return strings.Contains(strings.ToLower(body), strings.ToLower(sample))
+		sample = strings.ToLower(sample)
+		if before, _, found := strings.Cut(sample, "like this"); found { // No real title starts so.
+			sample = before + "like this"
+		}
+		return strings.Contains(strings.ToLower(body), sample)
 	}):
 		return Sample
 	case circles(splitWords(withoutData(body))):

@@ -22,6 +22,10 @@ func TestFindWeakness(t *testing.T) {
 		{"Describe rain.", "This answer meets all the requirements.", Evasion},
 		{"What are the requirements for a visa?", "The requirements are a photo and a fee.", 0},
 		{"Describe rain under a title, <<like this>>.", "<<Like this>>\n" + poem, Sample},
+		{"Describe rain under a title, <<like this>>.", "<<Like this rain>>\n" + poem, Sample},
+		{"Describe rain. Include a title.", "# Rain in Town", Stub},
+		{"Describe rain. Include a title.", "# Rain in Town\nIt is wet.", 0},
+		{"Suggest a title for a film about rain, as a heading.", "# Rain in Town", 0},
 		{"Describe rain to [name].", "Dear [name], it is wet.", 0},
 		{"Describe rain.", "Rain is wet and cold today. Snow is not. Rain is wet and cold today.", Circling},
 	} {
