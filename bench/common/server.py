@@ -17,7 +17,7 @@ SLOTS = 12
 def serving(hone: str, model: str, running: str | None = None, slots: int = SLOTS) -> Iterator[str]:
     """Yields the address of a server for a Hugging Face model: the running one if given, or else a new one.
 
-    `hone models pull` gets the model and the engine. A judge does best with one slot, which keeps its prefix.
+    `hone models pull` gets the model and the engine.
     """
     if running:
         yield running

@@ -75,9 +75,11 @@ def _run_methods(args: argparse.Namespace) -> None:
     with contextlib.ExitStack() as stack:
         writer = stack.enter_context(_metered(args, args.model, args.server, SLOTS))
         writer.budget = args.budget
-        judge = stack.enter_context(_metered(args, JUDGE, args.judge_server)) if args.tasks == "judged" else None
-        # A judge that is given one task at a time reads each draft once.
-        pool = stack.enter_context(ThreadPoolExecutor(1 if judge else 2 * SLOTS))
+        judge = None
+        if args.tasks == "judged":
+            judge = stack.enter_context(_metered(args, JUDGE, args.judge_server, SLOTS))
+        # With a slot for each run, the judge reads a draft once for all its criteria.
+        pool = stack.enter_context(ThreadPoolExecutor(SLOTS if judge else 2 * SLOTS))
         rows = list(pool.map(lambda pair: _run(args, writer, judge, *pair), product(chosen, args.methods)))
     for method in args.methods:
         path = args.out / args.split / Path(args.model).name / f"{args.tasks}.{method}.jsonl"
