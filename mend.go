@@ -35,9 +35,6 @@ func addOpening(text string, wanted llm.Steering) string {
 }
 
 func addClosing(text string, wanted llm.Steering) string {
-	if wanted.Closing == "?" || wanted.Closing == "!" { // A mark makes no question of a statement.
-		return text
-	}
 	return prose.WithClosing(text, wanted.Closing)
 }
 

@@ -43,7 +43,11 @@ func (a *app) watch() func(hone.Event) {
 			a.notes.Line(term.Yellow.Sprintf("  %s", e.Text))
 		case hone.EventEvaluated:
 			printChanges(a.notes, e.Round)
-			printVerdicts(a.notes, e.Round.Criteria)
+			verdicts := e.Round.Criteria
+			if !e.Round.Complete() { // All the others were skipped, for that one reason.
+				verdicts = verdicts[len(verdicts)-1:]
+			}
+			printVerdicts(a.notes, verdicts)
 			a.notes.Linef("")
 		}
 	}

@@ -38,7 +38,7 @@ func firstSentence(text string) string {
 
 // WithClosing returns a text that ends in closing.
 func WithClosing(text, closing string) string {
-	if closing == "" {
+	if strings.Trim(closing, "?!？！؟") == "" { // A mark makes no question of a statement.
 		return text
 	}
 	text = strings.TrimSpace(text)

@@ -35,7 +35,7 @@ var (
 	excuse = regexp.MustCompile(` (?:i m|i am|as) an? (?:ai|artificial intelligence|language model|text based)\b.{0,80} ` +
 		`(?:cannot|can t|unable|not able|don t have|do not have) |` +
 		` (?:can t|cannot|unable to|ability to|capability to) (?:write|create|generate|compose) `)
-	shopTalk = regexp.MustCompile(` (?:the|all|your|specified) requirements | keep(?:ing)? it under \d+ words `)
+	shopTalk        = regexp.MustCompile(` (?:the|all|your|specified) requirements | keep(?:ing)? it under \d+ words `)
 	asksForTitleToo = regexp.MustCompile(` (?:with|contains?|includes?|including|ha(?:ve|s)|under|add) an? (?:\S+ )?title `)
 	// bareTitle matches a text that is one heading, in Markdown or in double angle brackets.
 	bareTitle = regexp.MustCompile(`^\s*(?:#+ .*|<<.*>>)\s*$`)
