@@ -83,8 +83,7 @@ const deepestArgument = 32
 func (a *argumentSearch) visit(path string, value gjson.Result, schemas []gjson.Result, depth int) {
 	schemas = a.expand(schemas)
 	if value.Type != gjson.JSON || depth == deepestArgument {
-		given := a.source.supports(value) && !onlyNames(path, value.Str)
-		if !given && !slices.ContainsFunc(schemas, func(s gjson.Result) bool { return offers(s, value) }) {
+		if !a.supported(path, value, schemas) {
 			a.invented = append(a.invented, fmt.Sprintf("%s = %.60s", path, value.Raw))
 		}
 		return
@@ -102,6 +101,13 @@ func (a *argumentSearch) visit(path string, value gjson.Result, schemas []gjson.
 		}
 		a.visit(name, inner, own, depth+1)
 	}
+}
+
+func (a *argumentSearch) supported(path string, value gjson.Result, schemas []gjson.Result) bool {
+	inAny := func(has func(schema, value gjson.Result) bool) bool {
+		return slices.ContainsFunc(schemas, func(schema gjson.Result) bool { return has(schema, value) })
+	}
+	return inAny(lists) || !onlyNames(path, value.Str) && (a.source.supports(value) || inAny(describes))
 }
 
 // expand returns the schemas with those that they refer to or combine.
@@ -132,12 +138,14 @@ func wordsIn(text string) []string {
 // sample matches the examples in a description, which a model that lacks a value is quick to take.
 var sample = regexp.MustCompile(`(?is)\b(e\.?g\b|(for )?examples?\b|for instance|such as|like\b).*?(default|$)`)
 
-// offers reports whether a schema itself gives the value: as a choice, as its default, or in its description.
-func offers(schema, value gjson.Result) bool {
+// lists reports whether a schema has the value as a choice or as its default.
+func lists(schema, value gjson.Result) bool {
 	isSame := func(listed gjson.Result) bool { return listed.String() == value.String() }
-	if slices.ContainsFunc(schema.Get("[enum,const,default]|@flatten").Array(), isSame) {
-		return true
-	}
+	return slices.ContainsFunc(schema.Get("[enum,const,default]|@flatten").Array(), isSame)
+}
+
+// describes reports whether a schema's description has the value, other than as an example.
+func describes(schema, value gjson.Result) bool {
 	described := sample.ReplaceAllString(schema.Get("description").Str, "")
 	return described != "" && wording{strings.ToLower(described), figures.NewSource(described)}.supports(value)
 }

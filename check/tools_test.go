@@ -14,7 +14,8 @@ import (
 func TestArgumentsMustComeFromTheRequest(t *testing.T) {
 	const request = "Book Café Müller in San Francisco for four on March 5, 2027, for 2 hours; 15% tip, 250 ml, 3 km, $1,200."
 	tools := llm.Tools{Offered: []llm.Tool{{Name: "book", Parameters: json.RawMessage(`{"properties": {
-		"seats": {"default": 6}, "area": {"anyOf": [{"$ref": "#/$defs/Area"}]}, "retries": {"description": "Such as 8. Default is 9."},
+		"seats": {"default": 6}, "tip_kind": {"description": "The kind of tip."},
+		 "area": {"anyOf": [{"$ref": "#/$defs/Area"}]}, "retries": {"description": "Such as 8. Default is 9."},
 		"tags": {"items": {"enum": ["quiet"]}}}, "$defs": {"Area": {"enum": ["terrace"]}}}`)}}}
 	for arguments, invented := range map[string]string{
 		`{"n": 4, "date": "2027-03-05", "city": "San Francisco, CA", "name": "café müller", "budget": 1200.0}`:    "",

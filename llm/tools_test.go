@@ -110,6 +110,15 @@ func TestAModelThatWillNotBeForcedIsOfferedOnlyTheChosenTool(t *testing.T) {
 	}
 }
 
+func TestASchemaKeepsItsDefinitionsOnTheWayToAnthropic(t *testing.T) {
+	req := llm.Request{Messages: []llm.Message{{Role: llm.User, Content: "Where?"}}}
+	req.Steering.Schema = json.RawMessage(`{"type":"array","items":{"$ref":"#/$defs/Day"},"$defs":{"Day":` + weatherSchema + "}}")
+	_, sent, _ := generate(t, "anthropic", "", req, func(fakeapi.Call) fakeapi.Reply { return fakeapi.Reply{Text: "[]"} })
+	wantFields(t, sent[0].Get("output_config.format.schema"), map[string]string{
+		"items.$ref": "#/$defs/Day", "$defs.Day.additionalProperties": "false",
+	})
+}
+
 func TestSteeringNeverRulesOutACall(t *testing.T) {
 	req := toolTurn(t)
 	for _, req.Steering = range []llm.Steering{{Opening: "Dear"}, {Schema: json.RawMessage(weatherSchema)}} {

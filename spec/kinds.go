@@ -12,6 +12,7 @@ import (
 
 	"github.com/hone/hone/check"
 	"github.com/hone/hone/internal/proc/sandbox"
+	"github.com/hone/hone/internal/rubrics"
 	"github.com/hone/hone/internal/rubrics/expression"
 	"github.com/hone/hone/internal/textio"
 )
@@ -163,7 +164,11 @@ func buildCase(a arguments) (check.Check, error) {
 
 func buildJSON(a arguments) (check.Check, error) {
 	if a.value.Kind != yaml.ScalarNode {
-		return check.JSON(a.json(a.value))
+		schema := a.json(a.value)
+		if err := rubrics.CheckSchemaSize(schema); err != nil && a.data {
+			return nil, err
+		}
+		return check.JSON(schema)
 	}
 	switch strings.ToLower(a.value.Value) {
 	case "true", "yes":

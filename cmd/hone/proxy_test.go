@@ -65,7 +65,10 @@ func chatWith(text, fields string) string {
 
 func TestWhatCannotBeCarriedOverIsRefusedByName(t *testing.T) {
 	d := newAgentSite(t).serve()
+	huge := `{"anyOf": [` + strings.Repeat("true, {}, ", 1000) + "{}]}"
 	for fields, words := range map[string]string{
+		`"tools": [{"name": "f", "parameters": ` + huge + "}]": "at most 2000 subschemas",
+		`"hone": {"rubric": [{"json": ` + huge + "}]}":         "at most 2000 subschemas",
 		`"n": 2`: "n: hone returns", `"logprobs": true`: "logprobs: ", `"stop": 3`: "stop: must be a list",
 		`"tools": [{"type": "web_search"}]`:                           `type \"web_search\"`,
 		`"tool_choice": "required"`:                                   "no `tools`",

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
+	"github.com/hone/hone/internal/rubrics"
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
 )
@@ -45,19 +47,29 @@ func (c *Chat) isText() bool {
 // criteria returns those that the caller's schema and tools make. c may be nil. A loop needs a
 // criterion, so a spec that has none gets the one about calls even without tools.
 func (c *Chat) criteria(s *spec.Spec) (rubric hone.Rubric, err error) {
+	if c == nil {
+		return nil, nil
+	}
+	err = rubrics.CheckSchemaSize(c.Schema)
+	for _, tool := range c.Tools.Offered {
+		err = cmp.Or(err, rubrics.CheckSchemaSize(tool.Parameters))
+	}
+	if err != nil {
+		return nil, err
+	}
 	add := func(id string, built check.Check) {
 		criterion := check.Criterion(id, built)
 		criterion.Required, criterion.Gate = true, true
 		rubric = append(rubric, criterion)
 	}
-	if c != nil && c.Schema != nil {
+	if c.Schema != nil {
 		built, err := check.JSON(c.Schema)
 		if err != nil {
 			return nil, fmt.Errorf("the schema of the reply's format: %w", err)
 		}
 		add("response_format", built)
 	}
-	if c != nil && (len(c.Tools.Offered) > 0 || rubric == nil && len(s.Criteria()) == 0) {
+	if len(c.Tools.Offered) > 0 || rubric == nil && len(s.Criteria()) == 0 {
 		built, err := check.ToolCalls(c.Tools)
 		if err != nil {
 			return nil, fmt.Errorf("tools: %w", err)
