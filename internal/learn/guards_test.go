@@ -37,13 +37,14 @@ func TestCopies(t *testing.T) {
 }
 
 func TestForeignDetails(t *testing.T) {
-	const input = "Ann Okafor\n田中\nHello, I paid $1,295.00 to Globex on 3 May for 2 items. Please write to ann@example.com. My Card and PIN fail."
+	const input = "Ann Okafor\n田中\nHello, I paid $1,295.00 to Globex on 3 May for 2 items from 2023. Please write to ann@example.com. My Card and PIN fail."
 	const output = "We will refund $45.20 within 24 hours."
 	const own = "Bob\nMy order 5120 is late."
 	ordinary := vocabulary{"card": true}
 	for draft, want := range map[string][]string{
 		"Hello Bob. Please wait 24 hours for your 2 items, your Card and your PIN.": nil,
 		"Order 5120 has a fee of $77.10.":                                           nil,
+		"It was made in 2023.":                                                      nil,
 		"Ann, it is on its way.":                                                    {"Ann"},
 		"Dear MS OKAFOR, ask Globex.":                                               {"Okafor", "Globex"},
 		"田中様、ありがとうございます。":                                                           {"田中"},

@@ -80,6 +80,9 @@ func mentions(text, name string) bool {
 // smallNumber matches what any answer might have by chance.
 var smallNumber = regexp.MustCompile(`^(\d{1,2}|\pL+)$`)
 
+// recentYear matches a year by itself, which models often supply where none is given.
+var recentYear = regexp.MustCompile(`^20[0-3]\d$`)
+
 func countDigits(text string) (n int) {
 	for _, r := range text {
 		if unicode.IsDigit(r) {
@@ -97,7 +100,7 @@ func (ordinary vocabulary) foreignDetails(draft, own, input, output string) []st
 	unsourced, _ := figures.NewSource(own).Unsupported(draft)
 	notInInput, _ := figures.NewSource(input).Unsupported(draft)
 	notInOutput, _ := figures.NewSource(output).Unsupported(draft)
-	for _, figure := range unsourced {
+	for _, figure := range slices.DeleteFunc(unsourced, recentYear.MatchString) {
 		fromInput := !slices.Contains(notInInput, figure) && !smallNumber.MatchString(figure)
 		if fromInput || !slices.Contains(notInOutput, figure) && countDigits(figure) >= longFigure {
 			found = append(found, figure)
