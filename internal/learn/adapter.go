@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone"
@@ -167,7 +168,7 @@ func (a *adapting) rounds(
 			return nil, nil, err
 		}
 		answers := c.chosen()
-		if failures == 0 && !forgot && len(r.Rounds) > 0 || len(answers) == 0 {
+		if len(answers) == 0 || len(r.Rounds) > 0 && !forgot && !slices.ContainsFunc(answers, c.isNew) {
 			break
 		}
 		var round train.Round

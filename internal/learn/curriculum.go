@@ -180,6 +180,11 @@ func (c *curriculum) noteTrained(answers []answer) []answer {
 	return all
 }
 
+// isNew reports whether the adapter has yet to learn an answer.
+func (c *curriculum) isNew(a answer) bool {
+	return c.failing[a.of] || c.trained[a.of].output != a.output
+}
+
 // rows puts each answer after the messages that ask the student for a first draft of its case.
 func (c *curriculum) rows(answers []answer) ([]train.Row, error) {
 	if c.student.Model == nil {
@@ -193,7 +198,7 @@ func (c *curriculum) rows(answers []answer) ([]train.Row, error) {
 		}
 		rows[i] = train.Row{
 			Messages: append(messages, llm.Message{Role: llm.Assistant, Content: a.output}),
-			Parent:   a.of.Name, Author: origins[a.rank], New: c.failing[a.of] || c.trained[a.of].output != a.output,
+			Parent:   a.of.Name, Author: origins[a.rank], New: c.isNew(a),
 		}
 	}
 	return rows, nil

@@ -97,7 +97,7 @@ func (t *training) paraphrase(ctx context.Context, it item, fix example) ([]exam
 	var made []example
 	reply, seen := fix.Messages[len(fix.Messages)-1].Content, map[string]bool{"": true, gate.Key(it.prompt()): true}
 	for line := range strings.Lines(resp.Text) {
-		prompt := strings.TrimSpace(listMark.ReplaceAllString(line, ""))
+		prompt := withoutLabel(line)
 		leaks := mentions(prompt, it.answer()) && !mentions(it.prompt(), it.answer())
 		if len(made) == t.Paraphrases || seen[gate.Key(prompt)] || strings.HasSuffix(prompt, ":") ||
 			t.seal.isNear(prompt) || leaks {
@@ -114,7 +114,16 @@ func (t *training) paraphrase(ctx context.Context, it item, fix example) ([]exam
 	return made, nil
 }
 
-var listMark = regexp.MustCompile(`^\s*(?:[-*•]|\d+[.)])\s+|</?question>`)
+var (
+	listMark = regexp.MustCompile(`^\s*(?:[-*•]|\d+[.)])\s+|</?question>|\*\*`)
+	label    = regexp.MustCompile(`(?i)^(?:(?:question|version|option|alternative|re(?:word|phras)\w*|paraphrase\w*) ?)+\d*:`)
+)
+
+// withoutLabel takes off what a model puts before each line of a list, such as "2. Question rephrased:".
+func withoutLabel(line string) string {
+	line = strings.TrimSpace(listMark.ReplaceAllString(line, ""))
+	return strings.TrimSpace(label.ReplaceAllString(line, ""))
+}
 
 // mentions reports whether text holds the words of phrase.
 func mentions(text, phrase string) bool {

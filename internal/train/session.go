@@ -110,7 +110,7 @@ func (s *Session) Fit(ctx context.Context, rows []Row, from string, parameters i
 			return r, err
 		}
 	}
-	r = Round{N: len(t.result.Rounds) + 1, settings: s.settingsFor(rows, parameters)}
+	r = Round{N: len(t.result.Rounds) + 1, settings: s.settingsFor(rows, from != "", parameters)}
 	for _, row := range rows {
 		r.rows = append(r.rows, example{
 			Messages: row.Messages, Kind: trainSplit, Parent: row.Parent, Author: row.Author, New: row.New,
@@ -133,8 +133,12 @@ func (s *Session) Fit(ctx context.Context, rows []Row, from string, parameters i
 
 // settingsFor gives three passes over the new rows and one over the others. A model of under half
 // a billion parameters needs a higher rate to learn in so few steps.
-func (s *Session) settingsFor(rows []Row, parameters int64) settings {
-	const passes, usualBatch, fewestSteps, mostSteps, tiny, tinyRate = 3, 4, 30, 750, 5e8, 1e-3
+func (s *Session) settingsFor(rows []Row, goesOn bool, parameters int64) settings {
+	const passes, usualBatch, mostSteps, tiny, tinyRate = 3, 4, 750, 5e8, 1e-3
+	fewestSteps := 30
+	if goesOn {
+		fewestSteps = 10
+	}
 	own := &s.t.Trainer
 	if own.Batch = cmp.Or(own.Batch, usualBatch); own.Rate == 0 && parameters > 0 && parameters < tiny {
 		own.Rate = tinyRate

@@ -139,3 +139,18 @@ func TestAnAdapterIsLoadedIntoVLLMUnderItsHash(t *testing.T) {
 		t.Errorf("%s is still loaded", name)
 	}
 }
+
+func TestAParaphraseLosesItsLabel(t *testing.T) {
+	for line, want := range map[string]string{
+		"Question 2: Where is it?\n":           "Where is it?",
+		"1. Question rephrased: Where is it?":  "Where is it?",
+		"**Rephrased version 1:**":             "",
+		"<question>":                           "",
+		"- **Where** is it?":                   "Where is it?",
+		"Harbour: which version does it ship?": "Harbour: which version does it ship?",
+	} {
+		if got := withoutLabel(line); got != want {
+			t.Errorf("%q gave %q", line, got)
+		}
+	}
+}
