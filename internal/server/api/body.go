@@ -2,9 +2,11 @@ package api
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -20,7 +22,7 @@ const (
 	// mostHeldBytes is how much of such bodies is in memory at once. Further requests wait.
 	mostHeldBytes = 8 * mostBodyBytes
 	// A body gets this long, and a second more for each slowestBytes that has arrived.
-	bodyPatience = 10 * time.Second
+	bodyPatience = 20 * time.Second
 	slowestBytes = 32 << 10
 )
 
@@ -83,6 +85,8 @@ func (b *body) serve(held *semaphore.Weighted, next http.Handler) {
 	}
 	size := max(r.ContentLength, int64(data.Len()))
 	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded): // The SDKs try again on this status.
+		refuse(w, r, http.StatusRequestTimeout, "the request's body did not arrive in time; send it again")
 	case err != nil:
 		refuse(w, r, http.StatusBadRequest, "the request's body did not arrive whole; send it again")
 	case size > limit, size > server.MostText && !bytes.Contains(data.Bytes(), []byte("base64")):
