@@ -34,7 +34,7 @@ func (s scope) replyKey(model llm.Info, request []byte, mayGrow bool) string {
 func (s scope) reuseCall(ctx context.Context, step Step) (*call, error) {
 	cache, ok := s.recorder.journal.(Cache)
 	if !ok || ctx.Err() != nil {
-		return nil, nil
+		return nil, nil //nolint:nilerr // The call itself reports that the context has ended.
 	}
 	done, found, err := cache.Reply(ctx, step.ReplyKey)
 	if err != nil {
@@ -42,7 +42,7 @@ func (s scope) reuseCall(ctx context.Context, step Step) (*call, error) {
 	}
 	var c call
 	if !found || json.Unmarshal(done.Output, &c) != nil || !s.ledger.allows(c.total(), done.duration()) {
-		return nil, nil
+		return nil, nil //nolint:nilerr // A reply that cannot be read is asked for again.
 	}
 	s.chargeCall(c, done)
 	step.Output, step.Seconds = done.Output, done.Seconds
