@@ -114,16 +114,14 @@ func (t *task) dollarsLeft() float64 {
 
 func (w agentWriter) prompt(ctx context.Context, b hone.Brief, from string) (string, error) {
 	state := w.state(b)
-	if len(w.lessons)+len(w.fixes) > 0 {
-		const room = 30_000 // the files that it is likely to read
-		paths, err := w.paths(ctx, from)
-		if err != nil {
-			return "", err
-		}
-		lessons, fixes := w.recall(b, edit.Choose(w.Dir(), paths, b.Task+state, room))
-		b.Context = append(slices.Clip(b.Context), memory.Documents(lessons, fixes)...)
+	paths, err := w.paths(ctx, from)
+	if err != nil {
+		return "", err
 	}
+	const room = 30_000 // the files that it is likely to read
+	past, err := w.recall(ctx, b, func() []edit.File { return edit.Choose(w.Dir(), paths, b.Task+state, room) })
+	b.Context = append(slices.Clip(b.Context), memory.Documents(past.Lessons, past.Fixes)...)
 	asked := hone.Brief{Context: b.Context, Task: b.Task, Requirements: b.Requirements}.Prompt()
 	return strings.TrimSpace(b.System+"\n\n"+asked) + state + "\n\nChange the files in this folder. " +
-		"Changes to existing tests and to the test runner's files are undone. " + sumUp + " " + mayBlock, nil
+		"Changes to existing tests and to the test runner's files are undone. " + sumUp + " " + mayBlock, err
 }

@@ -208,7 +208,7 @@ func (e entry) questions(job Job) (questions []string) {
 		if e.Branch != "" {
 			text += " The best attempt is on the branch " + e.Branch + "."
 		}
-		questions = append(questions, text+" Finish it yourself, reword it, or resume "+e.ID+" with more --rounds.")
+		questions = append(questions, text+" Finish it yourself, or reword it and run hone code again with --branch "+job.Branch+".")
 	case e.Unproven && job.Unjudged:
 		questions = append(questions, "it breaks no test, but no test shows that it was done, and there was no judge. Read its diff.")
 	case e.Unproven:

@@ -23,25 +23,22 @@ func isModest(model llm.Info) bool {
 	return model.Small || model.Parameters > 0 && model.Parameters <= 4.5e9
 }
 
-// request returns the request for one attempt, and the files that it shows.
-func (w chatWriter) request(b hone.Brief, paths []string) (llm.Request, []edit.File) {
-	req := llm.Request{System: b.System}
-	state := w.state(b)
-	shown := w.choose(paths, b.Task+state+"\n"+strings.Join(workspace.Changed(b.Draft), "\n"))
-	lessons, fixes := w.recall(b, shown)
+// request returns the request for one attempt.
+func (w chatWriter) request(b hone.Brief, paths []string, shown []edit.File, past reminder) llm.Request {
+	req, state := llm.Request{System: b.System}, w.state(b)
 	if !isModest(w.Info()) {
-		b.Context = append(slices.Clip(b.Context), memory.Documents(lessons, fixes)...)
+		b.Context = append(slices.Clip(b.Context), memory.Documents(past.Lessons, past.Fixes)...)
 		asked := hone.Brief{Context: b.Context, Task: b.Task, Requirements: b.Requirements}.Prompt() + state
 		how := strings.Join([]string{edit.WholeFiles + " " + edit.Replacements, edit.Requests, sumUp + " " + mayBlock}, "\n")
 		req.Messages = []llm.Message{{Role: llm.User, Content: edit.Show(shown) + otherFiles(paths, shown) + asked + "\n\n" + how}}
-		return req, shown
+		return req
 	}
 	// A modest model copies the files unless the task comes last, overlooks an error that instructions
 	// follow, and takes any way out that it is offered.
-	b.Context = append(slices.Clip(b.Context), memory.Documents(lessons, nil)...)
+	b.Context = append(slices.Clip(b.Context), memory.Documents(past.Lessons, nil)...)
 	others := slices.DeleteFunc(slices.Clone(b.Requirements), func(text string) bool { return text == w.requirement() })
 	background := strings.TrimSpace(hone.Brief{Context: b.Context, Requirements: others}.Prompt() + state)
-	for _, fix := range slices.Backward(fixes) { // The nearest comes last.
+	for _, fix := range slices.Backward(past.Fixes) { // The nearest comes last.
 		req.Messages = append(req.Messages, workedExample(fix)...)
 	}
 	req.Messages = append(req.Messages, llm.Message{Role: llm.User, Content: edit.Show(shown) + background + "\n\n" + askWhole(b.Task, shown)})
@@ -51,7 +48,7 @@ func (w chatWriter) request(b hone.Brief, paths []string) (llm.Request, []edit.F
 	if b.Round == 1 {
 		req.Temperature = new(0.2) // Later attempts must differ from this one.
 	}
-	return req, shown
+	return req
 }
 
 func askWhole(task string, shown []edit.File) string {
@@ -76,9 +73,10 @@ func workedExample(fix memory.Fix) []llm.Message {
 	}
 }
 
-// choose returns the files to show: those that the model asked for, and then those that bear most on query.
+// choose returns the files to show: those that the model asked for, and then those that bear most on the attempt.
 // The ones that the task names come last, next to it, and the others in an order that a prompt cache can reuse.
-func (w chatWriter) choose(paths []string, query string) (shown []edit.File) {
+func (w chatWriter) choose(b hone.Brief, paths []string) (shown []edit.File) {
+	query := b.Task + w.state(b) + "\n" + strings.Join(workspace.Changed(b.Draft), "\n")
 	room := w.room
 	for _, name := range w.wanted {
 		if text := edit.Text(w.Dir(), name); text != "" && len(text) <= room {

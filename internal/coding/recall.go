@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/hone/hone"
@@ -26,48 +25,60 @@ type Memory struct {
 	Learn bool `json:"learn,omitempty"`
 }
 
-// A recollection is what a run may be reminded of.
-type recollection struct {
-	lessons []store.Lesson
-	fixes   []memory.Fix
-	// recalled are the lessons that a prompt has held.
-	recalled []store.Lesson
-	// teacher is the chat model that wrote the last attempt.
-	teacher llm.Model
+// A reminder is what one prompt is shown of the past.
+type reminder struct {
+	Lessons []store.Lesson `json:"lessons,omitempty"`
+	Fixes   []memory.Fix   `json:"fixes,omitempty"`
 }
 
-// recollect reads the repository's memory once, as a step, so that a resumed run is shown the same.
-func (t *task) recollect(ctx context.Context) error {
+// recall returns what bears on an attempt. It is a step, so that a resumed run is shown the same.
+// inHand is called only if the repository has something to remember.
+func (t *task) recall(ctx context.Context, b hone.Brief, inHand func() []edit.File) (reminder, error) {
 	wanted, s := t.walk.job.Memory, t.walk.runner.Store
 	if s == nil || !wanted.Own && !wanted.Rules && !wanted.Examples {
-		return nil
+		return reminder{}, nil
 	}
-	type held struct {
-		Lessons []store.Lesson
-		Fixes   []memory.Fix
-	}
-	all, err := hone.Effect(ctx, "lessons", t.Root, func() (all held, err error) {
-		const mostLessons = 200
-		for l, err := range s.Lessons(ctx, t.Root) {
-			if err != nil {
-				return all, err
-			}
-			if own := l.Rounds == 0; !l.Retired && (own && wanted.Own || !own && wanted.Rules && len(all.Lessons) < mostLessons) {
-				all.Lessons = append(all.Lessons, memory.Brief(l))
-			}
+	r, err := hone.Effect(ctx, "lessons", b.Round, func() (r reminder, err error) {
+		if r.Lessons, err = t.pastLessons(ctx, s); err == nil && wanted.Examples {
+			r.Fixes, err = t.pastFixes(ctx, s)
 		}
-		if wanted.Examples {
-			all.Fixes, err = t.pastFixes(ctx, s)
+		if err != nil || len(r.Lessons)+len(r.Fixes) == 0 {
+			return r, err
 		}
-		return all, err
+		at := memory.Situation{Task: b.Task, Error: t.state(b)}
+		for _, f := range inHand() {
+			at.Files = append(at.Files, edit.File{Path: t.Prefix + f.Path, Text: f.Text})
+		}
+		r = reminder{at.Lessons(r.Lessons), at.Fixes(r.Fixes)}
+		for i := range r.Fixes {
+			r.Fixes[i].Before, r.Fixes[i].After = t.filesOf(ctx, r.Fixes[i].Diff)
+		}
+		return r, nil
 	})
-	t.lessons, t.fixes = all.Lessons, all.Fixes
-	return err
+	for _, l := range r.Lessons {
+		t.recalled[l.ID] = l
+	}
+	return r, err
+}
+
+// pastLessons returns a person's own lessons and the latest learned ones, as far as the job wants them.
+func (t *task) pastLessons(ctx context.Context, s *store.Store) (lessons []store.Lesson, err error) {
+	const mostLearned = 500
+	wanted := t.walk.job.Memory
+	for l, err := range s.Lessons(ctx, t.Root) {
+		if err != nil {
+			return nil, err
+		}
+		if own := l.Rounds == 0; !l.Retired && (own && wanted.Own || !own && wanted.Rules && len(lessons) < mostLearned) {
+			lessons = append(lessons, l)
+		}
+	}
+	return lessons, nil
 }
 
 // pastFixes returns the short changes that passed in the repository's latest runs.
 func (t *task) pastFixes(ctx context.Context, s *store.Store) (fixes []memory.Fix, err error) {
-	const mostRuns, longestDiff = 50, 2400
+	const mostRuns, longestDiff = 200, 2400
 	latest := store.Filter{Spec: runner.RepositoryName(t.Root), Kinds: []store.Kind{store.Code}, Stop: hone.StopPassed, Limit: mostRuns}
 	for run, err := range s.List(ctx, latest) {
 		if err != nil {
@@ -84,31 +95,13 @@ func (t *task) pastFixes(ctx context.Context, s *store.Store) (fixes []memory.Fi
 	return fixes, nil
 }
 
-// recall returns the lessons and the past fixes that bear on an attempt.
-func (t *task) recall(b hone.Brief, inHand []edit.File) ([]store.Lesson, []memory.Fix) {
-	at := memory.Situation{Task: b.Task, Error: t.state(b)}
-	for _, f := range inHand {
-		at.Files = append(at.Files, edit.File{Path: t.Prefix + f.Path, Text: f.Text})
-	}
-	lessons, fixes := at.Lessons(t.lessons), at.Fixes(t.fixes)
-	for _, l := range lessons {
-		if !slices.ContainsFunc(t.recalled, func(had store.Lesson) bool { return had.ID == l.ID }) {
-			t.recalled = append(t.recalled, l)
-		}
-	}
-	for i := range fixes {
-		fixes[i].Before, fixes[i].After = t.filesOf(fixes[i].Diff)
-	}
-	return lessons, fixes
-}
-
 // filesOf returns the whole files on each side of a diff, or nothing if they are long or Git no longer has them.
-func (t *task) filesOf(diff string) (before, after []edit.File) {
+func (t *task) filesOf(ctx context.Context, diff string) (before, after []edit.File) {
 	const longest = 2000
 	size := 0
 	for _, change := range workspace.Changes(diff) {
 		name, isHere := strings.CutPrefix(change.Path, t.Prefix)
-		old, text := t.Blob(context.Background(), change.Before), t.Blob(context.Background(), change.After)
+		old, text := t.Blob(ctx, change.Before), t.Blob(ctx, change.After)
 		if size += len(text); !isHere || text == "" || size > longest {
 			return nil, nil
 		}

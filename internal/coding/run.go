@@ -35,9 +35,11 @@ type task struct {
 	refused string
 	// wanted are the files that the model has asked to see, and undone the protected ones that it changed.
 	wanted, undone []string
-	recollection
-	rubric hone.Rubric
-	limits hone.Limits
+	// recalled are the lessons that a prompt has held, and teacher the chat model that wrote the last attempt.
+	recalled map[int]store.Lesson
+	teacher  llm.Model
+	rubric   hone.Rubric
+	limits   hone.Limits
 	// spentOnAgent is in US dollars.
 	spentOnAgent float64
 	outcome      outcome
@@ -52,7 +54,10 @@ type attempt struct {
 }
 
 func (w *walk) newTask(place int) *task {
-	return &task{Project: w.project, walk: w, place: place, item: w.list.Items[place], start: w.tip, attempts: map[string]attempt{}}
+	return &task{
+		Project: w.project, walk: w, place: place, item: w.list.Items[place], start: w.tip,
+		attempts: map[string]attempt{}, recalled: map[int]store.Lesson{},
+	}
 }
 
 // run makes the task's run, or goes on with the saved one.
@@ -121,7 +126,7 @@ func (t *task) loop(ctx context.Context, vars map[string]string) (*hone.Loop, er
 			c.Gate, c.Text, c.Check = true, t.requirement(), checkFunc(t.check)
 		}
 	}
-	return l, t.recollect(ctx)
+	return l, nil
 }
 
 // requirePrices refuses a limit on the list's cost that could not hold.

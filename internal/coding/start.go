@@ -59,6 +59,9 @@ func Run(ctx context.Context, rn *runner.Runner, dir string, job Job) (Result, e
 	if repo.Dirty(ctx, w.listPath) {
 		job.Note("Changes that you have not committed are not in the copy.")
 	}
+	if w.isList() && w.listPath == "" && job.File != "" {
+		job.Note("%s is not committed in this repository, so its boxes will not be ticked.", filepath.Base(job.File))
+	}
 	if limits := job.Recipe.Overrides; w.isList() && job.Total == (Budget{}) && (limits.Cost > 0 || limits.Tokens > 0) {
 		job.Note("--cost and --tokens limit each task; --total-cost and --total-tokens limit the whole list.")
 	}

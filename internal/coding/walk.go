@@ -62,7 +62,7 @@ type walk struct {
 func newWalk(ctx context.Context, rn *runner.Runner, repo workspace.Repo, job Job, tip string) (*walk, error) {
 	w := &walk{runner: rn, repo: repo, job: job, list: ParseList(job.Text), entries: map[int]entry{}}
 	if w.list.hasBoxes() {
-		w.listPath = repo.PathOf(ctx, job.File)
+		w.listPath = repo.PathOf(ctx, job.Start, job.File)
 	}
 	return w, w.moveTo(ctx, tip)
 }

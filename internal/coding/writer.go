@@ -44,7 +44,12 @@ func (w chatWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error)
 		return hone.Draft{}, err
 	}
 	for looks := 0; ; looks++ {
-		req, shown := w.request(b, paths)
+		shown := w.choose(b, paths)
+		past, err := w.recall(ctx, b, func() []edit.File { return shown })
+		if err != nil {
+			return hone.Draft{}, err
+		}
+		req := w.request(b, paths, shown, past)
 		req.Messages[len(req.Messages)-1].Parts, w.refused = hone.Attached(b.Context), ""
 		resp, err := hone.Ask(ctx, w.Model, req)
 		if err != nil || resp.Finish == llm.CutOff {

@@ -52,18 +52,18 @@ func (r Repo) Blob(ctx context.Context, name string) string {
 	return text + "\n"
 }
 
-// PathOf returns a file's path from the top of the checkout, or "" if it lies outside or Git ignores it.
-func (r Repo) PathOf(ctx context.Context, file string) string {
+// PathOf returns a file's path from the top of the checkout, or "" if a commit does not have it.
+func (r Repo) PathOf(ctx context.Context, commit, file string) string {
 	dir, err := filepath.EvalSymlinks(filepath.Dir(file))
 	file = filepath.Join(dir, filepath.Base(file))
 	if real, err := filepath.EvalSymlinks(file); err == nil {
 		file = real
 	}
 	inside, _ := filepath.Rel(r.Root, file)
-	if inside = filepath.ToSlash(inside); err != nil || !filepath.IsLocal(inside) || strings.HasPrefix(inside, ".git/") {
+	if inside = filepath.ToSlash(inside); err != nil || !filepath.IsLocal(inside) {
 		return ""
 	}
-	if _, err := r.git(ctx, "check-ignore", "--quiet", "--", inside); err == nil {
+	if kind, _ := r.git(ctx, "cat-file", "-t", commit+":"+inside); kind != "blob" {
 		return ""
 	}
 	return inside

@@ -8,7 +8,6 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/edit"
-	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/store"
 )
 
@@ -26,13 +25,7 @@ type Situation struct {
 type Fix struct {
 	Task, Diff string
 	// Before and After are the files that it changed, if they are short.
-	Before, After []edit.File `json:"-"`
-}
-
-// Brief returns the parts of a lesson that recalling it needs.
-func Brief(l store.Lesson) store.Lesson {
-	const longestFix = 2000
-	return store.Lesson{ID: l.ID, Text: l.Text, Rounds: l.Rounds, Task: clip(l.Task), Why: Symptom(l.Why), Fix: proc.Excerpt(l.Fix, longestFix)}
+	Before, After []edit.File
 }
 
 const mostLessons, mostFixes = 3, 2
@@ -44,16 +37,20 @@ func (s Situation) Lessons(all []store.Lesson) []store.Lesson {
 	for _, f := range s.Files {
 		here += "\n" + f.Path
 	}
-	return best(all, mostLessons, func(l store.Lesson) float64 {
+	lessons := best(all, mostLessons, func(l store.Lesson) float64 {
 		if l.Rounds == 0 {
 			return 100 * likeness(words(l.Text), words(here))
 		}
-		score := 4*s.sameError(l.Why) + uses(l.Fix, defined)
+		score := 4*s.sameError(Symptom(l.Why)) + uses(l.Fix, defined)
 		if slices.ContainsFunc(s.Files, func(f edit.File) bool { return changes(l.Fix, f.Path) && edit.Mentions(s.Task, f.Path) }) {
 			score++
 		}
 		return score * (1 + likeness(words(l.Task), words(s.Task)))
 	})
+	for i, l := range lessons { // The rest is another run's text.
+		lessons[i] = store.Lesson{ID: l.ID, Text: l.Text, Rounds: l.Rounds}
+	}
+	return lessons
 }
 
 // Fixes returns the few that use what the files in hand define, the most like the task first.
