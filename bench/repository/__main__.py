@@ -6,6 +6,7 @@ With --merged, the early work that passed is also in the repository's files.
 """
 
 import argparse
+import json
 import re
 import shlex
 import shutil
@@ -21,6 +22,7 @@ from common.meter import Json
 from repository.tasks import EARLY, TASKS, Task
 
 PROJECT = Path(__file__).with_name("project")
+UNMARKED = "mark it with @rule from kit"
 SOLUTIONS = "solutions"
 ARMS = {"none": "off", "rules": "rules", "examples": "examples", "both": "recall"}
 
@@ -54,7 +56,7 @@ def _test(task: Task) -> str:
                 lines.append(f"self.assertEqual({call}.cents, {right.removeprefix('cents ')})")
             else:
                 lines.append(f"self.assertEqual({call}, {right})")
-    lines.append(f'self.assertTrue(hasattr({task.name}, "is_rule"), "mark it with @rule from kit")')
+    lines.append(f'self.assertTrue(hasattr({task.name}, "is_rule"), "{UNMARKED}")')
     head = f"import unittest\nfrom kit import *\nfrom {task.name} import {task.name}\n\n\n"
     return head + "class Test(unittest.TestCase):\n    def test(self):\n" + "".join(f"        {x}\n" for x in lines)
 
@@ -144,7 +146,8 @@ def main() -> None:
         if args.merged:
             _merge(repository, teacher, passed)
             _branches(repository, start, later)
-        print(f"| Memory | Failed, of {len(later)} | Points against none | Tokens |\n|---|---|---|---|", flush=True)
+        print(f"| Memory | Failed, of {len(later)} | Only for want of @rule | Points against none | Tokens |")
+        print("|---|---|---|---|---|")
         passes: dict[str, list[bool]] = {}
         for arm in filter(None, args.arms.split(",")):
             method = f"{args.model}.{start}.{arm}" + ("" if arm == "none" and not args.merged else f".{teacher}")
@@ -152,7 +155,8 @@ def main() -> None:
             passes[arm] = [result["passed"] for result in results]
             against = gain(passes[arm], passes["none"]) if arm != "none" and "none" in passes else ""
             tokens = sum(result["tokens"] for result in results)
-            print(f"| {arm} | {passes[arm].count(False)} | {against} | {tokens:,} |", flush=True)
+            unmarked = sum(UNMARKED in json.dumps(result["criteria"]) for result in results)
+            print(f"| {arm} | {passes[arm].count(False)} | {unmarked} | {against} | {tokens:,} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ func (a *app) codeCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var known bool
 			if job.Memory, known = memoryChoices[lessons]; !known {
-				return fmt.Errorf("--lessons %s: use on, recall, learn or off", lessons)
+				return fmt.Errorf("--lessons %s: use on, off, own, recall, rules, examples or learn", lessons)
 			}
 			if err := cmp.Or(checkAgent(job.Agent, f), files.check(a.json, args[0], specPath)); err != nil {
 				return err
@@ -116,8 +116,8 @@ func (a *app) codeCommand() *cobra.Command {
 	flags.StringVar(&specPath, "spec", "", "take a rubric, context, models and limits from this `FILE`")
 	flags.StringVar(&job.Branch, "branch", "", "make, or go on with, the branch of this `NAME`")
 	flags.BoolVar(&job.SkipStuck, "skip-stuck", false, "pass over a checklist's task that gets stuck")
-	flags.StringVar(&lessons, "lessons", "on",
-		"`USE` of the repository's lessons: on, off, or only to recall or to learn")
+	flags.StringVar(&lessons, "lessons", "own",
+		"`USE` of the repository's memory: on, off, only your own lessons, or only recall, rules, examples or learn")
 	return cmd
 }
 
@@ -126,6 +126,7 @@ var memoryChoices = map[string]coding.Memory{
 	"recall":   {Own: true, Rules: true, Examples: true},
 	"rules":    {Own: true, Rules: true},
 	"examples": {Own: true, Examples: true},
+	"own":      {Own: true},
 	"learn":    {Learn: true},
 	"off":      {},
 }

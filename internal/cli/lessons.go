@@ -108,7 +108,7 @@ func (a *app) printLessons(ctx context.Context, owner string, found iter.Seq2[st
 			a.out.Linef("%s\n", l.Text)
 		}
 		if len(lessons) == 0 {
-			a.notef("No lessons. They come from `hone code`, and from specs with `lessons: true`. " +
+			a.notef("No lessons. They come from `hone code --lessons on`, and from specs with `lessons: true`. " +
 				"`hone learn` finds examples in any spec's runs.")
 		} else {
 			a.notef("`hone eval SPEC CASES --lessons` measures a spec with and without its lessons.")

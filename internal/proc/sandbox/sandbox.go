@@ -83,12 +83,21 @@ func (s Sandbox) Run(ctx context.Context, p Policy, c proc.Command) (proc.Output
 	}
 	defer func() { _ = RemoveAll(tmp) }() // A folder that cannot be removed only takes up disk space.
 	c.Env, c.NoSecrets = append([]string{"TMPDIR=" + tmp}, c.Env...), !p.Online
-	if s.launcher != nil {
+	if s.launcher == nil {
+		return proc.Run(ctx, c)
+	}
+	// bubblewrap gives up if a folder in /tmp goes away while it starts. That is no result of the command's.
+	const tries = 4
+	var out proc.Output
+	for range tries {
 		if c.Launcher, err = s.launcher(p.view(c.Line, tmp)); err != nil {
 			return proc.Output{}, err
 		}
+		if out, err = proc.Run(ctx, c); out.Exit != 1 || out.Stdout != "" || !strings.HasPrefix(out.Stderr, "bwrap: Can't ") {
+			return out, err
+		}
 	}
-	return proc.Run(ctx, c)
+	return proc.Output{}, fmt.Errorf("the sandbox did not start: %s", proc.Excerpt(out.Stderr, 200))
 }
 
 // RemoveAll removes a folder in which a command may have left read-only ones.

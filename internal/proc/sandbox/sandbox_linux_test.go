@@ -112,6 +112,22 @@ func TestNoProcessIsLeft(t *testing.T) {
 	})
 }
 
+func TestAMountThatVanishedIsNoResultOfTheCommand(t *testing.T) {
+	for _, failures := range []int{2, 100} {
+		starts := 0
+		s := Sandbox{launcher: func(view) ([]string, error) {
+			if starts++; starts <= failures {
+				return []string{"sh", "-c", `echo "bwrap: Can't bind mount /tmp/x" >&2; exit 1`}, nil
+			}
+			return []string{"env"}, nil
+		}}
+		out, err := s.Run(t.Context(), Policy{}, proc.Command{Line: "echo ran"})
+		if ran := out.Stdout == "ran\n"; ran != (failures == 2) || ran != (err == nil) {
+			t.Errorf("after %d failures: got %+v, %v", failures, out, err)
+		}
+	}
+}
+
 func TestASandboxThatConfinesNothingFailsItsProbe(t *testing.T) {
 	if (Sandbox{}).probe() == nil {
 		t.Error("the probe passed")
