@@ -83,7 +83,7 @@ def main() -> None:
 
     def hone(*words: str) -> str:
         models = {"HONE_HOME": "home", "HONE_JUDGE": args.model, "HONE_WRITER": args.model}
-        command = [Path(args.hone).resolve(), *words, "--cache", "-j", "1"]
+        command = [str(Path(args.hone).resolve()), *words, "--cache", "-j", "1"]
         done = subprocess.run(
             command, cwd=args.folder, env=os.environ | models, stdout=subprocess.PIPE, text=True, check=False
         )

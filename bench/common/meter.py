@@ -88,11 +88,11 @@ class Meter(ThreadingHTTPServer):
         kept = self.replies / hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
         with self._in_flight[kept.name]:
             if not kept.exists():
-                record: Json = {"request": body, "reply": self.call("v1/chat/completions", body)}
+                reply = self.call("v1/chat/completions", body)
                 unfinished = kept.with_suffix(".part")
-                unfinished.write_text(json.dumps(record))
+                unfinished.write_text(json.dumps({"request": body, "reply": reply}))
                 unfinished.replace(kept)
-            record = json.loads(kept.read_text())
+            record: Json = json.loads(kept.read_text())
         return record
 
     def _measure_speeds(self) -> Json:

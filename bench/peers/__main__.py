@@ -54,7 +54,8 @@ def _run(args: argparse.Namespace, writer: Meter, judge: Meter | None, task: tas
         METHODS[method](trial)
     except Exception as failure:  # each library has its own way to report the meter's refusal
         error = None if "token budget is spent" in str(failure) else repr(failure)
-    row = {"model": model, "method": method, "task": task.name, "prompt": task.prompt, "answer": trial.passed}
+    row: dict[str, Any] = {"model": model, "method": method, "task": task.name}
+    row |= {"prompt": task.prompt, "answer": trial.passed}
     row |= {"calls": account.calls, "tokens": account.tokens, "seconds": account.seconds, "error": error}
     if judge:
         row |= {"criteria": task.requirements, "judge_tokens": judge.accounts[key].tokens}
