@@ -26,6 +26,7 @@ var (
 	runs    = flags.Int("runs", 100_000, "the number of saved runs")
 	keep    = flags.String("keep", "", "keep the specs and the SQLite store in this `folder`, and reuse them")
 	ownURL  = flags.String("db", "", "use and reuse the PostgreSQL database at this `URL`, and not a temporary one")
+	only    = flags.String("only", "", "measure only sqlite, or only postgres")
 	repeats = flags.Int("repeats", 15, "how often to ask for each page")
 )
 
@@ -70,7 +71,7 @@ func compare(hone string) (err error) {
 	if err := cmp.Or(err, os.MkdirAll(dir, 0o700)); err != nil {
 		return err
 	}
-	if *ownURL == "" {
+	if *ownURL == "" && *only != "sqlite" {
 		db, err := pgtest.Start("")
 		if err != nil {
 			return err
@@ -80,11 +81,13 @@ func compare(hone string) (err error) {
 	}
 	var columns [2][]string
 	for i, url := range []string{"", *ownURL} {
-		if columns[i], err = measure(site{hone, dir, url}); err != nil {
+		if *only == []string{"postgres", "sqlite"}[i] {
+			columns[i] = slices.Repeat([]string{" | "}, len(probes())+1)
+		} else if columns[i], err = measure(site{hone, dir, url}); err != nil {
 			return err
 		}
 	}
-	fmt.Println("| Page | SQLite: median, slowest | PostgreSQL: median, slowest |\n|---|---|---|")
+	fmt.Println("| Milliseconds for | SQLite: median | CPU | PostgreSQL: median | CPU |\n|---|---|---|---|---|")
 	for i, p := range append(probes(), probe{name: "indexing all runs, once"}) {
 		fmt.Printf("| %s | %s | %s |\n", p.name, columns[0][i], columns[1][i])
 	}
@@ -102,7 +105,7 @@ func (s site) command(args ...string) *exec.Cmd {
 
 var listening = regexp.MustCompile(`"url":"([^"]+)"`)
 
-// measure returns a cell for each probe, and one for the indexing.
+// measure returns the cells of each probe, and those of the indexing.
 func measure(s site) (cells []string, err error) {
 	if err := s.seed(); err != nil {
 		return nil, err
@@ -118,26 +121,42 @@ func measure(s site) (cells []string, err error) {
 	if match == nil {
 		return nil, errors.New(line)
 	}
-	started := time.Now()
-	for text := "still indexing"; strings.Contains(text, "still indexing"); {
-		if text, err = get(match[1] + "/specs"); err != nil {
+	indexing, err := s.time(server.Process.Pid, 1, func() (err error) {
+		for text := "still indexing"; strings.Contains(text, "still indexing") && err == nil; {
+			text, err = get(match[1] + "/specs")
+		}
+		return err
+	})
+	for _, p := range probes() {
+		if err != nil {
 			return nil, err
 		}
-	}
-	indexing := fmt.Sprintf("%.0f s", time.Since(started).Seconds())
-	for _, p := range probes() {
-		var times []time.Duration
-		for range *repeats {
-			started := time.Now()
+		var cell string
+		cell, err = s.time(server.Process.Pid, *repeats, func() error {
 			text, err := get(match[1] + p.path)
-			if times = append(times, time.Since(started)); err != nil || !strings.Contains(text, p.holds) {
-				return nil, errors.Join(fmt.Errorf("%s lacks %q", p.path, p.holds), err)
+			if err == nil && !strings.Contains(text, p.holds) {
+				return fmt.Errorf("%s lacks %q", p.path, p.holds)
 			}
-		}
-		slices.Sort(times)
-		cells = append(cells, fmt.Sprintf("%d ms, %d ms", times[len(times)/2].Milliseconds(), slices.Max(times).Milliseconds()))
+			return err
+		})
+		cells = append(cells, cell)
+		log.Printf("%s: %s", p.name, cell)
 	}
-	return append(cells, indexing), nil
+	return append(cells, indexing), err
+}
+
+// time returns two cells: the median time on the clock, and the mean CPU time.
+func (s site) time(server, repeats int, do func() error) (string, error) {
+	before, err := s.cpu(server)
+	var times []time.Duration
+	for range repeats {
+		started := time.Now()
+		err = cmp.Or(err, do())
+		times = append(times, time.Since(started))
+	}
+	after, cpuErr := s.cpu(server)
+	slices.Sort(times)
+	return fmt.Sprintf("%d | %d", times[repeats/2].Milliseconds(), (after-before).Milliseconds()/int64(repeats)), cmp.Or(err, cpuErr)
 }
 
 func get(url string) (string, error) {

@@ -174,6 +174,23 @@ func writeCopies(db *sql.DB, made []original) error {
 		}
 		return strings.Join(text, " ")
 	}
+	// Rows wait here, to be inserted many at a time.
+	var runRows, outlineRows, labelRows [][]any
+	insert := func(into string, rows *[][]any) {
+		var lists []string
+		var args []any
+		for _, row := range *rows {
+			var places []string
+			for _, value := range row {
+				args = append(args, value)
+				places = append(places, fmt.Sprint("$", len(args)))
+			}
+			lists = append(lists, "("+strings.Join(places, ", ")+")")
+		}
+		if *rows = nil; lists != nil {
+			exec(`INSERT INTO `+into+` VALUES `+strings.Join(lists, ", "), args...)
+		}
+	}
 	start := time.Now().AddDate(0, 0, -days)
 	for n := range *runs {
 		o := made[random.IntN(len(made))]
@@ -181,13 +198,16 @@ func writeCopies(db *sql.DB, made []original) error {
 			"MESSAGEWORDS", words(40), "REPLYWORDS", words(25),
 			gjson.Get(o.request, "hash").Str, fmt.Sprintf("%016x", n*versions / *runs)).Replace
 		created := start.Add(time.Duration(float64(n) / float64(*runs) * float64(days*24*time.Hour)))
-		exec(`INSERT INTO runs (id, created, kind, spec, request, owner, result, stop) VALUES ($1, $2, 'loop', 'refund', $3, '', $4, $5)`,
-			runID(n), created.UnixMilli(), fill(o.request), fill(o.result), o.stop)
-		exec(`INSERT INTO outlines VALUES ($1, $2)`, runID(n), fill(o.outline))
-		// The queue must pass over the newest runs, whose verdicts are all labelled.
-		if n >= *runs-labels/2 {
-			exec(`INSERT INTO labels VALUES ($1, $2, 'apologises', 'pass', '', 'pass'), ($1, $2, 'grants-refund', 'fail', '', 'pass')`,
-				runID(n), gjson.Get(o.result, "best_round").Int())
+		runRows = append(runRows, []any{runID(n), created.UnixMilli(), "loop", "refund", fill(o.request), "", fill(o.result), o.stop})
+		outlineRows = append(outlineRows, []any{runID(n), fill(o.outline)})
+		if round := gjson.Get(o.result, "best_round").Int(); n >= *runs-labels/2 { // The queue must pass over these.
+			labelRows = append(labelRows, []any{runID(n), round, "apologises", "pass", "", "pass"},
+				[]any{runID(n), round, "grants-refund", "fail", "", "pass"})
+		}
+		if len(runRows) == 50 || n == *runs-1 {
+			insert(`runs (id, created, kind, spec, request, owner, result, stop)`, &runRows)
+			insert(`outlines`, &outlineRows)
+			insert(`labels`, &labelRows)
 		}
 	}
 	if err != nil {

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/csv"
 	"mime/multipart"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/hone/hone/internal/testkit"
 	"github.com/hone/hone/internal/testkit/pgtest"
 )
 
@@ -139,9 +141,9 @@ func TestATrainingHasAPageFromItsFirstRound(t *testing.T) {
 	s.write("facts.csv", "prompt,answer,split\nteach,Oslo,train\ndrill,Oslo,practice\ncheck,Oslo,validation\nexam,Oslo,test\n")
 	s.write("trainer.sh", "echo 'step 3/10 loss 0.5'\nuntil [ -e go ]; do sleep 0.1; done\n"+
 		"[ -e fixed ] || { echo out of memory >&2; exit 1; }\necho 1 > \"$HONE_ADAPTER/weights\"\n")
-	s.write("facts.train", "name: facts\nbase: opaque\ndata: facts.csv\nrubric: [{contains: '{{answer}}'}]\n"+
+	s.write("facts.yaml", "name: facts\nbase: opaque\ndata: facts.csv\nrubric: [{contains: '{{answer}}'}]\n"+
 		"trainer: {command: sh trainer.sh}\nstudent: {command: 'if [ -n \"$HONE_ADAPTER\" ]; then echo Oslo; else echo no; fi'}\n")
-	d, training := s.serve(), s.command("train", "facts.train")
+	d, training := s.serve(), s.command("train", "facts.yaml")
 	if err := training.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -152,8 +154,32 @@ func TestATrainingHasAPageFromItsFirstRound(t *testing.T) {
 	d.call(page, "").want(200, "Ended early", "out of memory", "the same command again")
 
 	s.write("fixed", "")
-	if out, err := s.command("train", "facts.train").CombinedOutput(); err != nil {
+	if out, err := s.command("train", "facts.yaml").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	d.call(page, "").want(200, "It met its target after 1 round", "The sealed test").lacks("out of memory")
+	d.call(page, "").want(200, "It met its target after 1 round", "The sealed test").lacks("out of memory", "did not load")
+}
+
+func TestACodingRunsPageHasTheReportAndTheDiffs(t *testing.T) {
+	s := newSite(t)
+	s.env = append(s.env, "HONE_CACHE="+t.TempDir())
+	s.write("TODO.md", "- [ ] Add done.txt.\n- [ ] Add to it.\n")
+	s.write("agent.sh", "echo '<b>done</b>' >> done.txt\n")
+	s.write("test.sh", "test -e done.txt")
+	start := exec.CommandContext(t.Context(), "sh", "-c",
+		"git init -q && git add . && git -c user.name=a -c user.email=a@localhost commit -qm Start")
+	if start.Dir = s.dir; start.Run() != nil {
+		testkit.Missing(t, "Git")
+	}
+	code := s.command("code", "TODO.md", "--test", "sh test.sh", "--agent-command", "sh agent.sh", "--judge", "none", "--no-sandbox")
+	if out, err := code.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	d := s.serve()
+	ids := d.call("/?q=done.txt", "").find(`<li id="run-(\w+)"`)
+	if len(ids) != 2 {
+		t.Fatalf("found %v", ids)
+	}
+	d.call("/runs/"+ids[0], "").want(200, "The change", `class="added">&#43;&lt;b&gt;done`, "2 of 2 tasks done",
+		"For a person to decide", `href="/runs/`+ids[1], `class="patch"`).lacks("<b>done")
 }

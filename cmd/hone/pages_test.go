@@ -99,6 +99,24 @@ func TestARunsPageLeadsWithItsAnswerAndOutlastsItsSpec(t *testing.T) {
 	d.post("/runs/"+id+"/labels", "round", "2", "criterion", "kind", "mark", "wrong").want(200, `aria-pressed="true">Wrong`)
 }
 
+func TestARunsImageAndConversationAreShown(t *testing.T) {
+	d := newSite(t).serve()
+	const gif = "data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
+	id := d.runOf("greet", `{"input": "`+gif+`"}`)
+	image := d.call(d.call("/runs/"+id, "").want(200).first(`class="attached" src="([^"]*)"`), "").want(200, "GIF89a")
+	if kind := image.Header.Get("Content-Type"); kind != "image/gif" {
+		t.Errorf("the image is served as %s", kind)
+	}
+	d.call("/attachments/none", "").want(404)
+	field := d.call("/playground?run="+id, "").first(`name="var.input"[^>]*>\s*(.*?)</textarea>`)
+	d.awaitText(d.post("/playground", "spec", "greet", "var.input", field).want(200).Request.URL.Path, "Passed")
+
+	id = d.call("/v1/chat/completions", `{"model": "greet", "messages": [{"role": "user", "content": "Earlier"},
+		{"role": "assistant", "tool_calls": [{"id": "c", "type": "function", "function": {"name": "look", "arguments": "{}"}}]},
+		{"role": "tool", "tool_call_id": "c", "content": "Found"}, {"role": "user", "content": "Ada"}]}`).want(200).Header.Get("Hone-Run-Id")
+	d.call("/runs/"+id, "").want(200, "Earlier", "Calls look({})", "Found")
+}
+
 func TestRunsAreSearchedAndEveryFigureLeadsToItsRuns(t *testing.T) {
 	s := newSite(t)
 	s.write("greet.yaml", "prompt: 'Greet: {{input}}'\nrubric: [{id: gone, contains: Hello}]\n")

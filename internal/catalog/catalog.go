@@ -101,6 +101,9 @@ func (c *Catalog) reload() error {
 			continue
 		}
 		f := c.files[path].refreshed(path)
+		if f.recipe.Spec == nil && isTraining(path) {
+			continue
+		}
 		name := strings.TrimSuffix(entry.Name(), filepath.Ext(path))
 		if f.recipe.Spec != nil {
 			name = f.recipe.Spec.Name()
@@ -121,6 +124,11 @@ func (c *Catalog) reload() error {
 	c.byName.Store(&byName)
 	c.problems.Store(&problems)
 	return nil
+}
+
+func isTraining(path string) bool {
+	_, err := spec.LoadTraining(path)
+	return err == nil
 }
 
 // lineOfName returns the line of a spec's `name`, or else 1.

@@ -118,7 +118,8 @@ func (a *app) serveCommand() *cobra.Command {
 		pages.Home, _ = store.Home() // Without one there are no trainings to show.
 		h, mux := server.New(d.catalog, &a.runner, mostRuns, d.log), http.NewServeMux()
 		api.Register(mux, h, versionOf())
-		ui.Register(mux, h, pages)
+		stopPages := ui.Register(mux, h, pages)
+		defer stopPages()
 		mux.Handle("/mcp", mcp.Handler(mcp.New(h, versionOf())))
 		d.log.Info("listening", "url", "http://"+listener.Addr().String(), "specs", d.catalog.Names(), "workers",
 			a.runner.Queue != nil)

@@ -3,7 +3,6 @@ package coding
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -142,16 +141,7 @@ func usageOf(ctx context.Context, s *store.Store, run store.Run) (usage llm.Usag
 	if run.Stop != "" {
 		return run.Usage, nil
 	}
-	steps, err := s.Steps(ctx, run.ID)
-	seconds := 0.0
-	for _, step := range steps {
-		var call struct{ Usage, Wasted llm.Usage }
-		if seconds += step.Seconds; step.Model != "" && json.Unmarshal(step.Output, &call) == nil {
-			usage = usage.Add(call.Usage).Add(call.Wasted)
-		}
-	}
-	usage.Seconds = seconds
-	return usage, err
+	return s.Spent(ctx, run.ID)
 }
 
 // less returns the limits that are left after some spending. One that is used up stays just

@@ -14,6 +14,3 @@ func (h *Host) Go(work func(context.Context)) error {
 	}()
 	return nil
 }
-
-// Lifetime returns a context that ends when the host has shut down.
-func (h *Host) Lifetime() context.Context { return h.shutdownCtx }

@@ -41,17 +41,25 @@ func (s *Store) Context(ctx context.Context, id string) (documents []hone.Docume
 	return documents, nil
 }
 
-// Spent returns what the calls in a run's journal took. A run has no usage of its own until it ends.
+// Spent returns what the steps in a run's journal took. A run has no usage of its own until it ends.
 func (s *Store) Spent(ctx context.Context, id string) (spent llm.Usage, err error) {
-	const calls = `SELECT output FROM steps WHERE run = $1 AND (model != '' OR kind IN ('write', 'judge'))`
-	for output, err := range scan(ctx, s, calls, []any{id}, readValue[[]byte]) {
+	const steps = `SELECT CASE WHEN model != '' OR kind IN ('write', 'judge') THEN output ELSE '{}' END, seconds
+		FROM steps WHERE run = $1`
+	read := func(row scanner) (usage llm.Usage, err error) {
+		var output []byte
+		var seconds float64
+		var call struct{ Usage, Wasted llm.Usage }
+		if err = row.Scan(&output, &seconds); json.Unmarshal(output, &call) == nil {
+			usage = call.Usage.Add(call.Wasted)
+		}
+		usage.Seconds = seconds
+		return usage, err
+	}
+	for usage, err := range scan(ctx, s, steps, []any{id}, read) {
 		if err != nil {
 			return spent, err
 		}
-		var call struct{ Usage, Wasted llm.Usage }
-		if json.Unmarshal(output, &call) == nil {
-			spent = spent.Add(call.Usage).Add(call.Wasted)
-		}
+		spent = spent.Add(usage)
 	}
 	return spent, nil
 }

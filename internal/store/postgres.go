@@ -125,9 +125,19 @@ func (d *postgresDB) search(words []string) (clause, terms string) {
 	return `, to_tsquery('english', $2) AS wanted WHERE $1 IN ('', scope) AND words @@ wanted ORDER BY ts_rank(words, wanted) DESC, id`, strings.Join(words, " | ")
 }
 
+// match reads the newest entries, which is quickest where many match, and otherwise asks the index
+// of words. Left to itself, the planner reads every entry for common terms that never come together.
+// The subquery and the "+ 0" keep it from that.
 func (d *postgresDB) match(all, anyOf []term) (query, terms string) {
-	return `SELECT n FROM entries WHERE words @@ $1::text::tsquery AND n >= $2 AND n <= $3 ORDER BY n DESC LIMIT $4`,
-		matchSyntax{" & ", " | ", "'", ":*"}.write(all, anyOf)
+	return `WITH recent AS MATERIALIZED (
+			SELECT n FROM (SELECT n, words FROM entries WHERE n >= $2 AND n <= $3 ORDER BY n DESC LIMIT 8000) AS newest
+			WHERE words @@ (SELECT $1::text::tsquery) ORDER BY n DESC LIMIT $4
+		)
+		SELECT n FROM recent WHERE (SELECT count(*) FROM recent) = $4
+		UNION ALL
+		SELECT n + 0 FROM entries WHERE (SELECT count(*) FROM recent) < $4
+			AND words @@ (SELECT $1::text::tsquery) AND n + 0 >= $2 AND n + 0 <= $3
+		ORDER BY n DESC LIMIT $4`, matchSyntax{" & ", " | ", "'", ":*"}.write(all, anyOf)
 }
 
 func (d *postgresDB) entryRows() string {

@@ -75,7 +75,8 @@ func viewOf(r activity.Record, zone *time.Location) activityView {
 		v.Stage = v.Stages[i]
 	}
 	if r.Kind == activity.Batch && r.Tally.Rows > 0 {
-		v.Summary = fmt.Sprintf("%s of %s passed (%s).", number(r.Tally.Passed), count(r.Tally.Rows, "row"), share(r.Tally.Passed, r.Tally.Rows))
+		passed, rows := r.Tally.Passed, r.Tally.Rows
+		v.Summary = fmt.Sprintf("%s of %s passed (%s).", number(passed), count(rows, "row"), share(passed, rows))
 	}
 	v.IsUnfinished = true
 	switch {
@@ -166,7 +167,10 @@ func (s site) activities(r *http.Request, kind string) (view, error) {
 		p.Batches, err = s.batchChoices(r, "Choose a batch")
 	}
 	anyRunning := slices.ContainsFunc(records, func(r activity.Record) bool { return r.Running })
-	return view{Template: "activities", Title: p.Title, Section: p.Path, Spec: r.FormValue("spec"), Refresh: refreshIf(anyRunning), Data: p}, err
+	return view{
+		Template: "activities", Title: p.Title, Section: p.Path, Spec: r.FormValue("spec"),
+		Refresh: refreshIf(anyRunning), Data: p,
+	}, err
 }
 
 // records returns the newest activities of a kind.

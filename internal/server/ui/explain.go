@@ -34,7 +34,10 @@ func explain(run store.Run, o outline) explanation {
 	case run.Running:
 		return explanation{Why: fmt.Sprintf("Round %d is being written and checked.", len(run.Rounds)+1)}
 	case run.Pending:
-		return explanation{Why: "This run is waiting for a worker.", Next: "If it stays so, start `hone worker` in a folder that has this very spec."}
+		return explanation{
+			Why:  "This run is waiting for a worker.",
+			Next: "If it stays so, start `hone worker` in a folder that has this very spec.",
+		}
 	case run.Passed:
 		return explanation{Why: explainPass(run, o)}
 	}
@@ -44,12 +47,6 @@ func explain(run store.Run, o outline) explanation {
 	}
 	if run.Error != "" {
 		e.Details = append(e.Details, run.Error)
-	}
-	if run.Kind == store.Code && e.Command != "" {
-		e.Next, e.Command = strings.TrimSuffix(e.Next, ":")+" with `hone code`.", ""
-		if run.Branch != "" {
-			e.Next = strings.TrimSuffix(e.Next, "`.") + " --branch " + shellWord(run.Branch) + "`."
-		}
 	}
 	return e
 }
@@ -131,6 +128,8 @@ func explainTrouble(run store.Run) explanation {
 	case run.Cause == hone.CauseRefusal:
 		e.Why, e.Next = "The writer refused the task.", "Read the task below for what it may object to, or try another writer."
 		e.Command = ""
+	case run.Cause == hone.CauseUnsupported:
+		e.Why, e.Next = "The writer cannot take this run's attachments or tools.", "Name one that can with `--writer`, and "+goOn
 	case state == "writer_error":
 		e.Why, e.Next = "The model that writes the drafts failed.", "Put that right (`hone doctor` checks keys and servers), then "+goOn
 	case state == "judge_error":

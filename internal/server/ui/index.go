@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -115,64 +114,4 @@ func textsOf(run store.Run, in runner.Input, savedOutline []byte) []string {
 		}
 	}
 	return texts
-}
-
-// An indexer keeps the store's index up to date, from one goroutine.
-type indexer struct {
-	store *store.Store
-	// requests each get the result of the next group of runs that is indexed.
-	requests chan chan error
-}
-
-func startIndexer(ctx context.Context, s *store.Store) *indexer {
-	const every = 2 * time.Second
-	ix := &indexer{s, make(chan chan error)}
-	go func() {
-		for wait := time.Duration(0); ; {
-			reply := make(chan error, 1)
-			select {
-			case <-ctx.Done():
-				return
-			case reply = <-ix.requests:
-			case <-time.After(wait):
-			}
-			more, err := s.Index(ctx, entryOf)
-			if reply <- err; more && err == nil {
-				wait = 0
-			} else {
-				wait = every
-			}
-		}
-	}()
-	return ix
-}
-
-// catchUp waits for the index to hold the runs so far. If that would take long, as when
-// a large store is first served, it returns how many it lacks.
-func (ix *indexer) catchUp(ctx context.Context) (behind int, err error) {
-	const patience, fewEnough = 2 * time.Second, 100
-	for deadline, turns := time.Now().Add(patience), 0; ; turns++ {
-		if behind, err = ix.store.Stale(ctx); behind == 0 || err != nil {
-			return 0, err
-		}
-		if turns > 0 && behind < fewEnough { // These have changed since the page was asked for.
-			return 0, ix.turn(ctx)
-		}
-		if time.Now().After(deadline) {
-			return behind, nil
-		}
-		if err := ix.turn(ctx); err != nil {
-			return behind, err
-		}
-	}
-}
-
-func (ix *indexer) turn(ctx context.Context) error {
-	reply := make(chan error, 1)
-	select {
-	case ix.requests <- reply:
-		return <-reply
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -57,9 +57,14 @@ func (s site) outlineOf(ctx context.Context, run store.Run) (o outline, err erro
 		value, isGiven := job.Vars[name]
 		o.Variables = append(o.Variables, variable{name, cmp.Or(value, o.Defaults[name]), !isGiven})
 	}
+	if job.Chat != nil {
+		o.Variables = append(o.Variables, asVariables(job.Chat.Attachments)...)
+	}
 	o.Context, err = s.store.Context(ctx, run.ID)
 	for i := range o.Context {
-		o.Context[i].Name = s.withShortPaths(o.Context[i].Name)
+		if o.Context[i].Name = s.withShortPaths(o.Context[i].Name); attachmentIn(o.Context[i].Text) != nil {
+			o.Context[i].Text = "An image or a PDF, which is not saved with the run."
+		}
 	}
 	return o, err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/hone/hone"
 )
 
-// A piece is a stretch of a draft. Its Kind is "", "fault", "removed", "added" or "heading".
+// A piece is a stretch of a draft. Its Kind is "", "fault", "removed" or "added".
 type piece struct{ Kind, Text, About string }
 
 // A passage is where a piece lies in its draft.
@@ -23,10 +23,7 @@ type passage struct {
 }
 
 // markedUp cuts a draft at the passages that failed verdicts blame, and names those verdicts.
-func markedUp(draft string, verdicts []hone.Verdict, isDiff bool) (pieces []piece, faults []string) {
-	if isDiff {
-		return diffLines(draft), nil
-	}
+func markedUp(draft string, verdicts []hone.Verdict) (pieces []piece, faults []string) {
 	var blamed []passage
 	for _, v := range verdicts {
 		texts := v.Spans.Texts()
@@ -83,24 +80,6 @@ func indexApart(draft, text string, from int) int {
 		}
 		from += at + len(text)
 	}
-}
-
-// diffLines cuts a unified diff into its lines.
-func diffLines(diff string) (pieces []piece) {
-	inHunk := false
-	for line := range strings.Lines(diff) {
-		inHunk = strings.HasPrefix(line, "@@") || inHunk && !strings.HasPrefix(line, "diff ")
-		kind := map[byte]string{'+': "added", '-': "removed", '@': "heading"}[line[0]]
-		if !inHunk {
-			kind = "heading"
-		}
-		if last := len(pieces) - 1; last >= 0 && pieces[last].Kind == kind && len(pieces[last].Text) < 4096 {
-			pieces[last].Text += line
-		} else {
-			pieces = append(pieces, piece{Kind: kind, Text: line})
-		}
-	}
-	return pieces
 }
 
 var wordOrGap = regexp.MustCompile(`\s*(?:[\p{Han}\p{Hiragana}\p{Katakana}]|[^\s\p{Han}\p{Hiragana}\p{Katakana}]+)|\s+`)

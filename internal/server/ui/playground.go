@@ -149,6 +149,9 @@ func (s site) start(r *http.Request, f *form, kind store.Kind) (store.Run, error
 		return store.Run{}, fmt.Errorf("fill in “%s”; nothing was run", f.Fields[at].Name)
 	}
 	job, err := f.job(kind)
+	if err == nil { // The field of an earlier run's image or PDF holds only its digest.
+		job.Input, err = s.Runner.Restore(r.Context(), job.Input)
+	}
 	if err != nil {
 		return store.Run{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 )
 
@@ -61,7 +62,7 @@ func (s site) nextInQueue(
 		if runs, _, err = s.store.Search(ctx, search); err != nil || runs == nil {
 			return place{}, err
 		}
-		search.Limit = min(4*search.Limit, 500)
+		search.Limit = min(4*search.Limit, 80)
 	}
 	return place{}, nil
 }
@@ -81,4 +82,11 @@ func (q queue) placesIn(run store.Run, judged []string) (places []place) {
 		}
 	}
 	return places
+}
+
+// isReviewable reports whether a run's drafts say anything new about the spec's judge.
+func isReviewable(run store.Run) bool {
+	job := runner.JobOf(run)
+	isLabelled := run.Kind == store.Check && job.Vars["label"]+job.Vars["labels"] != "" // `hone calibrate` made it.
+	return run.Stop != "" && run.Kind != store.Trial && !isLabelled && (job.Edit == nil || job.Edit.Rubric == "")
 }

@@ -2,36 +2,15 @@ package ui
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"net/http"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/measure/stats"
-	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
 )
-
-// A place is one verdict of one run.
-type place struct {
-	Run       string
-	Round     int
-	Criterion string
-}
-
-func (p place) String() string { return fmt.Sprintf("%s/%d/%s", p.Run, p.Round, p.Criterion) }
-
-func placeOf(text string) place {
-	run, rest, _ := strings.Cut(text, "/")
-	round, criterion, _ := strings.Cut(rest, "/")
-	n, _ := strconv.Atoi(round)
-	return place{run, n, criterion}
-}
 
 // labelsWanted is how many labels of a criterion tuning needs to show a gain.
 const labelsWanted = 100
@@ -193,26 +172,4 @@ func (s site) question(r *http.Request, at place) (*question, error) {
 		return nil, errNoVerdict
 	}
 	return &question{Place: at, Run: run, Draft: run.Rounds[at.Round-1].Output, Verdict: verdict}, nil
-}
-
-// label saves an answer and goes on to the next question. With no answer it takes one back.
-func (s site) label(r *http.Request) (view, error) {
-	at, answer := placeOf(r.FormValue("place")), hone.Outcome(r.FormValue("answer"))
-	next := queueOf(r).address("last", at.String())
-	switch answer {
-	case "":
-		next = queueOf(r).address("at", at.String())
-	case hone.Pass, hone.Fail:
-	default:
-		return view{}, errors.New("the answer must be pass or fail")
-	}
-	_, err := s.setLabel(r, at, func(hone.Outcome) hone.Outcome { return answer })
-	return redirect(next), err
-}
-
-// isReviewable reports whether a run's drafts say anything new about the spec's judge.
-func isReviewable(run store.Run) bool {
-	job := runner.JobOf(run)
-	isLabelled := run.Kind == store.Check && job.Vars["label"]+job.Vars["labels"] != "" // `hone calibrate` made it.
-	return run.Stop != "" && run.Kind != store.Trial && !isLabelled && (job.Edit == nil || job.Edit.Rubric == "")
 }

@@ -2,16 +2,18 @@ package ui
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch/activity"
+	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 )
@@ -32,12 +34,9 @@ type runView struct {
 	Drafts []draftView
 	Grid   []gridRow
 	Change *change
-}
-
-// A gridRow is one criterion, round by round.
-type gridRow struct {
-	runner.Criterion
-	Cells []hone.Verdict
+	// Job is the report on the list of tasks that a coding run is part of, and Tasks are its runs.
+	Job   page.Page
+	Tasks []coding.TaskRun
 }
 
 type draftView struct {
@@ -47,6 +46,7 @@ type draftView struct {
 	Faults   []string
 	Verdicts []verdictView
 	IsBest   bool
+	IsDiff   bool
 }
 
 type verdictView struct {
@@ -74,8 +74,26 @@ func (s site) run(r *http.Request) (view, error) {
 			v.Batch = &link{activity.Of(a).Title, sections[a.Kind].Path + "/" + a.ID}
 		}
 	}
+	if v.Kind == store.Code {
+		if err := s.addJob(r.Context(), v); err != nil {
+			return view{}, err
+		}
+	}
 	title := cmp.Or(v.Case, clip(40, v.Subject), "Run "+v.ID)
 	return view{Template: "run", Title: title, Section: "/", Spec: v.Spec, Refresh: refreshIf(v.IsActive), Data: v}, nil
+}
+
+func (s site) addJob(ctx context.Context, v *runView) error {
+	morning, err := coding.Report(ctx, s.store, v.Run)
+	if errors.Is(err, coding.ErrNoJob) { // An earlier release made the run.
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if v.Job, v.Tasks = morning.Page(), morning.Runs(); len(v.Tasks) == 1 { // Its one diff is the answer.
+		v.Job.Sections = slices.DeleteFunc(v.Job.Sections, func(s page.Section) bool { return s.Diffs != nil })
+	}
+	return nil
 }
 
 func (s site) runView(r *http.Request, id string) (*runView, error) {
@@ -96,8 +114,9 @@ func (s site) runView(r *http.Request, id string) (*runView, error) {
 	_, missing := s.Get(run.Spec)
 	v := &runView{
 		Run: run, Input: job.Input, Outline: o, Badge: badgeOf(run.State()), Explanation: explain(run, o),
-		Origin: origin(job), IsActive: run.Running || run.Pending, HasSpec: missing == nil && run.Kind != store.Code,
+		Origin: origin(job), IsActive: run.Running || run.Pending,
 	}
+	v.HasSpec = missing == nil && run.Kind != store.Code && run.Kind != store.Edit
 	v.Created = run.Created.In(zoneOf(r))
 	v.Case, v.Subject = subject(job.Input)
 	if v.Subject == "" {
@@ -106,7 +125,9 @@ func (s site) runView(r *http.Request, id string) (*runView, error) {
 	best := bestRound(run)
 	for _, round := range run.Rounds {
 		d := draftView{Round: round, IsBest: round.N == best && !v.IsActive}
-		d.Text, d.Faults = markedUp(round.Output, round.Criteria, run.Kind == store.Code)
+		if d.IsDiff = run.Kind == store.Code; !d.IsDiff {
+			d.Text, d.Faults = markedUp(round.Output, round.Criteria)
+		}
 		for i, verdict := range round.Criteria {
 			shown := v.verdictView(verdict, round.N, labels)
 			shown.Anchor = fmt.Sprintf("verdict-%d-%d", round.N, i)
@@ -167,100 +188,6 @@ func (v *runView) verdictView(verdict hone.Verdict, round int, labels []store.La
 // canBeMarked reports whether a verdict is the judge's, on a criterion as the spec has it.
 func canBeMarked(v hone.Verdict, o outline, in runner.Input) bool {
 	return isDecided(v) && o.criterion(v.ID).Judged && (in.Edit == nil || in.Edit.Rubric == "")
-}
-
-func gridOf(v *runView) []gridRow {
-	var rows []gridRow
-	for i, round := range v.Rounds {
-		for _, verdict := range round.Criteria {
-			at := slices.IndexFunc(rows, func(row gridRow) bool { return row.ID == verdict.ID })
-			if at < 0 {
-				unasked := slices.Repeat([]hone.Verdict{{Outcome: hone.Skipped}}, len(v.Rounds))
-				at, rows = len(rows), append(rows, gridRow{v.Outline.criterion(verdict.ID), unasked})
-			}
-			rows[at].Cells[i] = verdict
-		}
-	}
-	return rows
-}
-
-// A change is the difference between two rounds.
-type change struct {
-	From, To      int
-	Text          []piece
-	IsSame        bool
-	Fixed, Broken []string
-}
-
-// changeOf compares the rounds that the request names, or else the first with the best or the last.
-func changeOf(r *http.Request, v *runView) *change {
-	if len(v.Rounds) < 2 {
-		return nil
-	}
-	round := func(field string, otherwise int) hone.Round {
-		if n, _ := strconv.Atoi(r.FormValue(field)); n >= 1 && n <= len(v.Rounds) {
-			return v.Rounds[n-1]
-		}
-		return v.Rounds[otherwise-1]
-	}
-	later := len(v.Rounds)
-	if v.Answer != nil && v.Answer.N > 1 {
-		later = v.Answer.N
-	}
-	a, b := round("a", 1), round("b", later)
-	c := &change{From: a.N, To: b.N, Text: changes(a.Output, b.Output), IsSame: a.Output == b.Output}
-	for _, row := range v.Grid {
-		switch before, after := row.Cells[a.N-1].Outcome, row.Cells[b.N-1].Outcome; {
-		case before == hone.Fail && after == hone.Pass:
-			c.Fixed = append(c.Fixed, row.ID)
-		case before == hone.Pass && after == hone.Fail:
-			c.Broken = append(c.Broken, row.ID)
-		}
-	}
-	return c
-}
-
-var errNoVerdict = errors.New("the run has no such verdict; load its page again")
-
-func (s site) mark(r *http.Request) (view, error) {
-	n, _ := strconv.Atoi(r.FormValue("round"))
-	at := place{r.PathValue("id"), n, r.FormValue("criterion")}
-	anchor, err := s.setLabel(r, at, func(judged hone.Outcome) hone.Outcome {
-		opposite := map[hone.Outcome]hone.Outcome{hone.Pass: hone.Fail, hone.Fail: hone.Pass}[judged]
-		return map[string]hone.Outcome{"right": judged, "wrong": opposite}[r.FormValue("mark")]
-	})
-	return redirect("/runs/" + at.Run + "#" + anchor), err
-}
-
-// setLabel saves what a verdict should have been, with the form's reason, and returns its anchor.
-func (s site) setLabel(r *http.Request, at place, shouldBe func(judged hone.Outcome) hone.Outcome) (string, error) {
-	const mostReasonLength = 300
-	v, err := s.runView(r, at.Run)
-	if err != nil {
-		return "", err
-	}
-	shown := v.verdictAt(at)
-	switch {
-	case shown == nil:
-		return "", errNoVerdict
-	case !shown.CanBeMarked:
-		return "", errors.New("only the judge's verdicts on a spec's own criteria can be marked; if a check is wrong, change it in the spec")
-	}
-	return shown.Anchor, s.store.SetLabel(store.Label{
-		Run: at.Run, Round: at.Round, Criterion: at.Criterion, Outcome: shouldBe(shown.Outcome), Judged: shown.Outcome,
-		Why: report.Clip(typed(r, "why"), mostReasonLength+1),
-	})
-}
-
-func (v *runView) verdictAt(at place) *verdictView {
-	if at.Round >= 1 && at.Round <= len(v.Drafts) {
-		for _, shown := range v.Drafts[at.Round-1].Verdicts {
-			if shown.ID == at.Criterion {
-				return &shown
-			}
-		}
-	}
-	return nil
 }
 
 func (s site) cancel(r *http.Request) (view, error) {

@@ -78,11 +78,11 @@ func refreshIf(isRunning bool) time.Duration {
 
 func redirect(to string) view { return view{redirect: to} }
 
-// Register adds the pages to mux, and keeps their index of runs until the host shuts down.
-func Register(mux *http.ServeMux, h *server.Host, o Options) {
+// Register adds the pages to mux, and keeps their index of runs until stop is called.
+func Register(mux *http.ServeMux, h *server.Host, o Options) (stop func()) {
 	s := site{
 		Host: h, store: h.Runner.Store, home: o.Home,
-		index: startIndexer(h.Lifetime(), h.Runner.Store), uploads: upload.New(h, o.Uploads),
+		index: startIndexer(h.Runner.Store), uploads: upload.New(h, o.Uploads),
 		templates: template.Must(page.Templates().Funcs(templateFuncs).ParseFS(files, "templates/*.html")),
 	}
 	assets, _ := fs.Glob(files, "static/*") // The pattern is valid.
@@ -94,6 +94,7 @@ func Register(mux *http.ServeMux, h *server.Host, o Options) {
 		_, _ = io.WriteString(w, page.Style)
 	})
 	mux.HandleFunc("GET /batches/{id}/results.csv", s.download)
+	mux.HandleFunc("GET /attachments/{digest}", s.attachment)
 	routes := map[string]func(*http.Request) (view, error){
 		"/":        func(*http.Request) (view, error) { return view{}, errNoPage },
 		"GET /{$}": s.runs, "GET /runs": s.runs, "GET /runs/{id}": s.run,
@@ -116,6 +117,7 @@ func Register(mux *http.ServeMux, h *server.Host, o Options) {
 			s.render(w, r, v, err)
 		})
 	}
+	return s.index.stop
 }
 
 var errNoPage = errors.New("there is no page at this address")

@@ -19,17 +19,20 @@ import (
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/textio/attach"
 	"github.com/hone/hone/llm"
 )
 
 var templateFuncs = template.FuncMap{
 	"number": number, "count": count, "when": when, "money": money, "spent": spent, "share": share, "clip": clip,
 	"duration": duration, "sentence": sentence, "move": report.Move, "segment": url.PathEscape, "join": strings.Join,
-	"score":  func(score float64) float64 { return math.Round(score*10) / 10 },
-	"prose":  func(text string) []string { return strings.Split(text, "`") },
-	"isOdd":  func(n int) bool { return n%2 == 1 },
-	"agrees": func(l store.Label) bool { return l.Outcome == l.Judged },
-	"links":  func() []link { return navigation },
+	"score":       func(score float64) float64 { return math.Round(score*10) / 10 },
+	"prose":       func(text string) []string { return strings.Split(text, "`") },
+	"attachment":  attachmentIn,
+	"asVariables": asVariables,
+	"isOdd":       func(n int) bool { return n%2 == 1 },
+	"agrees":      func(l store.Label) bool { return l.Outcome == l.Judged },
+	"links":       func() []link { return navigation },
 }
 
 var navigation = []link{
@@ -150,14 +153,15 @@ func origin(job runner.Job) string {
 		return "changed in the playground"
 	}
 	return map[store.Kind]string{
-		store.Check: "only checked", store.Code: "code", store.Sample: "a sample for hone eval", store.Trial: "a trial for learning",
+		store.Check: "only checked", store.Code: "code", store.Edit: "an edited document",
+		store.Sample: "a sample for hone eval", store.Trial: "a trial for learning",
 	}[job.Kind]
 }
 
 // subject returns what tells a run from the others of its spec: its case's id, and its longest input.
 func subject(in runner.Input) (id, text string) {
 	for _, name := range slices.Sorted(maps.Keys(in.Vars)) {
-		if value := in.Vars[name]; name != "id" && len(value) > len(text) {
+		if value := in.Vars[name]; name != "id" && !attach.Is(value) && len(value) > len(text) {
 			text = value
 		}
 	}

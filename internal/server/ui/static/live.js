@@ -75,11 +75,12 @@ export async function visit(url, options, { stay = false } = {}) {
 }
 
 // Shows only the form of what a request leads to, if nothing else has been asked for since.
+let formTurn = 0;
 export async function updateForm(form, options) {
-  const mine = ++turn;
+  const [mine, myForm] = [turn, ++formTurn];
   const { page } = await load(form.getAttribute("action"), options).catch(() => ({}));
   const fresh = page?.getElementById(form.id);
-  if (fresh && mine === turn && !asking) morph(form, fresh);
+  if (fresh && mine === turn && myForm === formTurn) morph(form, fresh);
 }
 
 const catchUp = () => (Number(main.dataset.refresh) || !offline.hidden) && !document.hidden && refresh();

@@ -16,16 +16,18 @@ export function morph(old, fresh, keep) {
     if (!fresh.hasAttribute(name) && !belongsToReader(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
-    if (old.getAttribute(name) !== value && !belongsToReader(name)) old.setAttribute(name, value);
+    if (old.getAttribute(name) === value || belongsToReader(name)) continue;
+    old.setAttribute(name, value);
+    if (name === "value" && old.localName === "input" && old !== document.activeElement) old.value = value;
   }
   if (old.localName !== "textarea") morphChildren(old, fresh, keep);
 }
 
 // It never moves a node, since a node that is moved loses its focus.
 function morphChildren(old, fresh, keep) {
-  const wanted = [...fresh.childNodes].filter(matters);
+  const wanted = [...fresh.childNodes];
   const keys = new Set(wanted.map(keyOf));
-  const present = [...old.childNodes].filter(matters);
+  const present = [...old.childNodes];
   const staying = present.filter((node) => keys.has(keyOf(node)));
   const used = new Set();
   let next = 0;
@@ -43,8 +45,6 @@ function morphChildren(old, fresh, keep) {
   }
   for (const node of present) if (!used.has(node)) node.remove();
 }
-
-const matters = (node) => node.nodeType !== Node.COMMENT_NODE;
 
 // A node without a key may not take the place of one that lies past a node with a key.
 function findLike(nodes, from, node) {

@@ -53,7 +53,10 @@ document.addEventListener("input", ({ target }) => {
   const form = target.form;
   if (!form || !("instant" in form.dataset || "lints" in form.dataset)) return;
   clearTimeout(typingTimer);
-  const lint = () => updateForm(form, { method: "POST", body: new URLSearchParams([...fieldsOf(form), ["action", "lint"]]) });
+  const lint = async () => {
+    await sending.get(form);
+    updateForm(form, { method: "POST", body: new URLSearchParams([...fieldsOf(form), ["action", "lint"]]) });
+  };
   typingTimer = setTimeout("lints" in form.dataset ? lint : () => send(form), target.localName === "select" ? 0 : 300);
 });
 
