@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -30,6 +31,8 @@ func At(where string, c hone.Criterion) (hone.Criterion, error) {
 		}
 		judging.At, judging.Question = at, c.Text
 		c.Judging = &judging
+	case hone.CallCheck:
+		return c, errors.New("this criterion is about tool calls, and not about a part of the draft; remove `at`")
 	case hone.Steerer:
 		c.Check = quickNarrowed{narrowed{c.Check, at}}
 	default:

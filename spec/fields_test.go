@@ -41,6 +41,7 @@ func TestBoundsAndPlacesAsTheWriterIsToldThem(t *testing.T) {
 		`words: {max: "len(map(1..9, #))"}`:                                    "a bound is a number or a formula",
 		`{words: 2, at: "$.a[*]"}`:                                             "For each JSON value at $.a[*]: Write exactly 2",
 		`{words: 2, at: $.a, text: Be brief.}`:                                 "Be brief.",
+		`{grounded: arguments, at: $.a}`:                                       "about tool calls",
 		`{words: 2, at: name}`:                                                 "neither `prose` nor a JSONPath",
 		`{words: 2, at: "$.a["}`:                                               "write it as in",
 		`{words: 2, at: "$.{{n}}"}`:                                            "cannot have variables",

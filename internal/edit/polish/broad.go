@@ -65,7 +65,8 @@ func (e editor) excerptsFor(d *markdown.Document, faults []fault, round int) (ex
 	var merged []excerpt
 	for _, x := range excerpts {
 		if last := len(merged) - 1; last >= 0 && x.Start < merged[last].End {
-			merged[last] = excerpt{union(x.Range, merged[last].Range), slices.Compact(append(merged[last].problems, x.problems...))}
+			problems := slices.Compact(append(merged[last].problems, x.problems...))
+			merged[last] = excerpt{union(x.Range, merged[last].Range), problems}
 		} else {
 			merged = append(merged, x)
 		}
@@ -87,9 +88,9 @@ func (e editor) mendExcerpt(ctx context.Context, b hone.Brief, document string, 
 		strings.Join(x.problems, "\n- ") + "\n\n" + format
 	objection := ""
 	for range triesInARound {
-		resp, err := hone.Ask(ctx, e.model, llm.Request{
-			System: b.System, Messages: []llm.Message{{Role: llm.User, Content: prompt + objection, Stable: len(shown)}},
-		})
+		resp, err := hone.Ask(ctx, e.model, llm.Request{System: b.System, Messages: []llm.Message{
+			{Role: llm.User, Content: prompt + objection, Stable: len(shown), Parts: hone.Attached(b.Context)},
+		}})
 		if err != nil {
 			return document, err
 		}

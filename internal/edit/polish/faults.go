@@ -88,12 +88,10 @@ func (found *faults) add(d *markdown.Document, f fault) {
 	if strings.TrimSpace(text) == "" && f.instead == nil { // A run of white space is mended whole.
 		f.End = len(d.Source) - len(strings.TrimLeft(d.Source[f.End:], text))
 	}
-	isIndentation := strings.Trim(text, " \t") == "" && strings.Trim(d.Source[lineStart(d.Source, f.Start):f.Start], " \t") == "" &&
-		strings.TrimSpace(firstChar(strings.TrimLeft(d.Source[f.End:], " \t"))) != ""
 	pieces, blocks := d.PiecesIn(f.Range), markdown.Overlapping(d.Blocks, f.Range)
 	switch {
 	case len(pieces) == 1 && pieces[0].Start <= f.Start && f.End <= pieces[0].End,
-		len(pieces) > 0 && len(blocks) == 0, isIndentation:
+		len(pieces) > 0 && len(blocks) == 0, isIndentation(d.Source, f.Range):
 		if !slices.Contains(found.outOfBounds, f.criterion.ID) {
 			found.outOfBounds = append(found.outOfBounds, f.criterion.ID)
 		}
@@ -109,6 +107,15 @@ func (found *faults) add(d *markdown.Document, f fault) {
 	default:
 		found.broad = append(found.broad, f)
 	}
+}
+
+func isIndentation(text string, r markdown.Range) bool {
+	const blank = " \t"
+	if strings.Trim(r.Of(text), blank) != "" {
+		return false
+	}
+	before, after := strings.TrimRight(text[:r.Start], blank), strings.TrimLeft(text[r.End:], blank)
+	return (before == "" || strings.HasSuffix(before, "\n")) && strings.TrimSpace(firstChar(after)) != ""
 }
 
 func byStart(a, b fault) int { return cmp.Or(a.Start-b.Start, b.End-a.End) }

@@ -77,7 +77,8 @@ func (f File) Diff(text string) (string, error) {
 	}
 	var edits []udiff.Edit
 	for _, c := range align.Changes(before, after) {
-		edits = append(edits, udiff.Edit{Start: starts[c.Start], End: starts[c.End], New: strings.Join(after[c.NewStart:c.NewEnd], "")})
+		lines := strings.Join(after[c.NewStart:c.NewEnd], "")
+		edits = append(edits, udiff.Edit{Start: starts[c.Start], End: starts[c.End], New: lines})
 	}
 	name := filepath.ToSlash(relative(f.Path))
 	return udiff.ToUnified(label("a/"+name), label("b/"+name), f.mark+f.Text, edits, udiff.DefaultContextLines)

@@ -60,11 +60,12 @@ const (
 )
 
 var (
-	aboutPresence = regexp.MustCompile(`(?i)^(?:(?:it|the \w+) )?(?:(?:must|should) )?(?:mentions?|includes?|contains?|cites?|` +
-		`links? to|names?|states?|says? (?:that|how|what|when|where|who|why)|(?:has|have|gives?) an?|tells?|explains? (?:how|what|why)|` +
-		`(?P<start>(?:start|open|begin)s? (?:with|by))|(?P<end>(?:end|close|finish(?:e)?|conclude)s? (?:with|by)))\b`)
+	aboutPresence = regexp.MustCompile(`(?i)^(?:(?:it|the \w+) )?(?:(?:must|should) )?(?:mentions?|links? to|` +
+		`(?:includes?|contains?|cites?|names?|states?|gives?|has|have) (?:an?|the|at least)|` +
+		`(?:says?|states?|explains?) (?:that|how|what|when|where|who|why)|` +
+		`(?P<start>(?:start|open|begin)s? (?:with|by))|(?P<end>(?:end|close|conclude)s? (?:with|by)))\b`)
 	aboutAll = regexp.MustCompile(`(?i)\b(no|not|nothing|never|only|without|every|each|all|any|always|throughout|` +
-		`whenever|wherever|tone|voice|style)\b|n['’]t\b`)
+		`whenever|wherever|tone|voice|style|(consistent|correct|accurate)(ly)?|same|meaning)\b|n['’]t\b`)
 )
 
 // reachOf goes by the criterion's opening words. In doubt it is everywhere, which passes the least.

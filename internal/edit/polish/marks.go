@@ -28,7 +28,8 @@ var plainGap = regexp.MustCompile(`^(?:[,.:?]| [—–-])? (?:\pL+,? ){0,2}$`)
 // markReplaced returns the passage with what a reply has between the two words around the mark.
 func (s slot) markReplaced(p passage, reply string) (passage, bool) {
 	before, after := wordsOf(s.before), wordsOf(s.after)
-	pattern := `(?i)(?:^|\PL)` + regexp.QuoteMeta(before[len(before)-1]) + `(\PL.{0,20}?)(` + regexp.QuoteMeta(after[0]) + `)(?:\PL|$)`
+	pattern := `(?i)(?:^|\PL)` + regexp.QuoteMeta(before[len(before)-1]) + `(\PL.{0,20}?)(` +
+		regexp.QuoteMeta(after[0]) + `)(?:\PL|$)`
 	found := regexp.MustCompile(pattern).FindAllStringSubmatch(reply, -1)
 	if len(found) != 1 || !plainGap.MatchString(found[0][1]) {
 		return p, false

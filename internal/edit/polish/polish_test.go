@@ -53,6 +53,7 @@ func TestCodeMendsWhatTheRuleSettles(t *testing.T) {
 		{`not_regex: '\. {2,}\w'`, "One.  Two.   Three.", "One. Two. Three."},
 		{`not_regex: '(?m) +$'`, "a \r\nb   \nc", "a\r\nb\nc"},
 		{`not_contains: "\n\n\n"`, "a\n\n\n\n\nb\n", "a\n\nb\n"},
+		{`not_contains: "  "`, "a    b  c", "a b c"},
 		{`not_contains: ’`, "It’s so.", "It's so."},
 		{`case: lower, at: prose`, "# A `B` C", "# a `B` c"},
 	} {
@@ -72,9 +73,10 @@ func TestOnlyTheWordsAtFaultAreTakenFromASmallModel(t *testing.T) {
 		{"Basically, this is a list.", "This is a list.", "This is a list."},
 		{"It needs an additional key.", "It needs a second key.", "It needs a second key."},
 		{"It is shut;\r\nsee [the map](a.md).", "It is shut. See a map.", "It is shut.\r\nSee [the map](a.md)."},
-		{"Utilize it only if the point is a whole sentence.", "Use it.", ""},
+		{"Utilize it only if the point is a whole sentence.", "Use it.", "Use it only if the point is a whole sentence."},
 		{"Check the cable prior to calling support.", "Before checking the cable, please call support.", ""},
 		{"You can utilize the board.", "You can utilize the board.", ""},
+		{"You can utilize the board.", "You can utilise the board.", ""},
 		{"You can utilize the board.", "You can basically the board.", ""},
 		{"You can utilize the board.", "I am sorry, but I will not help.", ""},
 	} {
@@ -139,9 +141,12 @@ func TestWhatNoPassageIsToBlameFor(t *testing.T) {
 	if result.Output != strings.Replace(text, "Words.", "Words on a refund.", 1) || !strings.Contains(model.Prompt(1), "changed code") {
 		t.Errorf("%s: %q", result.Stop, result.Output)
 	}
-	for rubric, advice := range map[string]string{"[not_contains: code]": "`at: prose`", "[contains: refund]": "larger writer"} {
+	for rubric, advice := range map[string]string{
+		"[not_contains: code]": "`at: prose`", "[contains: refund]": "larger writer",
+		`[not_contains: "  "]`: "indentation",
+	} {
 		model := small(llmtest.Texts("no"))
-		result := run(t, rubric, strings.Repeat("More words.\n\n", 200)+text, model, nil)
+		result := run(t, rubric, strings.Repeat("- More\n  - words.\n\n", 200)+text, model, nil)
 		if result.Stop != hone.StopBlocked || !strings.Contains(result.Error, advice) || len(model.Requests()) > 0 {
 			t.Errorf("%s: %s: %s", rubric, result.Stop, result.Error)
 		}
@@ -190,7 +195,9 @@ func TestTheJudgeReadsEachSectionOnceBesideItsOriginal(t *testing.T) {
 	if len(asked) != 10+2+1 || len(last.Draft+last.Task) > sectionSize || last.Given != strings.Replace(last.Draft, "please", "you idiot", 1) {
 		t.Errorf("asked %d times, last about %.40q beside %.40q", len(asked), last.Draft, last.Given)
 	}
-	for _, rubric := range []string{"[Mentions part11.]", "[Ends with part0.]", "[Is about part7.]"} {
+	for _, rubric := range []string{
+		"[Mentions part11.]", "[Ends with part0.]", "[Is about part7.]", "[Names are like part7.]", "[Has a consistent part7.]",
+	} {
 		if result := run(t, rubric, before, llmtest.Texts("no"), mutedJudge{&asked}); result.Passed {
 			t.Errorf("%s passed", rubric)
 		}

@@ -47,11 +47,15 @@ func (e editor) fillSlot(ctx context.Context, p *passage, s slot) (bool, error) 
 		if try >= modestTries {
 			return e.Info().Small, nil
 		}
-		reply, err := e.ask(ctx, s.request(try), s.String(), try)
+		shown := s
+		if try >= triesInARound {
+			shown = s.narrowed()
+		}
+		reply, err := e.ask(ctx, shown.request(try), shown.String(), try%triesInARound)
 		if err != nil {
 			return false, err
 		}
-		if mended, ok := s.filled(*p, reply); ok && improves(e.rubric, p.text, mended.text, s.fault) {
+		if mended, ok := shown.filled(*p, reply); ok && improves(e.rubric, p.text, mended.text, s.fault) {
 			*p = mended
 			break
 		}
@@ -126,12 +130,14 @@ func (e editor) rewriteRequest(b hone.Brief, p passage, shown, objection string)
 			problems = append(problems, problem)
 		}
 	}
-	background := ""
+	background, attached := "", (*llm.Parts)(nil)
 	if !e.Info().Small || p.mayGo() {
-		background = e.background(b)
+		background, attached = e.background(b), hone.Attached(b.Context)
 	}
 	if e.isModest() {
-		return modestRequest(shown, background+"Rule: "+strings.Join(problems, "\nRule: "))
+		req := modestRequest(shown, background+"Rule: "+strings.Join(problems, "\nRule: "))
+		req.Messages[len(req.Messages)-1].Parts = attached
+		return req
 	}
 	system := "Fix the problems in this passage of a document, changing as few words as you can. " +
 		"Keep its meaning, code and links. Reply with only the new passage"
@@ -144,7 +150,7 @@ func (e editor) rewriteRequest(b hone.Brief, p passage, shown, objection string)
 	}
 	return llm.Request{
 		System:   strings.TrimSpace(b.System + "\n\n" + system + "."),
-		Messages: []llm.Message{{Role: llm.User, Content: prompt, Stable: len(background)}},
+		Messages: []llm.Message{{Role: llm.User, Content: prompt, Stable: len(background), Parts: attached}},
 	}
 }
 

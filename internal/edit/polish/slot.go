@@ -78,6 +78,12 @@ func firstClause(text string) string {
 	return text
 }
 
+// workedExamples are words to replace, a sentence that has them, and that sentence without.
+var workedExamples = [][3]string{
+	{"endeavour", "Please endeavour to be on time.", "Please try to be on time."},
+	{"a great deal of", "it takes a great deal of time to", "it takes much time to"},
+}
+
 // request shows one worked example. Every other try makes the reply open as the clause does.
 func (s slot) request(try int) llm.Request {
 	if s.isMark() {
@@ -89,15 +95,16 @@ func (s slot) request(try int) llm.Request {
 	if s.criterion.Feedback != "" {
 		advice = " (" + s.criterion.Feedback + ")"
 	}
+	example := workedExamples[try/triesInARound%len(workedExamples)]
 	req := llm.Request{System: "Rewrite in plain words.", Preamble: 2, Messages: []llm.Message{
-		{Role: llm.User, Content: `Replace "endeavour": Please endeavour to be on time.`},
-		{Role: llm.Assistant, Content: "Please try to be on time."},
+		{Role: llm.User, Content: fmt.Sprintf(`Replace "%s": %s`, example[0], example[1])},
+		{Role: llm.Assistant, Content: example[2]},
 		{Role: llm.User, Content: fmt.Sprintf(`Replace "%s"%s: %s`, s.words, advice, s)},
 	}}
 	// To ban a word that the rest of the clause needs would spoil it.
 	own := slices.DeleteFunc(wordsOf(s.words), func(w string) bool { return slices.Contains(wordsOf(s.before+" "+s.after), w) })
 	if len(own) > 0 {
-		req.Steering.BannedWords = []string{slices.MaxFunc(own, func(a, b string) int { return len(a) - len(b) })}
+		req.Steering.BannedWords = []string{longest(own)}
 	}
 	if try%2 == 0 {
 		req.Steering.Opening = strings.TrimSpace(article.ReplaceAllString(s.before, ""))
@@ -110,7 +117,7 @@ var article = regexp.MustCompile(`(?i)\ban? $`)
 // replacementIn returns what a reply has in place of the words. It is false if the reply has been
 // rearranged, so that those words would not fit the sentence as it was.
 func (s slot) replacementIn(reply string) (string, bool) {
-	const mostOtherChanges, mostAdded, farEnough = 3, 2, 3
+	const mostOtherChanges, mostAdded = 3, 2
 	before, after, old := wordsOf(s.before), wordsOf(s.after), wordsOf(s.words)
 	start, end := len(before), len(before)+len(old)
 	theirs := wordsOf(reply)
@@ -121,7 +128,7 @@ func (s slot) replacementIn(reply string) (string, bool) {
 		if c.Start <= start && end <= c.End { // Its neighbours are taken to be replaced one for one.
 			from, to = c.NewStart+start-c.Start, c.NewEnd-(c.End-end)
 			others += c.End - c.Start - len(old)
-		} else if c.Start >= end+farEnough {
+		} else if c.Start > end { // The next word has stayed, so the replacement fits what follows.
 			break
 		} else if others += c.End - c.Start; c.End-c.Start != c.NewEnd-c.NewStart {
 			return "", false
@@ -141,7 +148,32 @@ func (s slot) replacementIn(reply string) (string, bool) {
 	} else if from == 0 && !isCapitalised(s.words) && !strings.ContainsFunc(text[1:], unicode.IsUpper) {
 		text = strings.ToLower(text)
 	}
-	return text, fewWords.MatchString(text) && !strings.EqualFold(text, s.words)
+	return text, fewWords.MatchString(text) && !s.isInflectedAs(text)
+}
+
+// isInflectedAs reports whether text dodges the ban with another form of the same word. The
+// criterion's feedback may ask for just that.
+func (s slot) isInflectedAs(text string) bool {
+	const stemSize = 5
+	stem := fmt.Sprintf("%.*s", stemSize, longest(wordsOf(s.words)))
+	return len(stem) >= stemSize && s.criterion.Feedback == "" && strings.Contains(strings.ToLower(text), stem)
+}
+
+func longest(words []string) string {
+	return slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) })
+}
+
+// narrowed returns the slot with only the nearest words around it. A model that has failed on a
+// clause is often misled by the rest of it.
+func (s slot) narrowed() slot {
+	const wordsBefore, wordsAfter = 2, 4
+	if at := word.FindAllStringIndex(s.before, -1); len(at) > wordsBefore {
+		s.before = s.before[at[len(at)-wordsBefore][0]:]
+	}
+	if at := word.FindAllStringIndex(s.after, -1); len(at) > wordsAfter {
+		s.after = s.after[:at[wordsAfter-1][1]]
+	}
+	return s
 }
 
 // filled returns the passage with the slot filled from a reply, if that can be done.

@@ -53,12 +53,14 @@ type Document struct {
 }
 
 var (
-	frontMatter = regexp.MustCompile(`^\x{FEFF}?(?:---[ \t]*\r?\n(?:(?:#.*)?\r?\n)*["']?[\w.-][\w. -]*["']?:(?s:.*?)\n(?:---|\.\.\.)|` +
-		`\+\+\+[ \t]*\r?\n(?s:.*?)\n\+\+\+)[ \t]*(?:\r?\n|$)`)
+	frontMatter = regexp.MustCompile(`^\x{FEFF}?(?:---[ \t]*\r?\n(?:(?:#.*)?\r?\n)*["']?[\w.-][\w. -]*["']?:` +
+		`(?s:.*?)\n(?:---|\.\.\.)|\+\+\+[ \t]*\r?\n(?s:.*?)\n\+\+\+)[ \t]*(?:\r?\n|$)`)
 	// template is a tag of Liquid, Jinja or Hugo. It may be the target of a link, which Markdown alone would not take.
-	template     = regexp.MustCompile(`\{\{[^\n{}]*\}\}|\{%[^\n{}]*%\}`)
-	codeElement  = regexp.MustCompile(`(?is)<(?:code|pre|script|style|kbd)\b[^<>]*>[^<]*(?:<(?:/?span|code)\b[^<>]*>[^<]*)*</(?:code|pre|script|style|kbd)>`)
-	htmlMarkup   = regexp.MustCompile(`(?is)<!--.*?(?:-->|$)|<script\b.*?(?:</script>|$)|<style\b.*?(?:</style>|$)|<pre\b.*?(?:</pre>|$)|<[!?/]?[a-z][^<>]*>`)
+	template    = regexp.MustCompile(`\{\{[^\n{}]*\}\}|\{%[^\n{}]*%\}`)
+	codeElement = regexp.MustCompile(`(?is)<(?:code|pre|script|style|kbd)\b[^<>]*>[^<]*(?:<(?:/?span|code)\b[^<>]*>[^<]*)*` +
+		`</(?:code|pre|script|style|kbd)>`)
+	htmlMarkup = regexp.MustCompile(`(?is)<!--.*?(?:-->|$)|<script\b.*?(?:</script>|$)|<style\b.*?(?:</style>|$)|` +
+		`<pre\b.*?(?:</pre>|$)|<[!?/]?[a-z][^<>]*>`)
 	partingTag   = regexp.MustCompile(`(?i)^<(?:br|p|div|td|th|li|dd|dt)\b`)
 	closingFence = regexp.MustCompile("^[ \t>]*(?:```|~~~)")
 )
