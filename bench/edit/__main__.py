@@ -127,7 +127,7 @@ def main() -> None:
     parser.add_argument("--hone", required=True)
     parser.add_argument("--model", default="ibm-granite/granite-4.0-350m")
     parser.add_argument("--server", help="a llama-server that is running that model")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[201, 202, 203])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[301, 302, 303])
     parser.add_argument(
         "--parts", nargs="+", default=["pages", "long", "rewrite"], choices=["pages", "long", "rewrite"]
     )

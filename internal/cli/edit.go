@@ -112,7 +112,11 @@ func (a *app) editFiles(ctx context.Context, b batch.Batch, files []polish.File,
 		if a.json {
 			edited = append(edited, result)
 		}
-		progress.add(row)
+		if len(files) > 1 {
+			progress.add(row)
+		} else {
+			progress.Add(row) // One file needs no meter.
+		}
 		return err
 	})
 	tally := progress.Tally

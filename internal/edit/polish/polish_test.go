@@ -77,6 +77,8 @@ func TestOnlyTheWordsAtFaultAreTakenFromASmallModel(t *testing.T) {
 		{"Check the cable prior to calling support.", "Before checking the cable, please call support.", ""},
 		{"You can utilize the board.", "You can utilize the board.", ""},
 		{"You can utilize the board.", "You can utilise the board.", ""},
+		{"It is basically used here.", "It is not used here.", ""},
+		{"You should basically know now.", "You should now know now.", ""},
 		{"You can utilize the board.", "You can basically the board.", ""},
 		{"You can utilize the board.", "I am sorry, but I will not help.", ""},
 	} {

@@ -140,7 +140,7 @@ func (s slot) replacementIn(reply string) (string, bool) {
 		len(places) != len(theirs):
 		return "", false
 	case from == to:
-		return "", len(before)+len(after) > 0 && others == 0
+		return "", len(before)+len(after) > 0 && others == 0 && !isNegative(s.words)
 	}
 	text := reply[places[from][0]:places[to-1][1]]
 	if isCapitalised(s.words) && start == 0 {
@@ -148,8 +148,14 @@ func (s slot) replacementIn(reply string) (string, bool) {
 	} else if from == 0 && !isCapitalised(s.words) && !strings.ContainsFunc(text[1:], unicode.IsUpper) {
 		text = strings.ToLower(text)
 	}
-	return text, fewWords.MatchString(text) && !s.isInflectedAs(text)
+	nearest := slices.Concat(before[max(0, start-2):], after[:min(2, len(after))])
+	echoes := len(theirs[from]) > len("to") && slices.Contains(nearest, theirs[from]) // as in "now know now"
+	return text, fewWords.MatchString(text) && !echoes && !s.isInflectedAs(text) && isNegative(text) == isNegative(s.words)
 }
+
+var negation = regexp.MustCompile(`(?i)\b(no|not|never|none|cannot|without)\b|n['’]t\b`)
+
+func isNegative(text string) bool { return negation.MatchString(text) }
 
 // isInflectedAs reports whether text dodges the ban with another form of the same word. The
 // criterion's feedback may ask for just that.
