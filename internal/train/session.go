@@ -131,10 +131,10 @@ func (s *Session) Fit(ctx context.Context, rows []Row, from string, parameters i
 	return r, err
 }
 
-// settingsFor gives three passes over the new rows and one over the others. A model of under half
-// a billion parameters needs a higher rate to learn in so few steps.
+// settingsFor gives three passes over the new rows and one over the others. The smallest models
+// need a higher rate to learn in so few steps, at which one of 350M already forgets.
 func (s *Session) settingsFor(rows []Row, goesOn bool, parameters int64) settings {
-	const passes, usualBatch, mostSteps, tiny, tinyRate = 3, 4, 750, 5e8, 1e-3
+	const passes, usualBatch, mostSteps, tiny, tinyRate = 3, 4, 750, 2e8, 1e-3
 	fewestSteps := 30
 	if goesOn {
 		fewestSteps = 10
