@@ -13,7 +13,8 @@ import (
 
 func TestOpenItems(t *testing.T) {
 	for text, want := range map[string][]string{
-		"Fix it.\n": {"Fix it."},
+		"Fix it.\n":              {"Fix it."},
+		"- [ ] One\r- [ ] Two\r": {"One", "Two"},
 		"# Plan\r\n\r\n* [ ] One\r\n1. [X] Two\r\n2) [] Three":    {"One", "Three"},
 		"- [ ] One\n\n  - [ ] part\nNotes\n  more":                {"One\n  - [ ] part"},
 		"- [x] One\n  - [ ] left\n    over\n  - [x] done":         {"left\n  over"},

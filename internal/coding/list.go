@@ -50,6 +50,9 @@ var (
 
 // ParseList reads a list. Boxes in a fenced block or a comment do not count.
 func ParseList(markdown string) List {
+	if !strings.Contains(markdown, "\n") { // Old Mac editors end lines with a carriage return alone.
+		markdown = strings.ReplaceAll(markdown, "\r", "\n")
+	}
 	l := List{lines: slices.Collect(strings.Lines(markdown)), sections: []section{{}}}
 	depth, open := -1, false // depth is that of the item that is being read
 	quoted, end := quotedLineEnds(markdown), 0
