@@ -126,7 +126,8 @@ var documented = map[string]outcome{
 	"code 'Make Parse accept an empty file' --test 'go test ./...'":  {before: project, prints: `on the branch.*passed · 1 round`},
 	"code TODO.md --test 'npm test' --setup 'npm ci' --agent claude": {before: project, prints: `on the branch.*passed · 1 round`},
 	"code TODO.md --test 'go test ./...' --agent claude --branch night --total-cost 20 --total-time 8h --markdown report.md": {
-		before: project, then: "git show night:TODO.md; cat report.md", prints: `\[x\] Greet.*1 of 1 task done`,
+		before: project + "\nexport HONE_JUDGE='{model: openai/judge, price: {input: 1, output: 1}}'",
+		then:   "git show night:TODO.md; cat report.md", prints: `\[x\] Greet.*1 of 1 task done`,
 	},
 	"runs report last --html report.html": {
 		before: project + "\nhone code TODO.md --test 'npm test' --agent claude", then: "cat report.html",
