@@ -125,9 +125,8 @@ var documented = map[string]outcome{
 
 	"code 'Make Parse accept an empty file' --test 'go test ./...'":  {before: project, prints: `on the branch.*passed · 1 round`},
 	"code TODO.md --test 'npm test' --setup 'npm ci' --agent claude": {before: project, prints: `on the branch.*passed · 1 round`},
-	"code TODO.md --test 'go test ./...' --agent claude --branch night --total-cost 20 --total-time 8h --markdown report.md": {
-		before: project + "\nexport HONE_JUDGE='{model: openai/judge, price: {input: 1, output: 1}}'",
-		then:   "git show night:TODO.md; cat report.md", prints: `\[x\] Greet.*1 of 1 task done`,
+	"code TODO.md --test 'go test ./...' --agent claude --judge none --branch night --total-cost 20 --total-time 8h --markdown report.md": {
+		before: project, then: "git show night:TODO.md; cat report.md", prints: `\[x\] Greet.*1 of 1 task done`,
 	},
 	"runs report last --html report.html": {
 		before: project + "\nhone code TODO.md --test 'npm test' --agent claude", then: "cat report.html",
@@ -205,7 +204,7 @@ func newDocsSite(t *testing.T) *site {
 
 func (s *site) runDocumented(args string, want outcome) (status int, printed string) {
 	name, _, _ := strings.Cut(args, " ")
-	if _, err := exec.LookPath("git"); err != nil && want.before == project {
+	if _, err := exec.LookPath("git"); err != nil && strings.HasPrefix(want.before, project) {
 		testkit.Missing(s, "git")
 	}
 	isRemote := strings.Contains(args, "--remote")
