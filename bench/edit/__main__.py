@@ -39,7 +39,7 @@ class Trial:
         before, after = self.planted.rstrip("\n").split("\n"), self.result["output"].rstrip("\n").split("\n")
         if len(before) == len(after):
             return {n: new for n, (old, new) in enumerate(zip(before, after, strict=True)) if old != new}
-        changed = {}
+        changed: dict[int, str] = {}
         for tag, start, end, new_start, new_end in difflib.SequenceMatcher(None, before, after, False).get_opcodes():
             if tag != "equal":
                 changed |= dict.fromkeys(range(start, max(end, start + 1)), "\n".join(after[new_start:new_end]))
