@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,6 +61,11 @@ const (
 		chmod +x bin/*
 		echo '- [ ] Greet.' > TODO.md
 		git init -q && git add . && git -c user.name=a -c user.email=a@localhost commit -qm Start`
+	// The second spec is the one that the page shows.
+	tutorial = `
+		rm tickets.csv && hone init tutorial
+		sed -i.old s,local/ibm-granite,openai, tutorial.yaml
+		sed -n '/^extends: tutorial/,/output:/p' "$REPOSITORY/docs/tutorial.md" > better.yaml`
 	// This student names its adapter, which is never the answer.
 	untrainable = `
 		hone init knowledge
@@ -77,6 +83,15 @@ var documented = map[string]outcome{
 	"init style":                        {then: "cat style.yaml", prints: `hone edit style.yaml.*at: prose`},
 	"edit style.yaml guide.md":          {before: guide, prints: `-Send an e-mail!\n\+Send an email\.`},
 	"edit style.yaml docs/*.md --write": {before: guide, then: "cat docs/guide.md", prints: `saved\nSend an email\.`},
+
+	"init tutorial":     {before: "rm tickets.csv", then: "cat tickets.csv", prints: `hone run tutorial.yaml.*toaster`},
+	"run tutorial.yaml": {before: tutorial, status: 1, prints: `missing "4417"`},
+	"run better.yaml":   {before: tutorial, prints: `ticket 4417.*passed · 1 round`},
+	"batch better.yaml tickets.csv -j 8 -o replies.csv":                     {before: tutorial, prints: `64 of 64 passed`},
+	"compare tutorial.yaml better.yaml tickets.csv -j 8 --rounds 1 --cache": {before: tutorial, prints: `B is better: 64 of 64`},
+	"learn tutorial.yaml tickets.csv -j 8 --teacher local/HuggingFaceTB/SmolLM3-3B": {
+		before: tutorial, then: "cat tutorial.learned.yaml", prints: `sealed first drafts pass, against 0.*extends: tutorial.yaml`,
+	},
 
 	"runs list -n 10 --spec support --since 7d": {before: oneRun, prints: `support +passed +100 +2`},
 	"runs show last --steps":                    {before: oneRun, prints: `Good day.*reply: .*order 4417`},
@@ -187,6 +202,8 @@ func newDocsSite(t *testing.T) *site {
 			return fakeapi.Reply{Text: `{"s1": ` + supported + `, "s2": ` + supported + `}`}
 		case call.JSON.Get("model").Str == "judge":
 			return s.answer(call)
+		case strings.Contains(request, "a kitchen shop"):
+			return tutorialReply(call)
 		case strings.Contains(request, "TODO.md"):
 			return fakeapi.Reply{Text: "notes.txt\n```\ndone\n```"}
 		case !strings.Contains(request, "Good day"):
@@ -200,6 +217,20 @@ func newDocsSite(t *testing.T) *site {
 	s.env = append(s.env, "OPENAI_BASE_URL="+model.URL+"/v1", "OLLAMA_HOST="+model.URL, "HOME="+t.TempDir(),
 		"REPOSITORY="+repository, "PATH="+filepath.Join(s.dir, "bin")+":"+os.Getenv("PATH"))
 	return s
+}
+
+var tutorialTicket = regexp.MustCompile(`Ticket (\d+): (.*)`)
+
+// tutorialReply is right only from the teacher, or after an example.
+func tutorialReply(call fakeapi.Call) fakeapi.Reply {
+	turns := call.JSON.Get("messages").Array()
+	ticket := tutorialTicket.FindStringSubmatch(turns[len(turns)-1].Get("content").Str)
+	if ticket == nil || len(turns) < 3 && !strings.Contains(call.JSON.Get("model").Str, "SmolLM3") {
+		return fakeapi.Reply{Text: "Good day."}
+	}
+	words := strings.FieldsFunc(strings.ToLower(ticket[2]), func(r rune) bool { return r < 'a' || r > 'z' })
+	slices.Reverse(words)
+	return fakeapi.Reply{Text: "On ticket " + ticket[1] + ", " + strings.Join(words, " then ") + ": is that what happened?"}
 }
 
 func (s *site) runDocumented(args string, want outcome) (status int, printed string) {
@@ -220,7 +251,7 @@ func (s *site) runDocumented(args string, want outcome) (status int, printed str
 	if isRemote {
 		s.start("worker")
 	}
-	status, printed = s.shell("hone " + args)
+	status, printed = s.shell("hone " + strings.Replace(args, "local/HuggingFaceTB", "openai", 1))
 	_, shown := s.shell(want.then)
 	return status, printed + shown
 }
