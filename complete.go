@@ -42,12 +42,12 @@ func (r *run) incompleteness(round Round, draft Draft) *Verdict {
 	return r.doubt(prose.Remarks(round.Output, request))
 }
 
-// weakness returns a failed verdict on `complete` for a modest writer's draft that is most likely
+// weakness returns a failed verdict on `complete` for a small writer's draft that is most likely
 // worthless. The signs can be wrong, so they refuse only a few drafts of a run.
 func (r *run) weakness(round Round) *Verdict {
 	const mostRefused = 3
 	refused := len(slices.DeleteFunc(slices.Clone(r.rounds), func(old Round) bool { return !old.weak }))
-	if !r.modest() || !r.writesProse || r.loop.AllowRepeats || refused >= mostRefused ||
+	if !r.small() || !r.writesProse || r.loop.AllowRepeats || refused >= mostRefused ||
 		round.Move == MoveGiven || round.Move == MoveEscalate {
 		return nil
 	}
