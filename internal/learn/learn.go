@@ -52,7 +52,9 @@ func (l *Learner) Learn(ctx context.Context, splits gate.Splits[*Case]) (Report,
 	r := Report{Cases: splits.Counts(), Candidates: []gate.Standing{}, ExamplesFrom: []string{}}
 	err := l.contest(ctx, splits, &r)
 	if r.Usage = l.Ledger.Usage(); l.Series.MayReuse() {
-		r.Usage = r.Usage.Add(l.Ledger.Reused())
+		reused := l.Ledger.Reused()
+		reused.Seconds = 0 // The calls overlapped, so their sum is no time that anyone waited.
+		r.Usage = r.Usage.Add(reused)
 	}
 	if errors.Is(err, errBudget) {
 		r.OutOfBudget, err = true, nil
