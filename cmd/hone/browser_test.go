@@ -202,7 +202,7 @@ func playsAndLints(b tab) {
 	b.press("- not_contains: Hello" + kb.Enter)
 	b.holds(`text("#lint").includes("no text can meet this") && text("#as-spec").includes("not_contains: Hello")`)
 	b.holds(`document.activeElement.name == "rubric" && document.activeElement.selectionStart == 22`)
-	b.do(chromedp.Click("#run-again button"))
+	b.do(chromedp.Click("#run-again .primary"))
 	b.holds(`[...document.querySelectorAll("#results .badge")].map((b) => b.textContent).join() == "Impossible rubric,Passed"`)
 }
 

@@ -132,10 +132,10 @@ func (d *postgresDB) match(all, anyOf []term) (query, terms string) {
 	return `WITH recent AS MATERIALIZED (
 			SELECT n FROM (SELECT n, words FROM entries WHERE n >= $2 AND n <= $3 ORDER BY n DESC LIMIT 8000) AS newest
 			WHERE words @@ (SELECT $1::text::tsquery) ORDER BY n DESC LIMIT $4
-		)
-		SELECT n FROM recent WHERE (SELECT count(*) FROM recent) = $4
+		), enough AS (SELECT count(*) = $4 OR $3 - $2 < 8000 FROM recent)
+		SELECT n FROM recent WHERE (TABLE enough)
 		UNION ALL
-		SELECT n + 0 FROM entries WHERE (SELECT count(*) FROM recent) < $4
+		SELECT n + 0 FROM entries WHERE NOT (TABLE enough)
 			AND words @@ (SELECT $1::text::tsquery) AND n + 0 >= $2 AND n + 0 <= $3
 		ORDER BY n DESC LIMIT $4`, matchSyntax{" & ", " | ", "'", ":*"}.write(all, anyOf)
 }
