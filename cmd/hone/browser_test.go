@@ -211,7 +211,9 @@ func uploadsASheet(b tab) {
 	b.open("/batches")
 	b.do(chromedp.SetUploadFiles(`[name="file"]`, []string{filepath.Join(b.dir, "tickets.csv")}), chromedp.Click("#start button"))
 	b.holds(`$('[name="column.input"]') && document.documentElement.classList.contains("scripted") && ` + fits)
-	b.do(chromedp.SendKeys(`[name="column.input"]`, "Te"), chromedp.Click("#start button"))
+	b.holds(`($('[name="column.input"]').value = "Text") && !$("#start").checkValidity()`) // A sample value must be chosen too.
+	b.holds(`$('[name="column.style"]').value = " "`)
+	b.do(chromedp.Click("#start button"))
 	b.holds(`text("#status").includes("2 of 2 rows passed") && $("#download") && text("#runs").includes("Bea") && ` + fits)
 }
 

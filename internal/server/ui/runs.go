@@ -235,7 +235,7 @@ func (s site) offerFilters(r *http.Request, query url.Values, p *runsPage) error
 		specs = append(specs, t.Spec)
 	}
 	outcomes := []choice{
-		{Text: "Any"}, {Value: "failed", Text: "Did not pass, for any reason"}, {Value: "first_draft", Text: "Passed at once"},
+		{Text: "Any"}, {Value: "failed", Text: "Did not pass"}, {Value: "first_draft", Text: "Passed at once"},
 		{Value: "unfinished", Text: "Running or unfinished"},
 	}
 	for _, e := range endings {
