@@ -32,7 +32,7 @@ func (d daemon) browser() tab {
 	if err != nil {
 		testkit.Missing(d.T, "chromium")
 	}
-	ctx, cancel := context.WithTimeout(d.Context(), 15*time.Minute)
+	ctx, cancel := context.WithTimeout(d.Context(), 5*time.Minute)
 	d.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true),
