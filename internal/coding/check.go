@@ -53,13 +53,9 @@ func (t *task) check(ctx context.Context, diff string) (verdict hone.Verdict, er
 }
 
 // describe says what an attempt changed, and what the tests made of it.
-func (t *task) describe(a attempt, passed bool) outcome {
-	o := outcome{Said: a.said, Undone: t.undone, Unproven: passed}
-	for diff, other := range t.attempts {
-		if other.Tree == a.Tree {
-			o.Files = workspace.Changed(diff)
-		}
-	}
+func (t *task) describe(diff string, passed bool) outcome {
+	a := t.attempts[diff]
+	o := outcome{Said: a.said, Files: workspace.Changed(diff), Undone: t.undone, Unproven: passed}
 	for i, now := range a.tests {
 		base := t.goals[i].base
 		names, count := now.Gained(base)

@@ -34,13 +34,14 @@ type outcome struct {
 const (
 	outcomeStep = "outcome"
 	runTrailer  = "Hone-Run: "
+	doneLabel   = "Hone-Done: "
 	// mostNoteBytes caps the notes from earlier items in a prompt.
 	mostNoteBytes = 1500
 )
 
 // doneTrailer marks the commit of a task that passed.
 func doneTrailer(task string) string {
-	return fmt.Sprintf("Hone-Done: %.6x", sha256.Sum256([]byte(task)))
+	return fmt.Sprintf("%s%.6x", doneLabel, sha256.Sum256([]byte(task)))
 }
 
 func hasLine(c workspace.Commit, line string) bool {
@@ -74,7 +75,7 @@ func (w *walk) notes() string {
 	var notes []string
 	size := 0
 	for _, c := range w.log {
-		text, _, isOurs := strings.Cut(c.Message, "\nHone-Done: ")
+		text, _, isOurs := strings.Cut(c.Message, "\n"+doneLabel)
 		if !isOurs {
 			continue
 		}
@@ -99,7 +100,7 @@ func (w *walk) notes() string {
 func (t *task) commit(ctx context.Context, r hone.Result) (branch string, err error) {
 	w, best := t.walk, t.attempts[r.Output]
 	stuck := fmt.Sprintf("%s-stuck-%.6s", w.job.Branch, r.ID)
-	t.outcome = t.describe(best, r.Passed)
+	t.outcome = t.describe(r.Output, r.Passed)
 	input := []any{best.Tree, t.start, r.Stop}
 	t.outcome, err = hone.Effect(ctx, outcomeStep, input, func() (o outcome, err error) {
 		o = t.outcome

@@ -95,23 +95,6 @@ func (w agentWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error
 	return draft, err
 }
 
-// dollarsLeft returns the lower of what the task and the list may still spend, or zero if neither has a limit.
-func (t *task) dollarsLeft() float64 {
-	const cent = 0.01
-	w := t.walk
-	var left []float64
-	if t.limits.Cost > 0 {
-		left = append(left, t.limits.Cost-t.spentOnAgent)
-	}
-	if w.job.Total.Cost > 0 {
-		left = append(left, w.job.Total.Cost-w.spent.Cost()-w.ledger.Usage().Cost())
-	}
-	if left == nil {
-		return 0
-	}
-	return max(slices.Min(left), cent)
-}
-
 func (w agentWriter) prompt(ctx context.Context, b hone.Brief, from string) (string, error) {
 	state := w.state(b)
 	paths, err := w.paths(ctx, from)

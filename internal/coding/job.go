@@ -46,13 +46,6 @@ type Job struct {
 	Todo []int `json:"todo"`
 }
 
-// A Budget limits all of a job's tasks together. A zero field is no limit.
-type Budget struct {
-	Tokens int           `json:"tokens,omitempty"`
-	Cost   float64       `json:"cost,omitempty"`
-	Time   time.Duration `json:"time,omitempty"`
-}
-
 // An AgentChoice names the agent that writes in place of the recipe's model.
 type AgentChoice struct {
 	Preset  string        `json:"preset,omitempty"`

@@ -129,20 +129,6 @@ func (t *task) loop(ctx context.Context, vars map[string]string) (*hone.Loop, er
 	return l, nil
 }
 
-// requirePrices refuses a limit on the list's cost that could not hold.
-func (t *task) requirePrices(l *hone.Loop) error {
-	roles := []any{l.Writer, l.Escalate}
-	if len(l.Rubric.Judged()) > 0 {
-		roles = append(roles, l.Judge)
-	}
-	for _, role := range roles {
-		if model, ok := role.(interface{ Info() llm.Info }); ok && t.walk.job.Total.Cost > 0 && model.Info().Price == nil {
-			return model.Info().RequirePrice()
-		}
-	}
-	return nil
-}
-
 // listContext returns what the writer is told of the list. The judge sees its rules too.
 func (t *task) listContext() (sources []hone.Source) {
 	w := t.walk
@@ -196,14 +182,17 @@ func (t *task) setGoals(ctx context.Context) error {
 	return nil
 }
 
+// demands word each demand on a command for the writer.
+var demands = map[testrun.Demand]string{
+	testrun.AllPass:    "`%s` passes.",
+	testrun.MorePass:   "This task's tests pass under `%s`. Those of later tasks may still fail.",
+	testrun.NoneBreaks: "No test breaks under `%s`. Those of other tasks may still fail.",
+}
+
 func (t *task) requirement() string {
 	var sentences []string
 	for _, g := range t.goals {
-		sentences = append(sentences, fmt.Sprintf(map[testrun.Demand]string{
-			testrun.AllPass:    "`%s` passes.",
-			testrun.MorePass:   "This task's tests pass under `%s`. Those of later tasks may still fail.",
-			testrun.NoneBreaks: "No test breaks under `%s`. Those of other tasks may still fail.",
-		}[g.demand], g.command))
+		sentences = append(sentences, fmt.Sprintf(demands[g.demand], g.command))
 	}
 	return strings.Join(sentences, " ")
 }

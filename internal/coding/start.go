@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/coding/workspace"
@@ -142,32 +141,4 @@ func usageOf(ctx context.Context, s *store.Store, run store.Run) (usage llm.Usag
 		return run.Usage, nil
 	}
 	return s.Spent(ctx, run.ID)
-}
-
-// less returns the limits that are left after some spending. One that is used up stays just
-// above zero, since zero would be no limit.
-func (b Budget) less(spent llm.Usage) (left hone.Limits) {
-	if b.Tokens > 0 {
-		left.Tokens = max(b.Tokens-spent.Tokens(), 1)
-	}
-	if b.Cost > 0 {
-		left.Cost = max(b.Cost-spent.Cost(), 1e-9)
-	}
-	if b.Time > 0 {
-		left.Time = max(b.Time-time.Duration(spent.Seconds*float64(time.Second)), time.Millisecond).Round(time.Millisecond)
-	}
-	return left
-}
-
-// usedUp returns the flag of a limit that the spending has reached, or "".
-func (b Budget) usedUp(spent llm.Usage) string {
-	switch {
-	case b.Tokens > 0 && spent.Tokens() >= b.Tokens:
-		return "--total-tokens"
-	case b.Cost > 0 && spent.Cost() >= b.Cost:
-		return "--total-cost"
-	case b.Time > 0 && spent.Seconds >= b.Time.Seconds():
-		return "--total-time"
-	}
-	return ""
 }

@@ -68,7 +68,7 @@ func (a applier) apply(c change) error {
 		a.files[c.path] = f
 		return cmp.Or(a.root.MkdirAll(path.Dir(c.path), 0o755), a.root.WriteFile(c.path, []byte(f.text), 0o644))
 	case !f.exists:
-		return errors.New("there is no such file")
+		return errNoSuchFile
 	case c.remove:
 		a.files[c.path] = file{}
 		return a.root.Remove(c.path)

@@ -200,7 +200,7 @@ func (p patch) apply(f file) (file, error) {
 		at := h.line + shift
 		switch {
 		case len(h.old) > 0 && !f.exists:
-			return f, errors.New("there is no such file")
+			return f, errNoSuchFile
 		case len(places) == 1:
 			at = places[0]
 		case h.line >= 0 && slices.Contains(places, at):

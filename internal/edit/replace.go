@@ -42,6 +42,8 @@ type file struct {
 	seen, replaced bool
 }
 
+var errNoSuchFile = errors.New("there is no such file")
+
 // A document is a file's text as lines. Each keeps its own ending, so that an edit changes no other byte.
 type document struct {
 	mark           string
@@ -191,7 +193,7 @@ func (b block) replaceParts(f file) (file, error) {
 		case len(old) == 0 && (f.text != "" || len(d.lines) > 0):
 			return f, errors.New("an edit has no lines to replace; copy some from the file, and repeat them with the new ones")
 		case len(old) > 0 && !f.exists:
-			return f, errors.New("there is no such file")
+			return f, errNoSuchFile
 		case len(places) != 1:
 			return f, d.notOnce(old, len(places))
 		default:

@@ -151,7 +151,6 @@ func (r *Reply) addBlock(b block) error {
 // Rewrite returns the text of one file after a reply, which may name no other.
 func Rewrite(f File, reply string) (string, error) {
 	const name = "file" // The user's own path may lead anywhere.
-	f.ReadOnly = false
 	blocks, _, err := scan(reply, []File{f})
 	if err != nil {
 		return "", err

@@ -59,6 +59,21 @@ const (
 	firstDraft
 )
 
+// origins word the ranks, in a learned spec and in an adapter's cases.
+var origins = map[rank]string{
+	marked: "marked by a person", corrected: "a corrected failure", given: "the answer that came with the case",
+	taught: "the teacher's answer", firstDraft: "a first draft that passed",
+}
+
+func rankOf(origin string) rank {
+	for r, words := range origins {
+		if words == origin {
+			return r
+		}
+	}
+	return given
+}
+
 // An answer is an output for a case.
 type answer struct {
 	of     *Case

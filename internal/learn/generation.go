@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -21,7 +20,6 @@ import (
 	"github.com/hone/hone/internal/local/gguf"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/internal/train"
 	"github.com/hone/hone/spec"
@@ -159,48 +157,6 @@ func (l *Learner) withEarlier(ctx context.Context, all []*Case) ([]*Case, error)
 	return all, nil
 }
 
-func rankOf(origin string) rank {
-	for r, words := range origins {
-		if words == origin {
-			return r
-		}
-	}
-	return given
-}
-
-// recipes returns the specs whose saved runs are learned from.
-func (l *Learner) recipes() []runner.Recipe {
-	if l.adapting == nil || l.adapting.earlier.learned == nil {
-		return []runner.Recipe{l.Recipe}
-	}
-	return []runner.Recipe{*l.adapting.earlier.learned, l.Recipe}
-}
-
-func (l *Learner) labels(ctx context.Context) iter.Seq2[store.Label, error] {
-	return func(yield func(store.Label, error) bool) {
-		for _, recipe := range l.recipes() {
-			for label, err := range l.Runner.Store.Labels(ctx, recipe.Spec.Name(), "") {
-				if !yield(label, err) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (l *Learner) savedRuns(ctx context.Context) iter.Seq2[store.Run, error] {
-	return func(yield func(store.Run, error) bool) {
-		for _, recipe := range l.recipes() {
-			filter := store.Filter{Spec: recipe.Spec.Name(), Kinds: []store.Kind{store.Loop}, Limit: mostSavedRuns}
-			for run, err := range l.Runner.Store.List(ctx, filter) {
-				if (err != nil || runner.MadeBy(recipe, run)) && !yield(run, err) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // save keeps the winner under the next number, and writes the spec that names it.
 func (a *adapting) save(r *Report, path, extends string) error {
 	folder, err := a.keep(r.Winner, AdaptersPath(path))
@@ -271,14 +227,17 @@ func writeCases(w io.Writer, splits gate.Splits[*Case], trained []answer) (err e
 		answers[a.of] = a
 	}
 	encoder := textio.NewJSONEncoder(buffered)
-	for i, cases := range [][]*Case{splits.Train, splits.Validation, splits.Sealed} {
+	write := func(split string, cases []*Case) {
 		for _, c := range cases {
-			used := usedCase{Case: c.Name, Split: []string{"train", "validation", "test"}[i], Group: c.traits.Group, Input: c.Input}
+			used := usedCase{Case: c.Name, Split: split, Group: c.traits.Group, Input: c.Input}
 			if a, has := answers[c]; has {
 				used.Output, used.Origin = a.output, origins[a.rank]
 			}
 			err = cmp.Or(err, encoder.Encode(used))
 		}
 	}
+	write("train", splits.Train)
+	write("validation", splits.Validation)
+	write("test", splits.Sealed)
 	return cmp.Or(err, buffered.Flush())
 }

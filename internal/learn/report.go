@@ -21,11 +21,7 @@ type Report struct {
 	// Learned is the path of the spec that was written, if any.
 	Learned *string `json:"learned"`
 	// Test counts the sealed cases whose first draft passes. It is zero if no candidate got that far.
-	Test struct {
-		Before int `json:"before"`
-		After  int `json:"after"`
-		Total  int `json:"total"`
-	} `json:"test"`
+	Test   gate.Test   `json:"test"`
 	Sealed *Sealed     `json:"sealed"`
 	Cases  gate.Counts `json:"cases"`
 	// Candidates are the records on the validation cases.
@@ -86,7 +82,7 @@ func (r *Report) addDecision(d gate.Decision) {
 	if d.Challenger.Tried == 0 {
 		return
 	}
-	r.Test.Before, r.Test.After, r.Test.Total = d.Pairs.PassedA(), d.Pairs.PassedB(), d.Pairs.Cases()
+	r.Test = d.Test()
 	r.Sealed = &Sealed{
 		Candidate: d.Challenger.Name, Gain: d.Pairs.Difference(), Refusal: d.Challenger.Refusal, pairs: d.Pairs,
 		Before: newSide(r.Test.Before, r.Test.Total, d.Holder.Usage),

@@ -10,11 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/spec"
 )
@@ -76,6 +74,23 @@ func (l *Learner) Save(r *Report, path, from string) error {
 	return nil
 }
 
+// SaveRubric writes a spec that extends base with these criteria, under a header of comments.
+func SaveRubric(path, base string, header []string, criteria []map[string]any, note func(string)) error {
+	extends, err := relativePath(base, path)
+	if err != nil {
+		return err
+	}
+	rubric := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, keys := range criteria {
+		criterion, err := nodeOf(keys)
+		if err != nil {
+			return err
+		}
+		rubric.Content = append(rubric.Content, criterion)
+	}
+	return writeSpec(path, header, mapping(text("extends"), text(extends), text("rubric"), rubric), note)
+}
+
 func writeSpec(path string, header []string, root *yaml.Node, note func(string)) error {
 	var file bytes.Buffer
 	for _, line := range header {
@@ -130,11 +145,6 @@ func exampleList(change *Change, examples []spec.Example) *yaml.Node {
 	return list
 }
 
-var origins = map[rank]string{
-	marked: "marked by a person", corrected: "a corrected failure", given: "the answer that came with the case",
-	taught: "the teacher's answer", firstDraft: "a first draft that passed",
-}
-
 func exampleLines(change *Change, examples []spec.Example) string {
 	var lines strings.Builder
 	for i, example := range examples {
@@ -144,30 +154,4 @@ func exampleLines(change *Change, examples []spec.Example) string {
 		}{change.answers[i].of.Name, example})
 	}
 	return lines.String()
-}
-
-// comment keeps a case's name, whatever it holds, from becoming part of the spec.
-func comment(line string) string {
-	const width = 500
-	return "# " + report.Clip(strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, line), width)
-}
-
-func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
-}
-
-// text returns a scalar that reads back as value. Block style is the easier to edit, but
-// cannot hold every text.
-func text(value string) *yaml.Node {
-	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
-	isPlain := func(r rune) bool { return r == '\n' || unicode.IsPrint(r) }
-	if value != strings.TrimSpace(value) || strings.ContainsFunc(value, func(r rune) bool { return !isPlain(r) }) {
-		n.Style = yaml.DoubleQuotedStyle
-	}
-	return n
 }

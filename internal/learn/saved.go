@@ -2,6 +2,7 @@ package learn
 
 import (
 	"context"
+	"iter"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/learn/gate"
@@ -100,4 +101,37 @@ func answersOf(result hone.Result, labels []store.Label) []answer {
 		}
 	}
 	return answers
+}
+
+// recipes returns the specs whose saved runs are learned from.
+func (l *Learner) recipes() []runner.Recipe {
+	if l.adapting == nil || l.adapting.earlier.learned == nil {
+		return []runner.Recipe{l.Recipe}
+	}
+	return []runner.Recipe{*l.adapting.earlier.learned, l.Recipe}
+}
+
+func (l *Learner) labels(ctx context.Context) iter.Seq2[store.Label, error] {
+	return func(yield func(store.Label, error) bool) {
+		for _, recipe := range l.recipes() {
+			for label, err := range l.Runner.Store.Labels(ctx, recipe.Spec.Name(), "") {
+				if !yield(label, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (l *Learner) savedRuns(ctx context.Context) iter.Seq2[store.Run, error] {
+	return func(yield func(store.Run, error) bool) {
+		for _, recipe := range l.recipes() {
+			filter := store.Filter{Spec: recipe.Spec.Name(), Kinds: []store.Kind{store.Loop}, Limit: mostSavedRuns}
+			for run, err := range l.Runner.Store.List(ctx, filter) {
+				if (err != nil || runner.MadeBy(recipe, run)) && !yield(run, err) {
+					return
+				}
+			}
+		}
+	}
 }

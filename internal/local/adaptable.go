@@ -30,12 +30,39 @@ func (c Cache) FetchAdaptable(ctx context.Context, name string) error {
 	if _, err := c.Fetch(ctx, name); err != nil {
 		return err
 	}
-	dir := name
-	if !filepath.IsAbs(name) {
-		dir = c.modelDir(name)
-	}
-	if !exists(filepath.Join(dir, "config.json")) {
+	if _, ok := c.configDir(name); !ok {
 		return readyMade
 	}
 	return nil
+}
+
+// configDir returns the folder that has a fetched model's config.json. A ready-made GGUF has none.
+func (c Cache) configDir(name string) (dir string, ok bool) {
+	if dir = name; !filepath.IsAbs(name) {
+		dir = c.modelDir(name)
+	}
+	return dir, exists(filepath.Join(dir, "config.json"))
+}
+
+// fetchAdapter returns the GGUF file of an adapter for the model base.
+func (c Cache) fetchAdapter(ctx context.Context, adapter, base string) (string, error) {
+	return c.repacked(ctx, adapter, func(target string) error { return c.RepackAdapter(adapter, base, target) })
+}
+
+// RepackAdapter writes the PEFT folder adapter to target as GGUF. The model
+// base must have been fetched.
+func (c Cache) RepackAdapter(adapter, base, target string) error {
+	base, ok := c.configDir(base)
+	if !ok {
+		return fmt.Errorf("a .gguf model needs a .gguf adapter, and %s is a folder", adapter)
+	}
+	weights, err := folderSource(filepath.Join(adapter, gguf.AdapterWeights))
+	if err != nil {
+		return err
+	}
+	c.Progress = ignoreProgress // an adapter takes no time
+	return c.repack(context.Background(), repacking{
+		sources: []source{weights}, target: target,
+		plan: func(shards []gguf.Shard) (*gguf.Plan, error) { return gguf.PlanAdapter(adapter, base, shards) },
+	})
 }

@@ -104,31 +104,6 @@ func (c Cache) repackFolder(ctx context.Context, dir string, format gguf.Format,
 	return c.repack(ctx, job)
 }
 
-// fetchAdapter returns the GGUF file of an adapter for the model base.
-func (c Cache) fetchAdapter(ctx context.Context, adapter, base string) (string, error) {
-	return c.repacked(ctx, adapter, func(target string) error { return c.RepackAdapter(adapter, base, target) })
-}
-
-// RepackAdapter writes the PEFT folder adapter to target as GGUF. The model
-// base must have been fetched.
-func (c Cache) RepackAdapter(adapter, base, target string) error {
-	if !filepath.IsAbs(base) {
-		base = c.modelDir(base)
-	}
-	if !exists(filepath.Join(base, "config.json")) {
-		return fmt.Errorf("a .gguf model needs a .gguf adapter, and %s is a folder", adapter)
-	}
-	weights, err := folderSource(filepath.Join(adapter, gguf.AdapterWeights))
-	if err != nil {
-		return err
-	}
-	c.Progress = ignoreProgress // an adapter takes no time
-	return c.repack(context.Background(), repacking{
-		sources: []source{weights}, target: target,
-		plan: func(shards []gguf.Shard) (*gguf.Plan, error) { return gguf.PlanAdapter(adapter, base, shards) },
-	})
-}
-
 // repacked returns path itself if it is a file, or the first part of a split
 // one. A folder is repacked by build, and again whenever its files change.
 func (c Cache) repacked(ctx context.Context, path string, build func(target string) error) (string, error) {

@@ -2,12 +2,10 @@ package testrun
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/report"
 )
 
@@ -75,6 +73,7 @@ func (r Report) Against(base Report, demand Demand) hone.Verdict {
 	whole := missing == nil && r.ran() >= base.ran() && (r.Known || !base.Known)
 	intact := whole && broken == nil && !moreFail && !r.TimedOut &&
 		r.Faults <= base.Faults && len(without(r.Broken, base.Broken)) == 0
+	const runAll = "every test must run; fix the code that they test"
 	switch {
 	case whole && r.Green():
 		v.Outcome = hone.Pass
@@ -84,10 +83,9 @@ func (r Report) Against(base Report, demand Demand) hone.Verdict {
 	case intact && demand == NoneBreaks && r.Passed == base.Passed && r.Failed == base.Failed && r.Exit == base.Exit:
 		v.Outcome, v.Reason = hone.Pass, "nothing broke; as before, "+r.String()
 	case r.Green() && missing != nil:
-		v.Reason, v.Fix = "these were skipped or did not run: "+some(missing), "every test must run; fix the code that they test"
+		v.Reason, v.Fix = "these were skipped or did not run: "+some(missing), runAll
 	case r.Green():
-		v.Reason, v.Fix = fmt.Sprintf("%d tests ran before the change, and %d now", base.ran(),
-			r.ran()), "every test must run; fix the code that they test"
+		v.Reason, v.Fix = fmt.Sprintf("%d tests ran before the change, and %d now", base.ran(), r.ran()), runAll
 	default:
 		if broken != nil {
 			v.Reason += "; these passed before the change: " + some(broken)
@@ -137,24 +135,4 @@ func (r Report) hasRun(suite string) bool {
 		}
 	}
 	return false
-}
-
-var noise = regexp.MustCompile(`^\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|SKIP)|(PASS|FAIL)$|ok\s|\?\s|[✔✓ℹ]|[-=_^~.FEs ]*$|.*\[ *\d+%\]$|` +
-	`# \w+ [\d.]+$|1\.\.\d+$|TAP version|duration_ms|` +
-	`=+ .* =+$|(platform|rootdir:|plugins:|cachedir:|collected|configfile:|Ran \d+) |-+ generated xml|.* \.\.\. ok$|.*\bnode:(internal|async)|Traceback \(|` +
-	`(Compiling|Finished|Running|Doc-tests|running|Time:|Snapshots:|Start at|Duration|RUN ) |Ran all test|⎯+|stack backtrace:|` +
-	`\d+: (core|std|__rustc)::|\d+: <fn|at /rustc/|note: (Some details|run with)|at .*node_modules/)`)
-
-// Trim keeps the part of a runner's output that helps to fix a failure.
-func Trim(output string) string {
-	const longestLine, longest = 300, 2400
-	var kept []string
-	seen := map[string]bool{}
-	for line := range strings.SplitSeq(output, "\n") {
-		if !noise.MatchString(line) && !seen[line] {
-			seen[line] = true
-			kept = append(kept, fmt.Sprintf("%.*s", longestLine, line))
-		}
-	}
-	return proc.Excerpt(strings.Join(kept, "\n"), longest)
 }

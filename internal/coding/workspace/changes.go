@@ -1,8 +1,6 @@
 package workspace
 
 import (
-	"context"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -41,42 +39,4 @@ func unquote(name string) string {
 		return plain
 	}
 	return name
-}
-
-// Blob returns a file's contents, or "" if the repository does not have them.
-func (r Repo) Blob(ctx context.Context, name string) string {
-	text, err := r.git(ctx, "cat-file", "blob", name)
-	if err != nil || text == "" {
-		return ""
-	}
-	return text + "\n"
-}
-
-// PathOf returns a file's path from the top of the checkout, or "" if a commit does not have it.
-func (r Repo) PathOf(ctx context.Context, commit, file string) string {
-	dir, err := filepath.EvalSymlinks(filepath.Dir(file))
-	file = filepath.Join(dir, filepath.Base(file))
-	if real, err := filepath.EvalSymlinks(file); err == nil {
-		file = real
-	}
-	inside, _ := filepath.Rel(r.Root, file)
-	if inside = filepath.ToSlash(inside); err != nil || !filepath.IsLocal(inside) {
-		return ""
-	}
-	if kind, _ := r.git(ctx, "cat-file", "-t", commit+":"+inside); kind != "blob" {
-		return ""
-	}
-	return inside
-}
-
-// WithFile returns tree with a file's text set.
-func (w *Workspace) WithFile(ctx context.Context, tree, path, text string) (string, error) {
-	object, err := git(ctx, w.Root, nil, text, "hash-object", "-w", "--stdin", "--path", path)
-	if err != nil {
-		return "", err
-	}
-	if _, err := w.index(ctx, w.dir, tree, "100644 "+object+"\t"+path+"\x00", "update-index", "-z", "--replace", "--index-info"); err != nil {
-		return "", err
-	}
-	return w.index(ctx, w.dir, "", "", "write-tree")
 }

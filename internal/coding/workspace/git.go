@@ -182,3 +182,29 @@ func (r Repo) ForkPoint(ctx context.Context, a, b string) (string, error) {
 	}
 	return commit, nil
 }
+
+// Blob returns a file's contents, or "" if the repository does not have them.
+func (r Repo) Blob(ctx context.Context, name string) string {
+	text, err := r.git(ctx, "cat-file", "blob", name)
+	if err != nil || text == "" {
+		return ""
+	}
+	return text + "\n"
+}
+
+// PathOf returns a file's path from the top of the checkout, or "" if a commit does not have it.
+func (r Repo) PathOf(ctx context.Context, commit, file string) string {
+	dir, err := filepath.EvalSymlinks(filepath.Dir(file))
+	file = filepath.Join(dir, filepath.Base(file))
+	if real, err := filepath.EvalSymlinks(file); err == nil {
+		file = real
+	}
+	inside, _ := filepath.Rel(r.Root, file)
+	if inside = filepath.ToSlash(inside); err != nil || !filepath.IsLocal(inside) {
+		return ""
+	}
+	if kind, _ := r.git(ctx, "cat-file", "-t", commit+":"+inside); kind != "blob" {
+		return ""
+	}
+	return inside
+}

@@ -191,10 +191,23 @@ func (w *Workspace) Undo(
 		}
 		undone = append(undone, path)
 	}
-	if _, err := w.index(ctx, w.dir, tree, removals.String()+restorations.String(), "update-index", "-z",
-		"--replace", "--index-info"); err != nil {
-		return "", nil, err
-	}
-	tree, err := w.index(ctx, w.dir, "", "", "write-tree")
+	tree, err := w.withEntries(ctx, tree, removals.String()+restorations.String())
 	return tree, undone, err
+}
+
+// WithFile returns tree with a file's text set.
+func (w *Workspace) WithFile(ctx context.Context, tree, path, text string) (string, error) {
+	object, err := git(ctx, w.Root, nil, text, "hash-object", "-w", "--stdin", "--path", path)
+	if err != nil {
+		return "", err
+	}
+	return w.withEntries(ctx, tree, "100644 "+object+"\t"+path+"\x00")
+}
+
+// withEntries returns tree with entries set, in the form that `git update-index -z --index-info` reads.
+func (w *Workspace) withEntries(ctx context.Context, tree, entries string) (string, error) {
+	if _, err := w.index(ctx, w.dir, tree, entries, "update-index", "-z", "--replace", "--index-info"); err != nil {
+		return "", err
+	}
+	return w.index(ctx, w.dir, "", "", "write-tree")
 }

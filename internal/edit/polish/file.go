@@ -71,10 +71,7 @@ func (f File) Save(text string) error {
 // Diff returns the unified diff to text that `git apply` takes in the working folder.
 func (f File) Diff(text string) (string, error) {
 	before, after := slices.Collect(strings.Lines(f.mark+f.Text)), slices.Collect(strings.Lines(f.mark+text))
-	starts := []int{0}
-	for _, line := range before {
-		starts = append(starts, starts[len(starts)-1]+len(line))
-	}
+	starts := offsetsOf(before)
 	var edits []udiff.Edit
 	for _, c := range align.Changes(before, after) {
 		lines := strings.Join(after[c.NewStart:c.NewEnd], "")
@@ -97,7 +94,10 @@ func relative(path string) string {
 func label(name string) string {
 	isSpecial := func(r rune) bool { return unicode.IsControl(r) || r == '"' || r == '\\' }
 	if !strings.ContainsFunc(name, isSpecial) {
-		return name + strings.Repeat("\t", min(1, strings.Count(name, " ")))
+		if strings.Contains(name, " ") {
+			name += "\t"
+		}
+		return name
 	}
 	quoted := `"`
 	for _, b := range []byte(name) {

@@ -144,6 +144,11 @@ func lastChar(text string) string {
 	return text[len(text)-size:]
 }
 
+// touchesCode reports whether a fault overlaps what is not prose.
+func (p passage) touchesCode(f fault) bool {
+	return slices.ContainsFunc(p.pieces, func(o markdown.Piece) bool { return o.Start < f.End && f.Start < o.End })
+}
+
 // mendByCode mends the faults whose rule leaves no choice.
 func (p *passage) mendByCode(rubric hone.Rubric) {
 	for i := len(p.faults) - 1; i >= 0; i = min(i, len(p.faults)) - 1 {
@@ -152,8 +157,7 @@ func (p *passage) mendByCode(rubric hone.Rubric) {
 			*p = p.with(f.Range, *f.instead)
 			continue
 		}
-		hasCode := slices.ContainsFunc(p.pieces, func(o markdown.Piece) bool { return o.Start < f.End && f.Start < o.End })
-		if !f.exact || hasCode {
+		if !f.exact || p.touchesCode(f) {
 			continue
 		}
 		for _, text := range plainerForms(p.text, f.Range) {

@@ -1,6 +1,7 @@
 package polish
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -65,11 +66,11 @@ func (e editor) fillSlot(ctx context.Context, p *passage, s slot) (bool, error) 
 
 // ask returns the model's version of a text, or "" if it gave no whole one.
 func (e editor) ask(ctx context.Context, req llm.Request, text string, try int) (string, error) {
-	if e.isModest() { // A larger model may think first, so it keeps its usual room.
-		req.MaxTokens, req.Temperature = len(text)/2+20, new(min(0.4*float64(try), 0.8))
-		if !e.Info().Small {
-			req.MaxTokens = 0
-		}
+	if e.isModest() {
+		req.Temperature = new(min(0.4*float64(try), 0.8))
+	}
+	if e.Info().Small { // A larger model may think first, so it keeps its usual room.
+		req.MaxTokens = len(text)/2 + 20
 	}
 	if e.noSteering {
 		req.Steering = llm.Steering{}
@@ -187,7 +188,7 @@ func inLayoutOf(old, reply string) string {
 			space = carried
 		}
 		if carried = ""; out.Len() > 0 {
-			out.WriteString(space + strings.Repeat(" ", 1-min(1, len(space))))
+			out.WriteString(cmp.Or(space, " "))
 		}
 		out.WriteString(word)
 	}

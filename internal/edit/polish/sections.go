@@ -36,6 +36,15 @@ func sectionsOf(d *markdown.Document, size int) (sections []markdown.Range) {
 
 func lineStart(text string, at int) int { return strings.LastIndexByte(text[:at], '\n') + 1 }
 
+// offsetsOf returns where each line starts, and then where the last one ends.
+func offsetsOf(lines []string) []int {
+	offsets := []int{0}
+	for i, line := range lines {
+		offsets = append(offsets, offsets[i]+len(line))
+	}
+	return offsets
+}
+
 // lastBetween returns the last of the sorted offsets that is above low and not above high, or -1.
 func lastBetween(offsets []int, low, high int) int {
 	if i, _ := slices.BinarySearch(offsets, high+1); i > 0 && offsets[i-1] > low {
@@ -49,10 +58,7 @@ func lastBetween(offsets []int, low, high int) int {
 func counterparts(from, to string, ranges []markdown.Range) []string {
 	ours, theirs := slices.Collect(strings.Lines(from)), slices.Collect(strings.Lines(to))
 	changes := align.Changes(ours, theirs)
-	starts := []int{0}
-	for _, line := range ours {
-		starts = append(starts, starts[len(starts)-1]+len(line))
-	}
+	starts := offsetsOf(ours)
 	lineIn := func(offset int) int {
 		line, _ := slices.BinarySearch(starts, offset)
 		i, _ := slices.BinarySearchFunc(changes, line, func(c align.Change, line int) int { return c.Start - line })

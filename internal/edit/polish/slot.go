@@ -43,12 +43,11 @@ func (p passage) slotOf(f fault) (slot, bool) {
 		return separator.ReplaceAllString(noise.ReplaceAllString(out.String()+r.Of(p.text), ""), " ")
 	}
 	s := slot{f, plain(markdown.Range{End: f.Start}), words, plain(markdown.Range{Start: f.End, End: len(p.text)})}
-	inCode := slices.ContainsFunc(p.pieces, func(o markdown.Piece) bool { return o.Start < f.End && f.Start < o.End })
 	whole := len(wordsOf(s.before))+len(wordsOf(words))+len(wordsOf(s.after)) == len(wordsOf(s.String()))
 	s.before, s.after = lastClause(s.before), firstClause(s.after)
 	isWords := hasLetter(words) && fewWords.MatchString(words) && !unspaced.MatchString(words)
 	isMark := s.isMark() && p.gapAt(f.Range) != markdown.Range{} && wordsOf(s.before) != nil && wordsOf(s.after) != nil
-	return s, f.exact && !inCode && whole && (isWords || isMark)
+	return s, f.exact && !p.touchesCode(f) && whole && (isWords || isMark)
 }
 
 func (s slot) String() string { return s.before + s.words + s.after }

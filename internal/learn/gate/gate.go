@@ -205,6 +205,16 @@ type Decision struct {
 	Pairs stats.Pairs
 }
 
+// A Test counts the sealed cases that the holder passed, those that the challenger did, and all.
+type Test struct {
+	Before int `json:"before"`
+	After  int `json:"after"`
+	Total  int `json:"total"`
+}
+
+// Test returns the counts that the decision rests on.
+func (d Decision) Test() Test { return Test{d.Pairs.PassedA(), d.Pairs.PassedB(), d.Pairs.Cases()} }
+
 var errSealOpened = errors.New("the sealed cases have been used; they score one challenger, once")
 
 // Decide scores the leader of the race, and the holder, on the sealed cases.

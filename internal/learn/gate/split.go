@@ -98,7 +98,8 @@ func Split[C any](cases []C, describe func(C) Traits) Splits[C] {
 	for i, c := range cases {
 		t := describe(c)
 		key, gist := cmp.Or(Key(t.Text), t.Text), Gist(t.Text)
-		entries[i] = entry{c, key, gist, Key(t.Group), t.part(gist), hash("order", key), t.part(gist)}
+		part := t.part(gist)
+		entries[i] = entry{c, key, gist, Key(t.Group), part, hash("order", key), part}
 		if t.Taught {
 			entries[i].priority = Sealed + 1
 		}

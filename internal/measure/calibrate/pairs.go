@@ -59,10 +59,10 @@ func (r *Report) comparePairs(ctx context.Context, b batch.Batch, source *cases.
 			p.Right++
 			return err
 		}
+		drafts := [2]string{first.Case.Draft, row.Case.Draft}
 		r.Disagreements = append(r.Disagreements, Disagreement{
 			Case: row.Name, Label: fmt.Sprint(better + 1), Verdict: preferred,
-			Reason: fmt.Sprintf("it rated them %.2f and %.2f", ratings[0],
-				ratings[1]), Draft: [2]batch.Row{first, row}[1-better].Case.Draft,
+			Reason: fmt.Sprintf("it rated them %.2f and %.2f", ratings[0], ratings[1]), Draft: drafts[1-better],
 		})
 		return err
 	})

@@ -16,11 +16,7 @@ type Tuning struct {
 	Learned *string `json:"learned"`
 	// Test counts the sealed labels that the judge agrees with, of the criteria that
 	// changed. It is zero if no candidate got that far.
-	Test struct {
-		Before int `json:"before"`
-		After  int `json:"after"`
-		Total  int `json:"total"`
-	} `json:"test"`
+	Test gate.Test `json:"test"`
 	// Gain is the paired difference in agreement on those labels.
 	Gain     *stats.Estimate `json:"gain"`
 	Criteria []Tuned         `json:"criteria"`
@@ -64,7 +60,7 @@ func (r *Tuning) score(d gate.Decision, before, after []sample) {
 	if d.Pairs.Cases() == 0 {
 		return
 	}
-	r.Test.Before, r.Test.After, r.Test.Total = d.Pairs.PassedA(), d.Pairs.PassedB(), d.Pairs.Cases()
+	r.Test = d.Test()
 	r.Gain, r.beyondChance = new(d.Pairs.Difference()), d.Won
 	kappaGain := 0.0
 	for _, v := range r.leaders {

@@ -92,26 +92,24 @@ func (r Rubrics) notes() []string {
 // list names the first few.
 func list(names []string) string {
 	const mostNamed = 10
-	var shown []string
-	for _, name := range names[:min(len(names), mostNamed)] {
-		shown = append(shown, report.Clip(name, 50))
+	names = slices.Clone(names)
+	for i, name := range names[:min(len(names), mostNamed)] {
+		names[i] = report.Clip(name, 50)
 	}
-	if len(names) > mostNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-mostNamed)
-	}
-	return strings.Join(shown, ", ")
+	return report.Some(names, mostNamed)
 }
 
 func (r Report) rateSection() page.Section {
 	s := page.Section{Title: "Passed, of " + report.Count(r.Cases, "case")}
 	s.Table = [][]string{{"Draft", "A", "B", "Change (95% interval)"}}
-	for i, m := range []Measure{r.FirstDraft, r.Final} {
-		name := []string{"first", "final"}[i]
+	add := func(name string, m Measure) {
 		a, b := page.RateBar("A, "+name+" draft", m.A), page.RateBar("B, "+name+" draft", m.B)
 		a.Baseline = true
 		s.Bars, s.Changes = append(s.Bars, a, b), append(s.Changes, page.Change{Label: "Change, " + name, Pairs: m.Pairs})
 		s.Table = append(s.Table, []string{name, passes(m.PassedA(), m.A), passes(m.PassedB(), m.B), m.change()})
 	}
+	add("first", r.FirstDraft)
+	add("final", r.Final)
 	return s
 }
 

@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,9 +31,6 @@ type Policy struct {
 	Online bool
 }
 
-// errUnusable is wrapped by the error of [Find].
-var errUnusable = errors.New("no sandbox works here")
-
 // Find returns the best sandbox that really confines a command, or the one
 // that $HONE_SANDBOX names.
 var Find = sync.OnceValues(func() (Sandbox, error) {
@@ -53,7 +49,7 @@ var Find = sync.OnceValues(func() (Sandbox, error) {
 	if len(failures) == 0 && wanted != "" {
 		failures = append(failures, fmt.Sprintf("HONE_SANDBOX is %q, which this system does not have", wanted))
 	}
-	return Sandbox{}, fmt.Errorf("%w (%s); on Linux, install bubblewrap", errUnusable, strings.Join(failures, "; "))
+	return Sandbox{}, fmt.Errorf("no sandbox works here (%s); on Linux, install bubblewrap", strings.Join(failures, "; "))
 })
 
 // probe runs a command that may write to one folder and not to its parent.

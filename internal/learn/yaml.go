@@ -4,26 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v4"
-)
 
-// SaveRubric writes a spec that extends base with these criteria, under a header of comments.
-func SaveRubric(path, base string, header []string, criteria []map[string]any, note func(string)) error {
-	extends, err := relativePath(base, path)
-	if err != nil {
-		return err
-	}
-	rubric := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, keys := range criteria {
-		criterion, err := nodeOf(keys)
-		if err != nil {
-			return err
-		}
-		rubric.Content = append(rubric.Content, criterion)
-	}
-	return writeSpec(path, header, mapping(text("extends"), text(extends), text("rubric"), rubric), note)
-}
+	"github.com/hone/hone/internal/report"
+)
 
 // keyOrder puts first what a person reads first. Other keys come before the examples.
 var keyOrder = map[string]int{"id": -2, "model": -2, "judge": -1, "grounded": -1, "examples": 1}
@@ -54,4 +41,30 @@ func nodeOf(value any) (*yaml.Node, error) {
 		n.Content = append(n.Content, node)
 	}
 	return n, nil
+}
+
+func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
+}
+
+// text returns a scalar that reads back as value. Block style is the easier to edit, but
+// cannot hold every text.
+func text(value string) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+	isPlain := func(r rune) bool { return r == '\n' || unicode.IsPrint(r) }
+	if value != strings.TrimSpace(value) || strings.ContainsFunc(value, func(r rune) bool { return !isPlain(r) }) {
+		n.Style = yaml.DoubleQuotedStyle
+	}
+	return n
+}
+
+// comment keeps a case's name, whatever it holds, from becoming part of the spec.
+func comment(line string) string {
+	const width = 500
+	return "# " + report.Clip(strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, line), width)
 }
