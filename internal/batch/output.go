@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
@@ -57,11 +58,33 @@ var ResultColumns = []string{
 	"output", "passed", "stop", "score", "failed", "rounds", "tokens", "cost_usd", "error", "run",
 }
 
+// A Sheet is the form of a CSV file of results.
+type Sheet struct {
+	// Columns are the cases' own.
+	Columns   []string
+	Separator rune
+	// HasByteOrderMark makes Excel read the file as UTF-8.
+	HasByteOrderMark bool
+}
+
+// SheetFor returns a form that opens well in the program that saved the cases.
+func SheetFor(source *cases.Source) Sheet {
+	sheet := Sheet{Columns: source.Columns, Separator: ',', HasByteOrderMark: source.HasByteOrderMark}
+	if source.Separator == ';' {
+		sheet.Separator = ';'
+	}
+	return sheet
+}
+
 // CSV writes the cases' columns and then the result's. A result's column
 // whose name is taken gets the prefix hone_.
-func CSV(w io.Writer, columns []string, separator rune) Output {
-	o := &csvOutput{Writer: csv.NewWriter(w), header: slices.Clone(columns)}
-	o.Comma = separator
+func CSV(w io.Writer, sheet Sheet) Output {
+	buffer := bufio.NewWriter(w) // The CSV writer shares it, and so reports its errors.
+	if sheet.HasByteOrderMark {
+		_, _ = buffer.WriteString("\ufeff")
+	}
+	o := &csvOutput{Writer: csv.NewWriter(buffer), header: slices.Clone(sheet.Columns)}
+	o.Comma = sheet.Separator
 	for _, name := range ResultColumns {
 		for slices.ContainsFunc(o.header, func(taken string) bool { return strings.EqualFold(taken, name) }) {
 			name = "hone_" + name

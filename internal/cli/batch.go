@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -109,24 +107,6 @@ func (f *batchFlags) settleOutput(asJSON bool, inputs []string) error {
 	return keepInputs(f.output, inputs)
 }
 
-// keepInputs refuses an output that is one of the inputs, lies in one, or cannot be
-// written. An empty output is none.
-func keepInputs(output string, inputs []string) error {
-	if output == "" {
-		return nil
-	}
-	path, _ := filepath.Abs(output) // This fails only without a working folder.
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		for _, input := range inputs {
-			in, inErr := os.Stat(input)
-			if out, err := os.Stat(path); err == nil && inErr == nil && os.SameFile(in, out) {
-				return fmt.Errorf("writing %s would change the input %s; name another file", output, input)
-			}
-		}
-	}
-	return textio.CheckWritable(output)
-}
-
 func (a *app) runBatch(ctx context.Context, f *batchFlags, b batch.Batch, source *cases.Source) error {
 	progress := a.newMeter("", source.Total)
 	var failure error
@@ -148,7 +128,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, b batch.Batch, source
 		return err
 	}
 	tally := progress.Tally
-	if 100*float64(tally.Passed) < f.minPass*float64(tally.Rows)-1e-9 {
+	if fallsShort(tally.Passed, tally.Rows, f.minPass) {
 		a.status = exitNotPassed
 	}
 	tally.Usage.Seconds = time.Since(progress.started).Seconds()
@@ -190,17 +170,11 @@ func newOutput(f *batchFlags, w io.Writer, b batch.Batch, source *cases.Source) 
 	case "junit":
 		return batch.JUnit(w, b.Recipe.Spec.Name())
 	case "csv":
-		separator := source.Separator
+		sheet := batch.SheetFor(source)
 		if extension(f.output) == "tsv" {
-			separator = '\t'
-		} else if separator != ';' {
-			separator = ','
+			sheet.Separator = '\t'
 		}
-		var err error
-		if source.HasByteOrderMark { // Without it, Excel would not read the results as UTF-8.
-			_, err = io.WriteString(w, "\ufeff")
-		}
-		return batch.CSV(w, source.Columns, separator), err
+		return batch.CSV(w, sheet), nil
 	}
 	return batch.JSONLines(w), nil
 }

@@ -88,12 +88,12 @@ func (a *app) calibrateCommand() *cobra.Command {
 	cmd.Flags().Float64Var(&minAgreement, "min-agreement", 0,
 		"exit with 1 if the judge agrees with less than this `PERCENT` of the labels")
 	cmd.Flags().BoolVar(&marked, "marked", false, "take the labels from the verdicts marked on the pages of hone serve")
-	cmd.Flags().BoolVar(&a.noSave, "no-save", false, "keep no record, so nothing can be resumed")
+	a.addNoSave(cmd)
 	return cmd
 }
 
 func (a *app) requireAgreement(agreed, labels int, percent float64) {
-	if 100*float64(agreed) < percent*float64(labels)-1e-9 {
+	if fallsShort(agreed, labels, percent) {
 		a.notes.Linef("The judge agrees with %d of %d labels, which is less than %g%%.", agreed, labels, percent)
 		a.status = cmp.Or(a.status, exitNotPassed)
 	}
@@ -182,7 +182,7 @@ func (a *app) printCalibration(r calibrate.Report) {
 		a.out.Linef("The judge rated the better output higher in %d of %d pairs: %s. Tied: %d. Kappa: %s.",
 			p.Right, p.Pairs, p.Agreement, p.Tied, calibrate.KappaText(p.Kappa))
 	}
-	a.printWarnings(r.Warnings)
+	printWarnings(a.out, r.Warnings...)
 	if len(r.Lax) == 0 && a.status == exitPassed {
 		a.out.Linef("The judge does not pass just anything: no criterion let worthless drafts through.")
 	}

@@ -131,7 +131,7 @@ func (a *app) beginSeries(cmd *cobra.Command, f *caseFlags, b batch.Batch, cases
 	if err := a.openStore(cmd.Context()); err != nil {
 		return nil, err
 	}
-	path, _ := filepath.Abs(casesPath) // This needs only the working folder, which load has already read.
+	path, _ := filepath.Abs(casesPath) // This fails only without a working folder.
 	identity := func(hash string) any {
 		recipe := b.Recipe
 		recipe.Hash, recipe.Overrides.Dir = hash, ""
@@ -144,6 +144,11 @@ func (a *app) beginSeries(cmd *cobra.Command, f *caseFlags, b batch.Batch, cases
 		a.trackSeries(cmd, b.Recipe.Spec.Name(), series)
 	}
 	return series, err
+}
+
+// fallsShort reports whether part is less than a percentage of whole, by more than rounding.
+func fallsShort(part, whole int, percent float64) bool {
+	return 100*float64(part) < percent*float64(whole)-1e-9
 }
 
 // requirePrice refuses a model that a cost limit could not hold.

@@ -38,9 +38,12 @@ func (a *app) checkCommand() *cobra.Command {
 			}
 			return a.print(r, func() {
 				printVerdicts(a.out, r.Criteria)
-				outcome := map[int]string{exitPassed: "passed", exitNotPassed: "not passed"}[a.status]
-				if outcome == "" {
-					outcome = "not evaluated"
+				outcome := "not evaluated"
+				switch a.status {
+				case exitPassed:
+					outcome = "passed"
+				case exitNotPassed:
+					outcome = "not passed"
 				}
 				a.out.Line(term.Bold.Sprintf("%s", outcome),
 					term.Plain.Sprintf(" · score %g · %s", r.Score, report.Usage(r.Usage)))

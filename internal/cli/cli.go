@@ -68,7 +68,7 @@ func Main() int {
 		a.notes.Linef("hone: interrupted")
 		return exitInterrupted
 	}
-	a.notes.Line(term.Red.Sprintf("hone: "), term.Plain.Sprintf("%v", err))
+	a.printError(err.Error())
 	if errors.Is(err, spec.ErrUnavailable) {
 		return exitNoDraft
 	}
@@ -149,8 +149,11 @@ func (a *app) readStore(ctx context.Context) error {
 	return err
 }
 
+// databaseURL is empty for SQLite.
+func (a *app) databaseURL() string { return cmp.Or(a.db, os.Getenv("HONE_DB")) }
+
 func (a *app) newStore(ctx context.Context) (*store.Store, error) {
-	if url := cmp.Or(a.db, os.Getenv("HONE_DB")); url != "" {
+	if url := a.databaseURL(); url != "" {
 		return store.OpenPostgres(ctx, url)
 	}
 	dir, err := store.Home()
@@ -177,5 +180,18 @@ func (a *app) print(value any, text func()) error {
 func (a *app) notef(format string, args ...any) {
 	if !a.quiet {
 		a.notes.Linef(format, args...)
+	}
+}
+
+func printWarnings(p *term.Printer, warnings ...string) {
+	for _, warning := range warnings {
+		p.Line(term.Yellow.Sprintf("warning: "), term.Plain.Sprintf("%s", warning))
+	}
+}
+
+// printError does nothing for an empty message.
+func (a *app) printError(message string) {
+	if message != "" {
+		a.notes.Line(term.Red.Sprintf("hone: "), term.Plain.Sprintf("%s", message))
 	}
 }

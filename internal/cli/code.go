@@ -18,7 +18,7 @@ import (
 )
 
 func (a *app) addProject(cmd *cobra.Command, o *coding.Options) {
-	o.Note = a.noteUnlessQuiet
+	o.Note = a.notef
 	cmd.Flags().StringVar(&o.Test, "test", "", "the `COMMAND` that runs the tests")
 	cmd.Flags().StringVar(&o.Setup, "setup", "", "a `COMMAND` that installs dependencies in the copy, with the network")
 	cmd.Flags().Var(positive(&o.TestTimeout, parseDuration), "test-timeout",
@@ -27,12 +27,6 @@ func (a *app) addProject(cmd *cobra.Command, o *coding.Options) {
 	cmd.Flags().StringArrayVar(&o.Allow, "allow", nil, "allow changes to tests and runner files that match this `GLOB`")
 	cmd.Flags().StringArrayVar(&o.Expose, "expose", nil, "let the tests see this `PATH`, such as node_modules")
 	cmd.Flags().BoolVar(&o.NoSandbox, "no-sandbox", false, "run the model's code with all your rights")
-}
-
-func (a *app) noteUnlessQuiet(format string, args ...any) {
-	if !a.quiet {
-		a.notef(format, args...)
-	}
 }
 
 func checkAgent(choice coding.AgentChoice, f specFlags) (err error) {
@@ -51,6 +45,12 @@ func addBudget(cmd *cobra.Command, total *coding.Budget) {
 	cmd.Flags().Var(positive(&total.Tokens, strconv.Atoi), "total-tokens", "the most tokens for a whole checklist, `N`")
 	cmd.Flags().Var(positive(&total.Cost, parseDollars), "total-cost", "the most US `DOLLARS` for a whole checklist")
 	cmd.Flags().Var(positive(&total.Time, parseDuration), "total-time", "the longest `TIME` for a whole checklist, such as 8h")
+}
+
+func addCodeReport(cmd *cobra.Command, f *reportFiles) {
+	cmd.Flags().StringVar(&f.html, "html", "", "also write the report of the coding, with its diffs, to this `FILE`")
+	cmd.Flags().StringVar(&f.markdown, "markdown", "",
+		"also write the report of the coding, as a pull request's text, to this `FILE`; - prints it instead")
 }
 
 func (a *app) codeCommand() *cobra.Command {
@@ -99,7 +99,7 @@ func (a *app) codeCommand() *cobra.Command {
 	a.addLoop(cmd, &f)
 	a.addProject(cmd, &job.Options)
 	addBudget(cmd, &job.Total)
-	files.add(cmd)
+	addCodeReport(cmd, &files)
 	flags := cmd.Flags()
 	flags.Lookup("judge").Usage = "the `MODEL` that reads the diff, or none"
 	flags.Lookup("no-steer").Usage = "do not make a small model start its reply with a code block"
@@ -142,10 +142,10 @@ func (a *app) finishCode(result coding.Result, files reportFiles, failure error)
 		}
 	}
 	if result.Branch != "" && failure == nil {
-		a.noteUnlessQuiet("The work is on the branch %s.", result.Branch)
+		a.notef("The work is on the branch %s.", result.Branch)
 	}
 	if result.Tasks != nil && a.runner.Store != nil && files == (reportFiles{}) {
-		a.noteUnlessQuiet("For the report: hone runs report %s", result.ID)
+		a.notef("For the report: hone runs report %s", result.ID)
 	}
 	if failure != nil && a.runner.Store != nil {
 		a.notef("To go on once the error below is mended: hone runs resume %s", result.ID)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
-	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
 )
@@ -41,6 +40,6 @@ func (a *app) checkDefaults(b batch.Batch, source *cases.Source, path string) er
 	if !evaluates && (isMainInput || !slices.ContainsFunc(names, source.Has)) {
 		return problem
 	}
-	a.notes.Line(term.Yellow.Sprintf("warning: "), term.Plain.Sprintf("%v", problem))
+	printWarnings(a.notes, problem.Error())
 	return nil
 }

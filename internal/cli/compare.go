@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -17,15 +16,14 @@ import (
 	"github.com/hone/hone/internal/measure/compare"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/textio"
 )
 
 type compareFlags struct {
 	caseFlags
-	writers        texts
-	firstDraft     bool
-	maxDrop        float64
-	html, markdown string
+	writers    texts
+	firstDraft bool
+	maxDrop    float64
+	files      reportFiles
 }
 
 func (a *app) compareCommand() *cobra.Command {
@@ -63,8 +61,8 @@ func (a *app) compareCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.firstDraft, "first-draft", false, "give the verdict on first drafts, before any revision")
 	cmd.Flags().Float64Var(&f.maxDrop, "max-drop", 0,
 		"also exit with 1 if B's pass rate is more than this many `POINTS` lower, even by chance")
-	cmd.Flags().StringVar(&f.html, "html", "", "also write a report with charts to this `FILE`")
-	cmd.Flags().StringVar(&f.markdown, "markdown", "",
+	cmd.Flags().StringVar(&f.files.html, "html", "", "also write a report with charts to this `FILE`")
+	cmd.Flags().StringVar(&f.files.markdown, "markdown", "",
 		"also write a report for a pull request to this `FILE`; - prints it instead")
 	return cmd
 }
@@ -83,12 +81,8 @@ func (f *compareFlags) check(asJSON bool, inputs []string) error {
 		return errors.New("--max-drop is in percentage points, from 0 to 100")
 	case len(f.writers) > 2:
 		return errors.New("give --writer once for both sides, or twice for A and for B")
-	case f.markdown == "-" && asJSON:
-		return errors.New("--json and `--markdown -` both print; give --markdown a file")
-	case f.markdown == "-":
-		return keepInputs(f.html, inputs)
 	}
-	return cmp.Or(keepInputs(f.html, inputs), keepInputs(f.markdown, inputs))
+	return f.files.check(asJSON, inputs...)
 }
 
 // split returns A, B and the cases. One spec with two writers stands for both A and B.
@@ -193,20 +187,12 @@ func (a *app) reportComparison(f *compareFlags, r compare.Report) error {
 	}
 	page := r.Page()
 	var err error
-	if f.markdown == "-" {
-		a.notes.Settle()
+	if f.files.markdown == "-" {
 		a.trackResult(r)
-		err, f.markdown = page.WriteMarkdown(a.out), ""
 	} else {
 		err = a.print(r, func() { a.out.Page(page) })
 	}
-	save := func(path string, write func(io.Writer) error) {
-		if path != "" {
-			err = cmp.Or(err, textio.WriteAtomic(path, 0o644, write))
-		}
-	}
-	save(f.html, page.WriteHTML)
-	if save(f.markdown, page.WriteMarkdown); err != nil {
+	if err = cmp.Or(err, a.saveReport(page, f.files)); err != nil {
 		a.status = exitUsage
 	}
 	return err

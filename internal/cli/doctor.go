@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -175,7 +174,7 @@ func sandboxFinding() finding {
 
 func (a *app) storeFinding(ctx context.Context) finding {
 	f := finding{Part: "store", Name: "PostgreSQL", Status: healthOK}
-	if address := cmp.Or(a.db, os.Getenv("HONE_DB")); address == "" {
+	if address := a.databaseURL(); address == "" {
 		dir, _ := store.Home() // Opening the store reports the error.
 		f.Name, f.Detail = filepath.Join(dir, "hone.db"), "SQLite"
 	} else if u, err := url.Parse(address); err == nil && u.Host != "" {

@@ -64,7 +64,7 @@ func (a *app) editCommand() *cobra.Command {
 	f.addSeries(cmd)
 	cmd.Flags().BoolVar(&write, "write", false, "save each file that passes")
 	cmd.Flags().BoolVar(&f.NoSteering, "no-steer", false, "keep the checks out of decoding")
-	cmd.Flags().BoolVar(&a.noSave, "no-save", false, "keep no record, so nothing can be resumed")
+	a.addNoSave(cmd)
 	return cmd
 }
 
@@ -168,9 +168,7 @@ func (a *app) finishEdit(file polish.File, r hone.Result, write bool) (editedFil
 			return v.Outcome == hone.Pass || v.Outcome == hone.Skipped
 		}))
 	}
-	if e.Error != "" {
-		a.notes.Line(term.Red.Sprintf("hone: "), term.Plain.Sprintf("%s", e.Error))
-	}
+	a.printError(e.Error)
 	return e, nil
 }
 

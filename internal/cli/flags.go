@@ -61,6 +61,10 @@ func (a *app) addLoop(cmd *cobra.Command, f *specFlags) {
 	cmd.Flags().StringVar((*string)(&f.Strategy), "strategy", "", "`MOVE` after a failed draft: auto, revise or fresh")
 	cmd.Flags().BoolVar(&f.NoSteering, "no-steer", false, "keep the checks out of decoding")
 	cmd.Flags().BoolVar(&f.NoCleaning, "no-clean", false, "leave wrappers, such as a preamble or a fence, on replies")
+	a.addNoSave(cmd)
+}
+
+func (a *app) addNoSave(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.noSave, "no-save", false, "keep no record, so nothing can be resumed")
 }
 
@@ -102,13 +106,10 @@ func (f *specFlags) load(path string) (runner.Recipe, map[string]string, error) 
 // loadSpec is load that also shows the spec's warnings.
 func (a *app) loadSpec(f *specFlags, path string) (runner.Recipe, map[string]string, error) {
 	recipe, vars, err := f.load(path)
-	if err != nil {
-		return recipe, vars, err
+	if err == nil {
+		printWarnings(a.notes, recipe.Spec.Warnings()...)
 	}
-	for _, warning := range recipe.Spec.Warnings() {
-		a.notes.Line(term.Yellow.Sprintf("warning: "), term.Plain.Sprintf("%s", warning))
-	}
-	return recipe, vars, nil
+	return recipe, vars, err
 }
 
 func pairs(flag string, given []string) (map[string]string, error) {

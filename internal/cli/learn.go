@@ -7,18 +7,15 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/batch/cases"
-	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/learn"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
-	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/internal/train"
 )
 
@@ -44,7 +41,8 @@ func (a *app) learnCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := checkLearnedPath(output, slices.Concat(args, l.Recipe.Spec.Files())); err != nil {
+			inputs := slices.Concat(args, l.Recipe.Spec.Files())
+			if err := cmp.Or(keepInputs(output, inputs), keepInputs(learn.ExamplesPath(output), inputs)); err != nil {
 				return err
 			}
 			if l.Series, err = a.beginSeries(cmd, &f, l.Batch, argument(args, 1)); err != nil {
@@ -91,15 +89,6 @@ func (a *app) casesToLearnFrom(
 	return l.SplitFile(cmd.Context(), source)
 }
 
-func checkLearnedPath(path string, inputs []string) error {
-	for _, file := range []string{path, learn.ExamplesPath(path)} {
-		if err := keepInputs(file, inputs); err != nil {
-			return err
-		}
-	}
-	return textio.CheckWritable(path)
-}
-
 func (a *app) learn(ctx context.Context, l *learn.Learner, splits gate.Splits[*learn.Case], casesPath, output string) error {
 	from := "saved runs"
 	if casesPath != "" {
@@ -138,20 +127,5 @@ func (a *app) learningProgress(l *learn.Learner) func(stage string, done, passed
 			spent = report.Cost(usage.CostUSD)
 		}
 		show(fmt.Sprintf("%s: %d of %d · %d passed · %s so far", stage, done, total, passed, spent), done, total)
-	}
-}
-
-// newBar returns what draws a bar and its text. Off a terminal it prints a line now and then.
-func (a *app) newBar() func(text string, done, total int) {
-	shown := time.Now()
-	return func(text string, done, total int) {
-		switch {
-		case a.quiet:
-		case a.notes.Live:
-			a.notes.Status(term.Bar(float64(done)/float64(total)) + " " + text)
-		case time.Since(shown) >= 15*time.Second:
-			shown = time.Now()
-			a.notes.Linef("%s", text)
-		}
 	}
 }

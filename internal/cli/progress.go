@@ -149,3 +149,18 @@ func (t transfer) describe(now time.Time, done, total int64) string {
 	left := time.Duration(min(float64(total-done)/speed+1, 1e6)) * time.Second
 	return fmt.Sprintf("%s, %.1f MB/s, %s left", text, speed/1e6, left)
 }
+
+// newBar returns what draws a bar and its text. Off a terminal it prints a line now and then.
+func (a *app) newBar() func(text string, done, total int) {
+	shown := time.Now()
+	return func(text string, done, total int) {
+		switch {
+		case a.quiet:
+		case a.notes.Live:
+			a.notes.Status(term.Bar(float64(done)/float64(total)) + " " + text)
+		case time.Since(shown) >= 15*time.Second:
+			shown = time.Now()
+			a.notes.Linef("%s", text)
+		}
+	}
+}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
 )
 
@@ -64,9 +64,7 @@ func (a *app) finish(r hone.Result, document any, failure error) error {
 			_, _ = fmt.Fprintln(a.out, strings.TrimRight(r.Output, "\n")) // Main reports a failure
 		}
 	})
-	if r.Error != "" {
-		a.notes.Line(term.Red.Sprintf("hone: "), term.Plain.Sprintf("%s", r.Error))
-	}
+	a.printError(r.Error)
 	if !runner.Settled(r) && a.runner.Store != nil && failure == nil {
 		a.notef("To go on from here: hone runs resume %s", r.ID)
 	}
@@ -88,13 +86,8 @@ func statusOf(r hone.Result) int {
 		return exitInterrupted
 	case r.BestRound == 0:
 		return exitNoDraft
-	case r.Stop == hone.StopJudgeError, undecided, r.Stop == hone.StopBudget && onlyUnasked(r):
+	case r.Stop == hone.StopJudgeError, undecided, r.Stop == hone.StopBudget && report.Failed(r) == nil:
 		return exitUnevaluated
 	}
 	return exitNotPassed
-}
-
-// onlyUnasked reports whether the draft failed nothing that it was put to.
-func onlyUnasked(r hone.Result) bool {
-	return !slices.ContainsFunc(r.Criteria, func(v hone.Verdict) bool { return v.Outcome == hone.Fail })
 }

@@ -99,7 +99,7 @@ func (a *app) resumeCommand() *cobra.Command {
 					return err
 				}
 				code.Overrides = f.Overrides
-				result, err := coding.Resume(cmd.Context(), &a.runner, run, code, a.noteUnlessQuiet, a.watch())
+				result, err := coding.Resume(cmd.Context(), &a.runner, run, code, a.notef, a.watch())
 				return a.finishCode(result, files, err)
 			}
 			for _, name := range []string{"total-tokens", "total-cost", "total-time", "html", "markdown", "setup", "agent-command", "agent-args"} {
@@ -112,7 +112,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	}
 	f.addWriting(cmd)
 	addBudget(cmd, &code.Total)
-	files.add(cmd)
+	addCodeReport(cmd, &files)
 	const again = ", if a coding run did not save it since it may hold a key"
 	cmd.Flags().StringVar(&code.Setup, "setup", "", "the `COMMAND` that installs dependencies"+again)
 	cmd.Flags().StringVar(&code.AgentCommand, "agent-command", "", "the agent's `COMMAND`"+again)

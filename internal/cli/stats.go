@@ -48,9 +48,3 @@ func (a *app) statsCommand() *cobra.Command {
 	}
 	return cmd
 }
-
-func (a *app) printWarnings(warnings []string) {
-	for _, warning := range warnings {
-		a.out.Line(term.Yellow.Sprintf("warning: "), term.Plain.Sprintf("%s", warning))
-	}
-}

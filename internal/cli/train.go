@@ -129,9 +129,7 @@ func (a *app) printTrainedRound(r train.Round) {
 
 func (a *app) finishTraining(r train.Result, htmlPath string) error {
 	err := a.print(r, func() { a.printTraining(r) })
-	if r.Error != "" {
-		a.notes.Line(term.Red.Sprintf("hone: "), term.Plain.Sprintf("%s", r.Error))
-	}
+	a.printError(r.Error)
 	if r.Test == nil {
 		a.notef("The same command goes on from here, and repeats no finished round.")
 	}
@@ -170,7 +168,7 @@ func (a *app) printTraining(r train.Result) {
 		a.out.Table(table)
 	}
 	a.out.Linef("\n%s", r.Method())
-	a.printWarnings(r.Warnings)
+	printWarnings(a.out, r.Warnings...)
 	a.out.Linef("Adapter: %s", r.Adapter)
 	if r.GGUF != "" {
 		a.out.Linef("To use it, give a spec the same `system` and:\n  writer: {model: %q, "+

@@ -172,33 +172,31 @@ type request struct {
 	Plan json.RawMessage `json:"plan,omitempty"`
 }
 
-// PlanOf returns the plan that a coding run was saved with, if any.
-func PlanOf(run store.Run) json.RawMessage {
-	var saved request
-	_ = json.Unmarshal(run.Request, &saved) // hone encoded it, so it decodes.
-	return saved.Plan
+func decodeRequest(data json.RawMessage) (saved request) {
+	_ = json.Unmarshal(data, &saved) // hone encoded it, so it decodes.
+	return saved
 }
+
+// PlanOf returns the plan that a coding run was saved with, if any.
+func PlanOf(run store.Run) json.RawMessage { return decodeRequest(run.Request).Plan }
 
 // RequestOf returns the spec file and the input that a saved run was given.
 func RequestOf(run store.Run) (path string, in Input) {
-	var saved request
-	_ = json.Unmarshal(run.Request, &saved) // hone encoded it, so it decodes.
+	saved := decodeRequest(run.Request)
 	return saved.Path, saved.Input
 }
 
 // JobOf returns what a saved run was made from. The recipe has no Spec.
 func JobOf(run store.Run) Job {
-	var saved request
-	_ = json.Unmarshal(run.Request, &saved) // hone encoded it, so it decodes.
+	saved := decodeRequest(run.Request)
 	return Job{ID: run.ID, Kind: run.Kind, Recipe: saved.Recipe, Input: saved.Input, Reuse: saved.Reuse}
 }
 
 // MadeBy reports whether a saved run that has the recipe's name is of its spec, and not of
 // another with that name. A spec that has been edited or moved is still the same.
 func MadeBy(recipe Recipe, run store.Run) bool {
-	var saved request
-	_ = json.Unmarshal(run.Request, &saved) // hone encoded it, so it decodes.
-	if Scope(saved.Path) == Scope(recipe.Path) || saved.Hash == recipe.Hash || saved.Hash == recipe.ReleasedHash {
+	saved := decodeRequest(run.Request)
+	if Scope(saved.Path) == Scope(recipe.Path) || recipe.HasHash(saved.Hash) {
 		return true
 	}
 	_, err := os.Stat(saved.Path)

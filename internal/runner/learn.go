@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -121,17 +120,13 @@ func (rn *Runner) CatchUp(ctx context.Context, recipe Recipe) error {
 	if !recipe.Spec.Lessons() || rn.caughtUp[scope] == recipe.Hash {
 		return nil
 	}
-	var corrections []store.Correction
-	for c, err := range rn.Store.NewCorrections(ctx, recipe.Spec.Name(), scope) {
-		if err != nil {
-			return err
-		}
-		corrections = append(corrections, c)
+	corrections, err := store.Collect(rn.Store.NewCorrections(ctx, recipe.Spec.Name(), scope))
+	if err != nil {
+		return err
 	}
 	requirements := recipe.Spec.Requirements()
 	for _, c := range corrections {
-		var saved request
-		_ = json.Unmarshal(c.Request, &saved) // The store has read it already.
+		saved := decodeRequest(c.Request)
 		// The first release noted only the inputs that it had learned from.
 		known, err := rn.Store.HasInput(ctx, scope, inputDigest(saved.Input))
 		if err == nil && !known && !saved.TeachesNothing && MadeBy(recipe, store.Run{Request: c.Request}) {
@@ -158,8 +153,7 @@ func (rn *Runner) CatchUpAll(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		path, _ := RequestOf(store.Run{Request: c.Request})
-		paths[path] = true
+		paths[decodeRequest(c.Request).Path] = true
 	}
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		if recipe, err := Load(path, spec.Overrides{}); err == nil {
@@ -184,7 +178,7 @@ func (rn *Runner) recallAbout(
 		return nil, err
 	}
 	scope := Scope(recipe.Path)
-	recalled, err := rn.recallMore(ctx, nil, scope, task, addedByHand)
+	recalled, err := rn.search(ctx, scope, task, addedByHand)
 	if err != nil {
 		return nil, err
 	}
@@ -216,7 +210,7 @@ func shown(l store.Lesson) store.Lesson {
 
 // Recall returns the few lessons of a repository that bear most on a task.
 func (rn *Runner) Recall(ctx context.Context, scope, task string) ([]store.Lesson, error) {
-	return rn.recallMore(ctx, nil, scope, task, func(store.Lesson) bool { return true })
+	return rn.search(ctx, scope, task, func(store.Lesson) bool { return true })
 }
 
 // recallFor returns the lessons for a job's loop.
@@ -228,14 +222,16 @@ func (rn *Runner) recallFor(ctx context.Context, job Job, loop *hone.Loop) ([]st
 	return rn.recallAbout(ctx, job.Recipe, requirements, loop.Task)
 }
 
-func (rn *Runner) recallMore(
-	ctx context.Context, recalled []store.Lesson, scope, query string, wanted func(store.Lesson) bool,
+// search returns the few lessons that match a query best, of those that are wanted and not retired.
+func (rn *Runner) search(
+	ctx context.Context, scope, query string, wanted func(store.Lesson) bool,
 ) ([]store.Lesson, error) {
+	var recalled []store.Lesson
 	for l, err := range rn.Store.SearchLessons(ctx, scope, query) {
 		if err != nil || len(recalled) == mostRecalled {
 			return recalled, err
 		}
-		if !l.Retired && wanted(l) && !slices.ContainsFunc(recalled, func(had store.Lesson) bool { return had.ID == l.ID }) {
+		if !l.Retired && wanted(l) {
 			recalled = append(recalled, shown(l))
 		}
 	}

@@ -38,6 +38,9 @@ func Load(path string, overrides spec.Overrides) (Recipe, error) {
 	return r, err
 }
 
+// HasHash reports whether a hash that this release or the first one saved is that of the spec as it is.
+func (r Recipe) HasHash(hash string) bool { return hash == r.Hash || hash == r.ReleasedHash }
+
 // For returns the recipe for a request of this kind. A spec with no prompt writes an answer to {{input}}.
 func (r Recipe) For(kind store.Kind) Recipe {
 	if kind != store.Check && !r.Spec.HasPrompt() {

@@ -93,12 +93,9 @@ func (rn *Runner) Resume(
 	if err != nil {
 		return hone.Result{}, err
 	}
-	var saved request
-	_ = json.Unmarshal(run.Request, &saved) // RecipeOf has read it.
-	saved.Reuse.From = store.FromRun
-	return rn.Replay(ctx, run, Job{
-		ID: run.ID, Kind: run.Kind, Recipe: recipe, Input: saved.Input, Reuse: saved.Reuse, OnEvent: onEvent,
-	})
+	job := JobOf(run)
+	job.Recipe, job.Reuse.From, job.OnEvent = recipe, store.FromRun, onEvent
+	return rn.Replay(ctx, run, job)
 }
 
 // RecipeOf loads a saved run's recipe again, with changes, and refuses a spec that is no longer the same.
@@ -108,7 +105,7 @@ func RecipeOf(run store.Run, changes spec.Overrides) (Recipe, error) {
 		return Recipe{}, fmt.Errorf("run %s cannot be resumed: %w", run.ID, err)
 	}
 	recipe, err := Load(saved.Path, saved.Overrides.Merge(changes))
-	if err == nil && saved.Hash != recipe.Hash && saved.Hash != recipe.ReleasedHash {
+	if err == nil && !recipe.HasHash(saved.Hash) {
 		command := "hone run"
 		if run.Kind == store.Code {
 			command = "hone code"

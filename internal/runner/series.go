@@ -138,7 +138,7 @@ func (s *Series) savedRun(ctx context.Context, place Place, job Job) (store.Run,
 		return run, err
 	}
 	var saved request
-	if json.Unmarshal(run.Request, &saved) != nil || saved.Hash != job.Hash && saved.Hash != job.ReleasedHash {
+	if json.Unmarshal(run.Request, &saved) != nil || !job.HasHash(saved.Hash) {
 		return store.Run{}, store.ErrNotFound
 	}
 	return run, nil

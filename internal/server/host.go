@@ -64,6 +64,19 @@ func (h *Host) takeSlot() (release func(), err error) {
 	}
 }
 
+// Go does work in the background, in the place of one run. Its context ends at shutdown.
+func (h *Host) Go(work func(context.Context)) error {
+	release, err := h.takeSlot()
+	if err != nil {
+		return err
+	}
+	go func() {
+		defer release()
+		work(h.shutdownCtx)
+	}()
+	return nil
+}
+
 // untilShutdown returns a context that also ends when the host does.
 func (h *Host) untilShutdown(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)

@@ -109,12 +109,9 @@ func (s *Store) File(ctx context.Context, activity, name string) ([]byte, error)
 }
 
 func (s *Store) pruneActivities(ctx context.Context, before time.Time) error {
-	var old []Activity
-	for a, err := range s.activities(ctx, `created < $1`, before.UnixMilli()) {
-		if err != nil {
-			return err
-		}
-		old = append(old, a)
+	old, err := Collect(s.activities(ctx, `created < $1`, before.UnixMilli()))
+	if err != nil {
+		return err
 	}
 	for _, a := range old {
 		if err := s.RemoveActivity(a); err != nil && !errors.Is(err, ErrRunning) {

@@ -56,15 +56,9 @@ func (s *Store) Index(ctx context.Context, describe func(run Run, outline []byte
 		}
 		return e, err
 	}
-	var rows []entryRow
-	for row, err := range scan(ctx, s, stale, []any{entriesAtOnce}, read) {
-		if err != nil {
-			return false, err
-		}
-		rows = append(rows, row)
-	}
+	rows, err := Collect(scan(ctx, s, stale, []any{entriesAtOnce}, read))
 	if rows == nil {
-		return false, nil
+		return false, err
 	}
 	// SQLite's full-text index takes rising keys much faster.
 	slices.SortFunc(rows, func(a, b entryRow) int { return int(a.N - b.N) })

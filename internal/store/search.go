@@ -54,14 +54,9 @@ func (s *Store) Search(ctx context.Context, q Search) (runs []Run, matches int, 
 	if wanted == nil {
 		return nil, 0, nil
 	}
-	for run, err := range s.query(ctx, selectRuns+`JOIN (SELECT n, run FROM entries WHERE n IN (`+
-		strings.Join(wanted, ",")+`)) AS found ON id = run ORDER BY n DESC`) {
-		if err != nil {
-			return nil, 0, err
-		}
-		runs = append(runs, run)
-	}
-	return runs, matches, nil
+	runs, err = Collect(s.query(ctx, selectRuns+`JOIN (SELECT n, run FROM entries WHERE n IN (`+
+		strings.Join(wanted, ",")+`)) AS found ON id = run ORDER BY n DESC`))
+	return runs, matches, err
 }
 
 // bounds turns a search's times and page into the first and the last entry to look at.

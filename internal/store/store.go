@@ -163,6 +163,17 @@ func scan[T any](
 	}
 }
 
+// Collect returns all that a query yields, or nil.
+func Collect[T any](rows iter.Seq2[T, error]) (all []T, err error) {
+	for row, err := range rows {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, nil
+}
+
 func readValue[T any](row scanner) (value T, err error) {
 	err = row.Scan(&value)
 	return value, err

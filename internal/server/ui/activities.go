@@ -173,9 +173,15 @@ func (s site) activities(r *http.Request, kind string) (view, error) {
 	}, err
 }
 
+// record returns the activity that has this id or this series.
+func (s site) record(r *http.Request, id string) (activity.Record, error) {
+	saved, err := s.store.Activity(r.Context(), id)
+	return activity.Of(saved), err
+}
+
 // records returns the newest activities of a kind.
 func (s site) records(r *http.Request, kind string, before time.Time, limit int) (records []activity.Record, err error) {
-	saved, err := collect(s.store.Activities(r.Context(), kind, before, limit))
+	saved, err := store.Collect(s.store.Activities(r.Context(), kind, before, limit))
 	for _, a := range saved {
 		records = append(records, activity.Of(a))
 	}
@@ -206,13 +212,12 @@ type activityPage struct {
 
 func (s site) activity(r *http.Request) (view, error) {
 	ctx, id := r.Context(), r.PathValue("id")
-	saved, err := s.store.Activity(ctx, id)
-	record := activity.Of(saved)
+	record, err := s.record(r, id)
 	p := activityPage{Limits: s.uploads.Limits}
 	if err == nil {
 		p.Report, err = record.Report(ctx, s.store)
 	}
-	if saved.Kind == activity.Training || errors.Is(err, store.ErrNoActivity) {
+	if record.Kind == activity.Training || errors.Is(err, store.ErrNoActivity) {
 		var result train.Result
 		if result, p.IsInFolder = train.Saved(s.home)[id]; p.IsInFolder {
 			if record, err = withTraining(record, id, result), nil; !result.Created.Before(record.Created) && len(result.Rounds) > 0 {

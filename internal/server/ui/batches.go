@@ -67,8 +67,7 @@ func (s site) addUpload(r *http.Request) (string, error) {
 }
 
 func (s site) uploaded(r *http.Request) (activity.Record, error) {
-	saved, err := s.store.Activity(r.Context(), r.PathValue("id"))
-	record := activity.Of(saved)
+	record, err := s.record(r, r.PathValue("id"))
 	if err == nil && record.Upload == nil {
 		err = errors.New("this batch was started in a terminal; stop it there, and go on with it by the same command")
 	}
@@ -120,11 +119,10 @@ func (s site) download(w http.ResponseWriter, r *http.Request) {
 
 // results returns the file of an upload that has ended, or else one made from a batch's runs so far.
 func (s site) results(r *http.Request) (name string, data []byte, err error) {
-	saved, err := s.store.Activity(r.Context(), r.PathValue("id"))
+	record, err := s.record(r, r.PathValue("id"))
 	if err != nil {
 		return "", nil, err
 	}
-	record := activity.Of(saved)
 	if name = record.Spec; record.Upload != nil {
 		name = strings.TrimSuffix(record.Upload.FileName, path.Ext(record.Upload.FileName))
 	}
@@ -143,8 +141,8 @@ func (s site) results(r *http.Request) (name string, data []byte, err error) {
 		}
 	}
 	columns := slices.Sorted(maps.Keys(names))
-	file := bytes.NewBufferString("\ufeff") // Without it, Excel would not read the file as UTF-8.
-	output := batch.CSV(file, columns, ',')
+	var file bytes.Buffer
+	output := batch.CSV(&file, batch.Sheet{Columns: columns, Separator: ',', HasByteOrderMark: true})
 	for _, row := range rows {
 		for _, column := range columns {
 			row.Case.Cells = append(row.Case.Cells, row.Vars[column])
@@ -185,11 +183,10 @@ func (s site) compareBatches(r *http.Request) (view, error) {
 	}
 	var sides [2]compare.Side
 	for i, field := range []string{"a", "b"} {
-		saved, err := s.store.Activity(r.Context(), r.FormValue(field))
+		record, err := s.record(r, r.FormValue(field))
 		if err != nil {
 			return view{}, err
 		}
-		record := activity.Of(saved)
 		rows, err := s.rowsOfBatch(r, record)
 		if err != nil {
 			return view{}, err

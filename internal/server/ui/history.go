@@ -107,7 +107,7 @@ func (s site) historyOf(r *http.Request, name string, current []string, outline 
 	zone := zoneOf(r)
 	year, month, date := bySpec[name].Latest.In(zone).Date()
 	firstDay := time.Date(year, month, date-daysShown+1, 0, 0, 0, 0, zone)
-	totals, err := collect(s.store.Totals(r.Context(), name, tagOfTime(firstDay)))
+	totals, err := store.Collect(s.store.Totals(r.Context(), name, tagOfTime(firstDay)))
 	if err != nil {
 		return h, err
 	}
@@ -193,9 +193,8 @@ func (h *history) addBars(chosen map[string]store.Total, outline *spec.Outline) 
 	byShare := func(a, b bar) int { return cmp.Compare(b.Runs*a.Of, a.Runs*b.Of) }
 	slices.SortStableFunc(h.Endings, byShare)
 	slices.SortStableFunc(h.Criteria, byShare)
-	slices.SortStableFunc(h.Rounds, func(a, b bar) int {
-		return cmp.Compare(strings.Index(a.Label, " "), strings.Index(b.Label, " ")) // 10 comes after 9.
-	})
+	// The tags came in the order of text, so sorting by the count of digits puts 10 rounds after 9.
+	slices.SortStableFunc(h.Rounds, func(a, b bar) int { return strings.Index(a.Label, " ") - strings.Index(b.Label, " ") })
 }
 
 func (h *history) addLeftOut(chosen map[string]store.Total, name string) {
@@ -229,7 +228,7 @@ func (h *history) addDays(totals []store.Total, name string, first time.Time) {
 	}
 	byDate := map[string]store.Total{}
 	for _, t := range totals {
-		if strings.HasPrefix(t.Tag, "@") {
+		if strings.HasPrefix(t.Tag, tagTime) {
 			date := t.Earliest.In(first.Location()).Format(time.DateOnly)
 			byDate[date] = byDate[date].Add(t)
 		}

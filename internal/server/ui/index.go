@@ -29,6 +29,7 @@ const (
 	tagStop    = "stop:"
 	tagEnding  = "ending:"
 	tagRounds  = "rounds:"
+	tagTime    = "@"
 	// These are followed by a criterion that some draft was put to, that some draft failed, and
 	// that the best draft failed.
 	tagAsked  = "asked:"
@@ -41,7 +42,7 @@ const kindEdited = "edited"
 
 // tagOfTime names a quarter of an hour, since every time zone's days start on one. These
 // tags sort by time, and before all others.
-func tagOfTime(t time.Time) string { return fmt.Sprintf("@%08d", t.Unix()/(15*60)) }
+func tagOfTime(t time.Time) string { return fmt.Sprintf("%s%08d", tagTime, t.Unix()/(15*60)) }
 
 func entryOf(run store.Run, savedOutline []byte) store.Entry {
 	job := runner.JobOf(run)

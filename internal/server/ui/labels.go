@@ -35,8 +35,15 @@ func (s site) mark(r *http.Request) (view, error) {
 	n, _ := strconv.Atoi(r.FormValue("round"))
 	at := place{r.PathValue("id"), n, r.FormValue("criterion")}
 	anchor, err := s.setLabel(r, at, func(judged hone.Outcome) hone.Outcome {
-		opposite := map[hone.Outcome]hone.Outcome{hone.Pass: hone.Fail, hone.Fail: hone.Pass}[judged]
-		return map[string]hone.Outcome{"right": judged, "wrong": opposite}[r.FormValue("mark")]
+		switch mark := r.FormValue("mark"); {
+		case mark == "right":
+			return judged
+		case mark != "wrong": // The mark is taken back.
+			return ""
+		case judged == hone.Pass:
+			return hone.Fail
+		}
+		return hone.Pass
 	})
 	return redirect("/runs/" + at.Run + "#" + anchor), err
 }

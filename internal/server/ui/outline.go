@@ -77,7 +77,7 @@ func (s site) outlineFromSpec(ctx context.Context, run store.Run, job runner.Job
 	if err != nil {
 		return o
 	}
-	o.IsGuessed = job.Hash != recipe.Hash && job.Hash != recipe.ReleasedHash || job.Overrides.Criteria != nil
+	o.IsGuessed = !recipe.HasHash(job.Hash) || job.Overrides.Criteria != nil
 	prompt := job.Overrides.Prompt
 	job.Recipe = recipe
 	full, err := job.FullSpec()

@@ -94,7 +94,7 @@ func (s site) review(r *http.Request) (view, error) {
 	p.Verdicts = choices(string(p.Judged), []choice{
 		{Text: "All drafts"}, {Value: "fail", Text: "Those that the judge failed"}, {Value: "pass", Text: "Those that the judge passed"},
 	})
-	labels, err := collect(s.store.Labels(r.Context(), p.Spec, ""))
+	labels, err := store.Collect(s.store.Labels(r.Context(), p.Spec, ""))
 	if err != nil {
 		return v, err
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/page"
@@ -70,8 +69,8 @@ func (s site) run(r *http.Request) (view, error) {
 	v.Grid = gridOf(v)
 	v.Change = changeOf(r, v)
 	if series := runner.JobOf(v.Run).Reuse.Series; series != "" {
-		if a, err := s.store.Activity(r.Context(), series); err == nil {
-			v.Batch = &link{activity.Of(a).Title, sections[a.Kind].Path + "/" + a.ID}
+		if a, err := s.record(r, series); err == nil {
+			v.Batch = &link{a.Title, sections[a.Kind].Path + "/" + a.ID}
 		}
 	}
 	if v.Kind == store.Code {
@@ -106,7 +105,7 @@ func (s site) runView(r *http.Request, id string) (*runView, error) {
 		return nil, err
 	}
 	o, outlineErr := s.outlineOf(ctx, run)
-	labels, labelsErr := collect(s.store.Labels(ctx, run.Spec, run.ID))
+	labels, labelsErr := store.Collect(s.store.Labels(ctx, run.Spec, run.ID))
 	if err := cmp.Or(outlineErr, labelsErr); err != nil {
 		return nil, err
 	}

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
@@ -127,7 +126,7 @@ func (s site) runs(r *http.Request) (view, error) {
 		}
 		runs, err = s.find(r.Context(), search, p)
 	} else {
-		runs, err = collect(s.store.List(r.Context(), store.Filter{After: search.After, Limit: search.Limit}))
+		runs, err = store.Collect(s.store.List(r.Context(), store.Filter{After: search.After, Limit: search.Limit}))
 	}
 	if err != nil {
 		return v, err
@@ -227,7 +226,7 @@ func (s site) offerFilters(r *http.Request, query url.Values, p *runsPage) error
 			criteria = append(criteria, recipe.Spec.Criteria()...)
 		}
 	}
-	totals, err := collect(s.store.TotalsOf(r.Context(), tagCounted))
+	totals, err := store.Collect(s.store.TotalsOf(r.Context(), tagCounted))
 	if err != nil {
 		return err
 	}
@@ -245,19 +244,8 @@ func (s site) offerFilters(r *http.Request, query url.Values, p *runsPage) error
 	p.Specs, p.Outcomes = choices(query.Get("spec"), named("Any", specs)), choices(query.Get("outcome"), outcomes)
 	p.Criteria, p.Batches = choices(query.Get("criterion"), named("Any", criteria)), choices(query.Get("batch"), batches)
 	if last := &p.Batches[len(p.Batches)-1]; last.Chosen && last.Value != "" && last.Text == last.Value {
-		a, _ := s.store.Activity(r.Context(), last.Value) // searchOf has found it.
-		last.Text = clip(60, activity.Of(a).Title)
+		a, _ := s.record(r, last.Value) // searchOf has found it.
+		last.Text = clip(60, a.Title)
 	}
 	return err
-}
-
-// collect returns a query's rows. Nothing else may be asked of the store until they have all been read.
-func collect[T any](rows func(yield func(T, error) bool)) (all []T, err error) {
-	for row, err := range rows {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, nil
 }

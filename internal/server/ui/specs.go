@@ -13,7 +13,6 @@ import (
 
 type specRow struct {
 	Name, Prompt string
-	Criteria     int
 	Problems     []string
 	// IsServed is false for a spec that only has runs, or whose file has never loaded.
 	IsServed bool
@@ -26,7 +25,7 @@ type specsPage struct {
 }
 
 func (s site) totalsBySpec(r *http.Request) (map[string]store.Total, error) {
-	totals, err := collect(s.store.TotalsOf(r.Context(), tagCounted))
+	totals, err := store.Collect(s.store.TotalsOf(r.Context(), tagCounted))
 	bySpec := map[string]store.Total{}
 	for _, t := range totals {
 		bySpec[t.Spec] = bySpec[t.Spec].Add(t)
@@ -50,7 +49,7 @@ func (s site) specs(r *http.Request) (view, error) {
 		row := specRow{Name: name, Problems: s.problemsOf(name), Figures: figures{Total: totals[name], spec: name}}
 		row.Figures.Latest = row.Figures.Latest.In(zoneOf(r))
 		if recipe, err := s.Get(name); err == nil {
-			row.IsServed, row.Prompt, row.Criteria = true, recipe.Spec.Outline().Prompt, len(recipe.Spec.Criteria())
+			row.IsServed, row.Prompt = true, recipe.Spec.Outline().Prompt
 		}
 		if row.IsServed || row.Problems != nil {
 			p.Served = append(p.Served, row)

@@ -16,7 +16,6 @@ import (
 	"time"
 	_ "time/tzdata" // A reader's time zone is known on a server that has no such files.
 
-	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/catalog"
 	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/internal/server"
@@ -105,8 +104,8 @@ func Register(mux *http.ServeMux, h *server.Host, o Options) (stop func()) {
 		"POST /batches": s.upload, "POST /batches/{id}/start": s.startBatch, "POST /batches/{id}/cancel": s.cancelBatch,
 		"POST /comparisons": s.compareBatches,
 	}
-	for _, kind := range []string{activity.Batch, activity.Comparison, activity.Learning, activity.Training} {
-		path := sections[kind].Path
+	for kind, section := range sections {
+		path := section.Path
 		routes["GET "+path] = func(r *http.Request) (view, error) { return s.activities(r, kind) }
 		routes["GET "+path+"/{id}"] = s.activity
 		routes["POST "+path+"/{id}/remove"] = s.removeActivity

@@ -115,14 +115,7 @@ func (u *Uploads) run(ctx context.Context, id string, b batch.Batch, f file, tra
 	defer u.store.OnActivityCancel(id, cancel)()
 
 	var results bytes.Buffer
-	if f.HasByteOrderMark { // Without it, Excel would not read the results as UTF-8.
-		results.WriteString("\ufeff")
-	}
-	separator := ','
-	if f.Separator == ';' {
-		separator = ';'
-	}
-	output := batch.CSV(&results, f.Columns, separator)
+	output := batch.CSV(&results, batch.SheetFor(f.Source))
 	var tally batch.Tally
 	failure := b.Run(ctx, f.all, func(row batch.Row) error {
 		tally.Add(row)
