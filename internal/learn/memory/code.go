@@ -27,10 +27,10 @@ func CodeLesson(c store.Correction, rubric hone.Rubric, vars map[string]string) 
 		case found || criterion.Hidden || criterion.Review:
 			return
 		case criterion.Gate:
-			l.Text = fmt.Sprintf("The tests failed with `%s` until this change:\n%s", clip(Symptom(l.Why)),
-				difference(l.Attempt, l.Fix))
+			l.Text = fmt.Sprintf("The tests failed with `%s` until this change:\n%s", clip(Symptom(l.Why), vars),
+				difference(l.Attempt, l.Fix, vars))
 		default:
-			l.Text = opening(criterion.Text) + ": " + clip(masked(strings.TrimSuffix(v.Reason+"; "+v.Fix, "; "), vars))
+			l.Text = opening(criterion.Text) + ": " + clip(strings.TrimSuffix(v.Reason+"; "+v.Fix, "; "), vars)
 		}
 		l.Text = masked(l.Text, vars)
 		lesson, found = l, true
@@ -73,13 +73,14 @@ func Explain(ctx context.Context, model llm.Model, l store.Lesson, vars map[stri
 	var said struct{ Cause, Rule string }
 	text, _ := prose.FirstCode(resp.Text)
 	if err == nil && json.Unmarshal([]byte(text), &said) == nil && said.Cause != "" && said.Rule != "" {
-		l.Text = masked(fmt.Sprintf("After `%s`\nCause: %s\nRule: %s", clip(Symptom(l.Why)), report.Clip(said.Cause, 300),
-			report.Clip(said.Rule, 300)), vars)
+		l.Text = masked(fmt.Sprintf("After `%s`\nCause: %s\nRule: %s", clip(Symptom(l.Why), vars),
+			report.Clip(masked(said.Cause, vars), 300), report.Clip(masked(said.Rule, vars), 300)), vars)
 	}
 	return l, resp.Usage
 }
 
-func clip(text string) string { return report.Clip(text, 200) }
+// clip masks first, since a value that has been cut short or respaced would not be found.
+func clip(text string, vars map[string]string) string { return report.Clip(masked(text, vars), 200) }
 
 // masked puts each variable's name in place of its value, the longest first.
 func masked(text string, vars map[string]string) string {
@@ -105,13 +106,13 @@ func Symptom(why string) string {
 }
 
 // difference returns a few lines that one diff adds and the other does not.
-func difference(before, after string) string {
+func difference(before, after string, vars map[string]string) string {
 	const mostLines = 4
 	only := func(diff, other, mark string) (lines []string) {
 		for line := range strings.Lines(diff) {
 			if strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "+++") &&
 				!strings.Contains(other, "\n"+line) && len(lines) < mostLines && strings.TrimSpace(line) != "+" {
-				lines = append(lines, mark+clip(line[1:]))
+				lines = append(lines, mark+clip(line[1:], vars))
 			}
 		}
 		return lines

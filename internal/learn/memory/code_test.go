@@ -2,8 +2,10 @@ package memory
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/hone/hone"
 	"github.com/hone/hone/internal/edit"
 	"github.com/hone/hone/internal/store"
 )
@@ -54,5 +56,20 @@ func TestAFixIsAnExampleOnlyIfItUsesTheFilesInHand(t *testing.T) {
 	}
 	if got := (Situation{Task: all[0].Task}).Fixes(all); got != nil {
 		t.Errorf("a task's phrasing alone recalls %+v", got)
+	}
+}
+
+func TestALessonHoldsNoPartOfALongValue(t *testing.T) {
+	value := strings.Repeat("private ", 40)
+	failed := hone.Round{N: 1, Output: diffOf("a.py", "x = 1"), Criteria: []hone.Verdict{
+		{ID: "tests", Outcome: hone.Fail, Reason: "AssertionError: " + value},
+	}}
+	result := hone.Result{
+		Passed: true, BestRound: 2, Rounds: []hone.Round{failed, {N: 2}},
+		Output: diffOf("a.py", "x = '"+value+"'"), Criteria: []hone.Verdict{{ID: "tests", Outcome: hone.Pass}},
+	}
+	lesson, _ := CodeLesson(store.Correction{Result: result}, hone.Rubric{{ID: "tests", Gate: true}}, map[string]string{"note": value})
+	if strings.Contains(lesson.Text, "private") || strings.Count(lesson.Text, "{{note}}") != 2 {
+		t.Errorf("got %q", lesson.Text)
 	}
 }
