@@ -37,7 +37,7 @@ func (rn *Runner) enqueue(ctx context.Context, job Job) (Work, error) {
 }
 
 // Adopt claims a pending run, to finish it with this process's own copy of its
-// spec. Of the saved request it takes only data and limits.
+// spec. Of the saved request it takes only data, limits and the loop's switches.
 func (rn *Runner) Adopt(ctx context.Context, run store.Run, recipe Recipe) (Work, error) {
 	var saved request
 	err := json.Unmarshal(run.Request, &saved)
@@ -45,7 +45,7 @@ func (rn *Runner) Adopt(ctx context.Context, run store.Run, recipe Recipe) (Work
 	if err == nil {
 		recipe.Spec, err = recipe.Spec.With(spec.Overrides{
 			Rounds: o.Rounds, Tokens: o.Tokens, Cost: o.Cost, Time: o.Time, Strategy: o.Strategy,
-			NoSteering: o.NoSteering,
+			NoSteering: o.NoSteering, NoCleaning: o.NoCleaning,
 		})
 	}
 	if err != nil {
