@@ -34,7 +34,9 @@ func ask(ctx context.Context, model llm.Model, req llm.Request, draft *draftID) 
 		return llm.Response{}, err
 	}
 	replayed := c != nil
-	if !replayed {
+	if replayed {
+		c.Response = llm.SplitThinking(c.Response) // The first release journaled replies whole.
+	} else {
 		var made call
 		started := time.Now()
 		made, err = perform(ctx, &step, func() (call, error) {
@@ -55,7 +57,7 @@ func ask(ctx context.Context, model llm.Model, req llm.Request, draft *draftID) 
 			s.phase.sizer.observe(s.phase.kind, info, req, c.Usage)
 		}
 	}
-	resp := llm.SplitThinking(c.Response) // The first release journaled replies whole.
+	resp := c.Response
 	resp.Usage = c.total()
 	return resp, err
 }

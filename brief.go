@@ -48,6 +48,7 @@ type Brief struct {
 	// NoCleaning asks for the reply with any wrapper that it has.
 	NoCleaning bool
 
+	// fromLoop is nil for a Brief that no Loop made.
 	fromLoop *prose.Request
 	// failedCalls are those of the best draft so far, if it made any.
 	failedCalls []llm.ToolCall
@@ -96,14 +97,13 @@ func (r *run) visible(i int) bool {
 func (r *run) brief(ctx context.Context, round Round) (Brief, error) {
 	b := Brief{Round: round.N, System: r.loop.System, History: r.loop.History, Task: r.loop.Task}
 	b.Examples, b.Tools, b.ToolTurns, b.StopAt = r.loop.Examples, r.loop.Tools, r.loop.ToolTurns, r.loop.StopAt
-	request, _ := r.request()
-	b.Original, b.NoCleaning, b.fromLoop = r.loop.Draft, r.loop.NoCleaning, &request
+	b.Original, b.NoCleaning, b.fromLoop = r.loop.Draft, r.loop.NoCleaning, new(r.request)
 	for i, c := range r.rubric {
 		if r.visible(i) && c.Text != "" && !c.isAboutCalls() {
 			b.Requirements = append(b.Requirements, c.Text)
 		}
 	}
-	wanted := r.wanted()
+	wanted := r.wanted
 	if r.modest() && round.Move != MoveEscalate {
 		b.room, b.plain = r.room(wanted.Layout), r.small()
 	} else {
@@ -218,6 +218,7 @@ func (r *run) refresh(ctx context.Context, problems []Problem) error {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 		r.documents[i].Text = text
+		r.request = r.newRequest()
 	}
 	return nil
 }

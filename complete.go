@@ -27,19 +27,18 @@ func (r *run) incompleteness(round Round, draft Draft) *Verdict {
 	case strings.TrimSpace(round.Output) == "":
 		return incomplete("the draft is empty", "write a full answer")
 	}
-	request, wanted := r.request()
-	if r.extractsCode() || wanted.Choices != nil {
+	if r.extractsCode || r.demanded.Choices != nil {
 		return nil
 	}
 	if !r.loop.AllowRepeats {
-		if v := senselessness(round.Output, r.withFeedback(request)); v != nil {
+		if v := senselessness(round.Output, r.requestWithFeedback()); v != nil {
 			return r.stoppedAtOpening(round, v)
 		}
 	}
 	if r.loop.NoCleaning || round.Move == MoveGiven {
 		return nil
 	}
-	return r.doubt(prose.Remarks(round.Output, request))
+	return r.doubt(prose.Remarks(round.Output, r.request))
 }
 
 // weakness returns a failed verdict on `complete` for a small writer's draft that is most likely
@@ -51,8 +50,7 @@ func (r *run) weakness(round Round) *Verdict {
 		round.Move == MoveGiven || round.Move == MoveEscalate {
 		return nil
 	}
-	request, _ := r.request()
-	switch prose.FindWeakness(round.Output, request) {
+	switch prose.FindWeakness(round.Output, r.request) {
 	case prose.Stub:
 		return incomplete("the draft is only a few words", "write the whole piece")
 	case prose.Evasion:
@@ -70,7 +68,7 @@ func (r *run) weakness(round Round) *Verdict {
 // stoppedAtOpening notes on v that the rest is missing, if the draft is little more than
 // the request that it had to open with.
 func (r *run) stoppedAtOpening(round Round, v *Verdict) *Verdict {
-	if r.opensWithRequest() && prose.Resembles(round.Output, r.wanted().Opening) {
+	if r.opensWithRequest() && prose.Resembles(round.Output, r.wanted.Opening) {
 		v.Missing = NewSpans(anyWords)
 	}
 	return v
@@ -78,7 +76,7 @@ func (r *run) stoppedAtOpening(round Round, v *Verdict) *Verdict {
 
 // opensWithRequest reports whether a draft must start with an order or a question of the task.
 func (r *run) opensWithRequest() bool {
-	opening := r.wanted().Opening
+	opening := r.wanted.Opening
 	return strings.Contains(r.loop.Task, opening) && prose.IsRequest(opening)
 }
 
@@ -104,8 +102,9 @@ func senselessness(text string, request prose.Request) (v *Verdict) {
 	return v
 }
 
-// withFeedback adds the words that the loop has put in the prompt.
-func (r *run) withFeedback(request prose.Request) prose.Request {
+// requestWithFeedback adds the words that the loop has put in the prompt.
+func (r *run) requestWithFeedback() prose.Request {
+	request := r.request
 	if len(r.rounds) == 0 {
 		request.Scaffolding = firstScaffolding
 		return request

@@ -132,11 +132,11 @@ func (r *run) judge(ctx context.Context, i int) error {
 	err := p.untilAskedAnew(ctx, func() error {
 		answers, err := panel{r.loop.Judge}.Evaluate(ctx, r.submission(round.Output, missing))
 		missing = slices.DeleteFunc(slices.Clone(missing), func(c Criterion) bool {
-			at := slices.IndexFunc(answers, func(v Verdict) bool { return v.ID == c.ID && v.decided() })
-			if at >= 0 {
-				round.setVerdict(c.ID, answers[at])
+			v, decided := decidedIn(answers, c.ID)
+			if decided {
+				round.setVerdict(c.ID, v)
 			}
-			return at >= 0
+			return decided
 		})
 		if len(missing) == 0 {
 			return nil

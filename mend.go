@@ -69,7 +69,7 @@ func (r *run) mend(ctx context.Context, text string) (string, []string) {
 		return text, nil
 	}
 	var names []string
-	wanted, failing := r.wanted(), r.failingQuickly(ctx, text)
+	wanted, failing := r.wanted, r.failingQuickly(ctx, text)
 	for _, m := range mends {
 		if len(failing) == 0 {
 			break
@@ -86,16 +86,6 @@ func (r *run) mend(ctx context.Context, text string) (string, []string) {
 		}
 	}
 	return text, names
-}
-
-// wanted returns what the checks that the writer may see will accept.
-func (r *run) wanted() (wanted llm.Steering) {
-	for i, c := range r.rubric {
-		if r.visible(i) {
-			c.steer(&wanted)
-		}
-	}
-	return wanted
 }
 
 // failingQuickly returns the indexes of the quick checks that the writer may see and text fails.

@@ -48,8 +48,8 @@ func (p partJudge) Evaluate(ctx context.Context, s Submission) ([]Verdict, error
 		var answers []Verdict
 		answers, err = p.judge.Evaluate(ctx, part)
 		for _, c := range s.Criteria {
-			if at := slices.IndexFunc(answers, func(v Verdict) bool { return v.ID == c.ID && v.decided() }); at >= 0 {
-				found[c.ID] = append(found[c.ID], answers[at])
+			if v, decided := decidedIn(answers, c.ID); decided {
+				found[c.ID] = append(found[c.ID], v)
 			}
 		}
 		if err != nil {

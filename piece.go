@@ -27,7 +27,7 @@ func (r *run) pieceBrief(ctx context.Context, whole Brief) Brief {
 	}
 	b.Examples, b.Requirements = nil, nil
 	if g.kind == gapBody { // The opening that the draft stopped at is the request that it repeated.
-		b.Task = r.wanted().Opening
+		b.Task = r.wanted.Opening
 		return b
 	}
 	requirement, missing := r.rubric[g.criterion].Text, draft.Criteria[g.criterion].Missing.Texts()
@@ -59,7 +59,7 @@ func (r *run) pieceBrief(ctx context.Context, whole Brief) Brief {
 // draft is as it was.
 func (r *run) splice(ctx context.Context, piece Draft) Draft {
 	g, base := r.nextGap()
-	draft, wanted := r.rounds[base], r.wanted()
+	draft, wanted := r.rounds[base], r.wanted
 	if g.kind == gapBody {
 		piece.Text = prose.WithOpening(piece.Text, wanted.Opening)
 		return piece

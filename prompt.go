@@ -1,8 +1,12 @@
 package hone
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/hone/hone/llm"
 )
 
 // The loop's own words in a prompt.
@@ -37,6 +41,41 @@ var (
 	}
 )
 
+// messages returns the conversation that asks for a draft.
+func (b Brief) messages() []llm.Message {
+	stable, changing := b.prompt()
+	asked := llm.Message{Role: llm.User, Content: stable, Stable: len(stable), Parts: Attached(b.Context)}
+	var after []llm.Message
+	switch {
+	case b.failedCalls != nil:
+		after = b.refusedCalls()
+	case len(b.ToolTurns) == 0:
+		asked.Content += changing
+	case changing != "":
+		after = []llm.Message{{Role: llm.User, Content: strings.TrimSpace(changing)}}
+	}
+	return slices.Concat(b.turns(), []llm.Message{asked}, b.ToolTurns, after)
+}
+
+// refusedCalls gives the feedback on calls as their tools' errors, which models are trained to act on.
+// Told the same in the prompt, a small model repeats its call.
+func (b Brief) refusedCalls() []llm.Message {
+	var problems []string
+	for _, problem := range b.Problems {
+		problems = append(problems, problem.Feedback)
+	}
+	refusal := fmt.Sprintf("%s (%d): %s", notRun, b.Round, strings.Join(problems, "; "))
+	calls := slices.Clone(b.failedCalls)
+	turns := []llm.Message{{Role: llm.Assistant, Parts: &llm.Parts{ToolCalls: calls}}}
+	for i := range calls {
+		arguments, _ := calls[i].Object() // Chat templates fail on anything else.
+		calls[i].ID, calls[i].Arguments = cmp.Or(calls[i].ID, fmt.Sprintf("call%05d", i)), string(arguments)
+		result := &llm.Parts{CallID: calls[i].ID, Failed: true}
+		turns = append(turns, llm.Message{Role: llm.ToolResult, Content: refusal, Parts: result})
+	}
+	return turns
+}
+
 // Prompt returns the brief as one message.
 func (b Brief) Prompt() string {
 	stable, changing := b.prompt()
@@ -60,10 +99,7 @@ func (b Brief) prompt() (stable, changing string) {
 	} else if b.room > 0 && b.piece {
 		fmt.Fprintf(&p, "\n\n%s %d words.", keepItUnder, b.room)
 	}
-	problems := make([]string, len(b.Problems))
-	for i, problem := range b.Problems {
-		problems[i] = problem.String()
-	}
+	problems := b.problemLines()
 	if b.piece || b.plain && b.Draft+b.Original == "" { // The number keeps any two requests apart.
 		writeList(&p, fmt.Sprintf("%s (%d):", takeCare, b.Round), problems)
 		return p.String()[:split], p.String()[split:]
@@ -89,6 +125,40 @@ func (b Brief) prompt() (stable, changing string) {
 		p.WriteString("\n\n" + textAlone)
 	}
 	return p.String()[:split], p.String()[split:]
+}
+
+// toolPrompt is prompt for a writer that has tools. It must not talk the writer out of a call, so
+// a first try that has to be one is the task alone.
+func (b Brief) toolPrompt() (stable, changing string) {
+	var p strings.Builder
+	writeDocuments(&p, b.Context)
+	p.WriteString(strings.TrimSpace(b.Task))
+	if b.Tools.Choice != llm.MustCall {
+		writeList(&p, ifInText, b.Requirements)
+	}
+	split := p.Len()
+	if b.Round == 1 {
+		return p.String(), ""
+	}
+	if b.Draft != "" {
+		fmt.Fprintf(&p, "\n\n%s\n<draft>\n%s\n</draft>", bestSoFar, b.Draft)
+	}
+	problems := b.problemLines()
+	if b.plain {
+		writeList(&p, fmt.Sprintf("%s (%d):", takeCare, b.Round), problems)
+	} else {
+		writeList(&p, failedThese, problems)
+		fmt.Fprintf(&p, "\n\n%s %d. %s", thisIsTry, b.Round, replyAgain)
+	}
+	return p.String()[:split], p.String()[split:]
+}
+
+func (b Brief) problemLines() []string {
+	lines := make([]string, len(b.Problems))
+	for i, problem := range b.Problems {
+		lines[i] = problem.String()
+	}
+	return lines
 }
 
 func (p Problem) String() string {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/llm"
 )
 
@@ -22,6 +23,14 @@ type run struct {
 	ledger    *Ledger
 	nested    bool
 	documents []Source
+
+	// wanted is what the checks that the writer may see will accept, and demanded what all of them will.
+	wanted, demanded llm.Steering
+	// request is what the writer was told. It changes only when a document is refreshed.
+	request prose.Request
+	// extractsCode says that the writer keeps only a reply's first fenced block.
+	extractsCode bool
+
 	// maxJudgeUsage is the most that judging one draft has taken.
 	maxJudgeUsage hold
 	alwaysJudge   bool
@@ -49,9 +58,15 @@ func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 		canEscalate: l.Escalate != nil,
 		smallWriter: writer.Small,
 	}
-	if w, ok := l.Writer.(ModelWriter); ok && !w.Code {
-		wanted := r.wanted()
-		r.writesProse = !wanted.JSON && wanted.Choices == nil && !l.usesTools()
+	for i, c := range l.Rubric {
+		if c.steer(&r.demanded); r.visible(i) {
+			c.steer(&r.wanted)
+		}
+	}
+	r.request = r.newRequest()
+	w, isModel := l.Writer.(ModelWriter)
+	if r.extractsCode = w.Code; isModel && !w.Code {
+		r.writesProse = !r.wanted.JSON && r.wanted.Choices == nil && !l.usesTools()
 		r.modestWriter = writer.Small || writer.Parameters > 0 && writer.Parameters <= largestModest
 	}
 	if r.nested {

@@ -57,13 +57,11 @@ func newRequest(
 	return request
 }
 
-// request has the whole rubric, hidden or not, since any criterion may demand a text.
-// wanted is what its checks say that they will accept.
-func (r *run) request() (request prose.Request, wanted llm.Steering) {
+// newRequest has the whole rubric, hidden or not, since any criterion may demand a text.
+func (r *run) newRequest() prose.Request {
 	requirements := make([]string, len(r.rubric))
 	for i, c := range r.rubric {
 		requirements[i] = c.Text
-		c.steer(&wanted)
 	}
 	var documents []Document
 	for _, s := range r.documents {
@@ -72,7 +70,7 @@ func (r *run) request() (request prose.Request, wanted llm.Steering) {
 		}
 	}
 	l, turns := r.loop, slices.Concat(r.loop.History, r.loop.ToolTurns)
-	return newRequest(l.System, l.Task, l.Draft, turns, documents, requirements, wanted), wanted
+	return newRequest(l.System, l.Task, l.Draft, turns, documents, requirements, r.demanded)
 }
 
 // tidy returns the text of a written draft, and all that was taken off it.
@@ -82,7 +80,7 @@ func (r *run) tidy(ctx context.Context, draft Draft) (string, []Removal) {
 		removed = *draft.removed
 	}
 	text := draft.Text
-	if !r.loop.NoCleaning && !r.extractsCode() {
+	if !r.loop.NoCleaning && !r.extractsCode {
 		if inner, wrapper := r.unwrap(text); wrapper != nil && !r.isWorse(ctx, inner, text) {
 			text, removed = inner, slices.Concat(removed, wrapper)
 		}
@@ -94,24 +92,19 @@ func (r *run) tidy(ctx context.Context, draft Draft) (string, []Removal) {
 	return text, removals
 }
 
-func (r *run) extractsCode() bool {
-	w, ok := r.loop.Writer.(ModelWriter)
-	return ok && w.Code
-}
-
 // unwrap takes any writer's draft out of its fence or its quotation marks, and takes the JSON
 // out of a draft that must be JSON.
 func (r *run) unwrap(text string) (string, []prose.Removal) {
 	if !strings.ContainsAny(text, "`~\"{[") {
 		return text, nil
 	}
-	switch request, wanted := r.request(); {
-	case wanted.JSON:
+	switch {
+	case r.demanded.JSON:
 		return prose.OnlyJSON(text)
 	case r.small() && strings.HasPrefix(text, `"`):
-		return prose.Unquote(text, request)
+		return prose.Unquote(text, r.request)
 	default:
-		return prose.Unfence(text, request)
+		return prose.Unfence(text, r.request)
 	}
 }
 

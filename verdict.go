@@ -42,6 +42,16 @@ type Verdict struct {
 
 func (v Verdict) decided() bool { return v.Outcome == Pass || v.Outcome == Fail }
 
+// decidedIn returns the first Pass or Fail that a judge gave on a criterion.
+func decidedIn(answers []Verdict, id string) (Verdict, bool) {
+	for _, v := range answers {
+		if v.ID == id && v.decided() {
+			return v, true
+		}
+	}
+	return Verdict{}, false
+}
+
 // A Span is a passage of a draft.
 type Span struct {
 	Text string `json:"text"`

@@ -69,3 +69,16 @@ func (w ModelWriter) temperature(b Brief) *float64 {
 	}
 	return w.Temperature
 }
+
+// atStop returns resp cut at the first stop sequence, which not every server does.
+func atStop(resp llm.Response, stops []string) llm.Response {
+	for _, stop := range stops {
+		if before, _, found := strings.Cut(resp.Text, stop); found && stop != "" {
+			resp.Text, resp.StopSequence = before, stop
+			if resp.ToolCalls == nil {
+				resp.Finish = llm.Complete
+			}
+		}
+	}
+	return resp
+}

@@ -39,10 +39,7 @@ func (argumentsCheck) Check(context.Context, string) (hone.Verdict, error) {
 }
 
 func (c argumentsCheck) CheckCalls(_ context.Context, calls []llm.ToolCall, s hone.Submission) (hone.Verdict, error) {
-	text := c.figures.from
-	if !c.figures.hasFrom {
-		text = s.Source()
-	}
+	text := c.figures.sourceText(s)
 	search := argumentSearch{source: wording{strings.ToLower(text), *c.figures.source(text)}}
 	for _, call := range calls {
 		search.root = gjson.Result{}

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/hone/hone/internal/prose"
 )
 
 // fits reports whether a match may start and end at these offsets of text.
@@ -71,10 +73,8 @@ func lastRune(text string) rune {
 
 // joins reports whether r forms one word with its like on either side.
 func joins(r rune) bool {
-	return (isAlphanumeric(r) || unicode.IsMark(r) || r == '_') && !isIdeographic(r)
+	return (prose.IsAlphanumeric(r) || unicode.IsMark(r) || r == '_') && !isIdeographic(r)
 }
-
-func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
 // isIdeographic reports whether r is a Chinese or Japanese character.
 func isIdeographic(r rune) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/llm"
 )
 
@@ -76,9 +77,9 @@ func (f facts) steer(s *llm.Steering) {
 	for _, c := range f.caps {
 		switch single := utf8.RuneCountInString(c.text) == 1; {
 		case c.most > 0:
-		case single && !strings.ContainsFunc(c.text, isAlphanumeric): // without a letter there are no words left
+		case single && !strings.ContainsFunc(c.text, prose.IsAlphanumeric): // without a letter there are no words left
 			s.BannedChars += c.text
-		case !single && !strings.ContainsFunc(c.text, func(r rune) bool { return !isAlphanumeric(r) }):
+		case !single && !strings.ContainsFunc(c.text, func(r rune) bool { return !prose.IsAlphanumeric(r) }):
 			s.BannedWords = append(s.BannedWords, c.text)
 		}
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,13 +16,24 @@ const (
 	mostSpans = 50
 )
 
+func list[T any](items []T, show func(T) string) string {
+	shown := make([]string, len(items))
+	for i, item := range items {
+		shown[i] = show(item)
+	}
+	return strings.Join(shown, ", ")
+}
+
 // someOf lists the first few items, and says how many more there are.
 func someOf[T any](items []T, show func(T) string) string {
-	var shown []string
-	for _, item := range items[:min(mostNamed, len(items))] {
-		shown = append(shown, show(item))
+	return list(items[:min(mostNamed, len(items))], show) + andMore(len(items)-mostNamed)
+}
+
+func andMore(n int) string {
+	if n <= 0 {
+		return ""
 	}
-	return strings.Join(shown, ", ") + andMore(len(items)-mostNamed)
+	return fmt.Sprintf(" and %d more", n)
 }
 
 // distinct returns texts without repeats, in order.
@@ -62,4 +74,16 @@ func asWritten(draft string, normalized *hone.Spans) *hone.Spans {
 func spans(passages []string) *hone.Spans {
 	passages = distinct(passages)
 	return hone.NewSpans(passages[:min(mostSpans, len(passages))]...)
+}
+
+// inOrder sorts passages by where text first has them.
+func inOrder(text string, passages []string) []string {
+	passages = distinct(passages)
+	passages = passages[:min(mostSpans, len(passages))]
+	first := map[string]int{}
+	for _, passage := range passages {
+		first[passage] = strings.Index(text, passage)
+	}
+	slices.SortStableFunc(passages, func(a, b string) int { return first[a] - first[b] })
+	return passages
 }

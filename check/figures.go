@@ -45,10 +45,7 @@ func (c *figuresCheck) Check(ctx context.Context, draft string) (hone.Verdict, e
 }
 
 func (c *figuresCheck) CheckSubmission(_ context.Context, s hone.Submission) (hone.Verdict, error) {
-	text := c.from
-	if !c.hasFrom {
-		text = s.Source()
-	}
+	text := c.sourceText(s)
 	unsupported, total := c.source(text).Unsupported(s.Draft)
 	switch {
 	case total == 0:
@@ -73,6 +70,13 @@ func restsOnAttachment(source string, s hone.Submission) bool {
 	return slices.ContainsFunc(s.Facts, func(d hone.Document) bool {
 		return d.Attachment != nil && strings.Contains(source, d.Text)
 	})
+}
+
+func (c *figuresCheck) sourceText(s hone.Submission) string {
+	if c.hasFrom {
+		return c.from
+	}
+	return s.Source()
 }
 
 func (c *figuresCheck) source(text string) *figures.Source {

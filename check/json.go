@@ -143,13 +143,16 @@ func summarise(problems []string) string {
 	return strings.Join(problems[:min(mostProblems, len(problems))], "; ") + andMore(len(problems)-mostProblems)
 }
 
+// jsonEnds has the first and the last character of a value of each type.
+var jsonEnds = map[string]string{"object": "{}", "array": "[]", "string": `""`}
+
 func schemaFacts(schema []byte, compiled *jsonschema.Schema) facts {
 	f := facts{json: true, schema: schema}
 	if compiled.Types == nil || len(compiled.Types.ToStrings()) != 1 {
 		return f
 	}
 	kind := compiled.Types.ToStrings()[0]
-	if ends := map[string]string{"object": "{}", "array": "[]", "string": `""`}[kind]; ends != "" {
+	if ends := jsonEnds[kind]; ends != "" {
 		f.needs = []need{{phrase: phrase{text: ends[:1]}, times: 1, atStart: true}, {phrase: phrase{text: ends[1:]}, times: 1, atEnd: true}}
 	}
 	if keys := len(compiled.Required); kind == "object" && keys > 0 {

@@ -35,8 +35,11 @@ func Language(code string) (Check, error) {
 	}}, nil
 }
 
+// otherCodes are those that the detector does not give its languages.
+var otherCodes = map[string]whatlanggo.Lang{"fa": whatlanggo.Pes, "yi": whatlanggo.Ydd, "no": whatlanggo.Nob}
+
 func languageOf(code string) (whatlanggo.Lang, bool) {
-	if lang, ok := map[string]whatlanggo.Lang{"fa": whatlanggo.Pes, "yi": whatlanggo.Ydd, "no": whatlanggo.Nob}[code]; ok {
+	if lang, ok := otherCodes[code]; ok {
 		return lang, true
 	}
 	for lang := range whatlanggo.Langs {

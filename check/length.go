@@ -37,10 +37,13 @@ const (
 // words, such as Thai, words and sentences can only be estimated: the check returns an error if
 // the estimate does not settle it.
 func Length(unit Unit, in Range) Check {
-	how := map[Unit]string{
-		Paragraphs: ", with a blank line between paragraphs",
-		Bullets:    `, each on its own line starting with "- "`,
-	}[unit]
+	var how string
+	switch unit {
+	case Paragraphs:
+		how = ", with a blank line between paragraphs"
+	case Bullets:
+		how = `, each on its own line starting with "- "`
+	}
 	return &rule{
 		requirement: "Write " + in.of(string(unit)) + how + ".",
 		caseBlind:   unit != Sentences,
@@ -80,18 +83,15 @@ func (u Unit) Count(text string) int {
 	return n
 }
 
-// wideStops end a sentence with no space after them.
-const wideStops = "。！？｡"
-
 func countWords(text string) int {
 	n, counted := 0, false
 	for _, r := range text {
 		switch {
-		case unicode.IsSpace(r), strings.ContainsRune(wideStops, r):
+		case unicode.IsSpace(r), strings.ContainsRune(prose.WideStops, r):
 			counted = false
 		case isIdeographic(r):
 			n, counted = n+1, false
-		case !counted && isAlphanumeric(r) && r != 'ﾞ' && r != 'ﾟ': // those two are accents
+		case !counted && prose.IsAlphanumeric(r) && r != 'ﾞ' && r != 'ﾟ': // those two are accents
 			n, counted = n+1, true
 		}
 	}
@@ -104,7 +104,7 @@ func withMarkdownBullets(text string) []byte {
 	for line := range strings.Lines(text) {
 		item := strings.TrimLeft(line, " \t")
 		indent, bullet := line[:len(line)-len(item)], firstRune(item)
-		if strings.ContainsRune("•◦▪▫‣⁃●○■□・･·", bullet) && strings.ContainsFunc(item, isAlphanumeric) {
+		if strings.ContainsRune("•◦▪▫‣⁃●○■□・･·", bullet) && strings.ContainsFunc(item, prose.IsAlphanumeric) {
 			line = indent + "- " + strings.TrimLeftFunc(item[len(string(bullet)):], unicode.IsSpace)
 		}
 		source = append(source, line...)

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/hone/hone/internal/prose"
 )
 
 // Match says how a text check compares.
@@ -59,7 +61,7 @@ func plainMarks(text string) string { return strings.Map(plainMark, text) }
 func hasMarkVariants(text string) bool { return strings.ContainsAny(plainMarks(text), `'"- `) }
 
 // loose reports whether the phrase takes typographic and plain characters for the same.
-func (p phrase) loose() bool { return strings.ContainsFunc(p.text, isAlphanumeric) }
+func (p phrase) loose() bool { return strings.ContainsFunc(p.text, prose.IsAlphanumeric) }
 
 // marksVary reports whether the phrase can occur with other marks than its own.
 func (p phrase) marksVary() bool { return p.loose() && hasMarkVariants(p.text) }
@@ -165,11 +167,3 @@ func (p phrase) name() string {
 func (p phrase) quoted() string { return quote(p.text) }
 
 func (p phrase) brief() string { return brief(p.text) }
-
-func list(phrases []phrase, show func(phrase) string) string {
-	shown := make([]string, len(phrases))
-	for i, p := range phrases {
-		shown[i] = show(p)
-	}
-	return strings.Join(shown, ", ")
-}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/hone/hone"
 )
@@ -174,15 +173,14 @@ func (f facts) patternsClash() string {
 }
 
 func (f facts) cannotBeJSON() string {
+	if !f.json {
+		return ""
+	}
 	for _, n := range f.needs {
-		if !f.json {
-			break
-		}
 		if n.atStart && !startsJSON(n) {
 			return "JSON cannot start with " + n.brief()
 		}
-		if last, _ := utf8.DecodeLastRuneInString(fold(plainMarks(n.text))); n.atEnd &&
-			!strings.ContainsRune(`}]"el0123456789`, last) {
+		if n.atEnd && !strings.ContainsRune(`}]"el0123456789`, lastRune(fold(plainMarks(n.text)))) {
 			return "JSON cannot end with " + n.brief()
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/hone/hone/internal/prose"
 )
 
 // A floor is a proven lower bound on a unit, with its reason.
@@ -101,7 +103,7 @@ func solidChars(text string) int {
 }
 
 // plainStop matches a stop between words, with the whole word before a period.
-var plainStop = regexp.MustCompile(`\pL[!?] +\pL|\pL[` + wideStops + `] *\pL| (\pL{2,}\.) +\pL`)
+var plainStop = regexp.MustCompile(`\pL[!?] +\pL|\pL[` + prose.WideStops + `] *\pL| (\pL{2,}\.) +\pL`)
 
 // fewestSentences counts only the stops that end a sentence whatever stands around the text.
 func fewestSentences(text string) int {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/prose"
 )
 
 // A pattern is a regular expression to look for.
@@ -48,7 +49,7 @@ var namesCharacters = regexp.MustCompile(`\\[xpP]|\[:|-~`)
 func isAboutWords(source string) bool {
 	var spells func(*syntax.Regexp) bool
 	spells = func(re *syntax.Regexp) bool {
-		return re.Op == syntax.OpLiteral && slices.ContainsFunc(re.Rune, isAlphanumeric) ||
+		return re.Op == syntax.OpLiteral && slices.ContainsFunc(re.Rune, prose.IsAlphanumeric) ||
 			slices.ContainsFunc(re.Sub, spells)
 	}
 	tree, err := syntax.Parse(source, syntax.Perl)
@@ -220,5 +221,9 @@ func (p pattern) ignoresContext() bool {
 }
 
 func hasAssertion(re *syntax.Regexp) bool {
-	return re.Op >= syntax.OpBeginLine && re.Op <= syntax.OpNoWordBoundary || slices.ContainsFunc(re.Sub, hasAssertion)
+	return isAssertion(re) || slices.ContainsFunc(re.Sub, hasAssertion)
+}
+
+func isAssertion(re *syntax.Regexp) bool {
+	return re.Op >= syntax.OpBeginLine && re.Op <= syntax.OpNoWordBoundary
 }

@@ -23,9 +23,7 @@ func (p pattern) shapeOf() (shape, bool) {
 	if err != nil {
 		return shape{}, false
 	}
-	parts := slices.DeleteFunc(sequence(tree), func(re *syntax.Regexp) bool {
-		return re.Op >= syntax.OpBeginLine && re.Op <= syntax.OpNoWordBoundary
-	})
+	parts := slices.DeleteFunc(sequence(tree), isAssertion)
 	var s shape
 	for ; len(parts) > 0 && fixedText(parts[0]) != ""; parts = parts[1:] {
 		s.before += fixedText(parts[0])

@@ -50,13 +50,6 @@ func textsOf(phrases []phrase) *hone.Spans {
 	return spans(texts)
 }
 
-func andMore(n int) string {
-	if n <= 0 {
-		return ""
-	}
-	return fmt.Sprintf(" and %d more", n)
-}
-
 // NotContains passes a draft in which none of the texts occurs.
 func NotContains(m Match, texts ...string) Check {
 	phrases := m.phrases(texts)
@@ -92,18 +85,6 @@ func NotContains(m Match, texts ...string) Check {
 		return blaming(v, inOrder(text, passages))
 	}
 	return r
-}
-
-// inOrder sorts passages by where text first has them.
-func inOrder(text string, passages []string) []string {
-	passages = distinct(passages)
-	passages = passages[:min(mostSpans, len(passages))]
-	first := map[string]int{}
-	for _, passage := range passages {
-		first[passage] = strings.Index(text, passage)
-	}
-	slices.SortStableFunc(passages, func(a, b string) int { return first[a] - first[b] })
-	return passages
 }
 
 // ContainsAny passes a draft in which one of the texts occurs.
@@ -205,11 +186,11 @@ func (r Range) matchesVerdict(found []string, reason, less string) hone.Verdict 
 
 // Lowercase passes a draft that has cased letters and no capital.
 func Lowercase() Check {
-	return caseRule("lower", "Write only in lowercase, with no capital letters.")
+	return caseRule("lower", strings.ToLower, "Write only in lowercase, with no capital letters.")
 }
 
 // Uppercase passes a draft that has cased letters, all of them capitals.
-func Uppercase() Check { return caseRule("upper", "Write only in CAPITAL LETTERS.") }
+func Uppercase() Check { return caseRule("upper", strings.ToUpper, "Write only in CAPITAL LETTERS.") }
 
 // breaksCase returns the test for a letter that is not in the named case.
 func breaksCase(name string) func(rune) bool {
@@ -221,9 +202,8 @@ func breaksCase(name string) func(rune) bool {
 
 func isCased(r rune) bool { return unicode.IsUpper(r) || unicode.IsLower(r) || unicode.IsTitle(r) }
 
-func caseRule(name, requirement string) Check {
+func caseRule(name string, recase func(string) string, requirement string) Check {
 	breaks := breaksCase(name)
-	recase := map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper}[name]
 	r := &rule{requirement: requirement, markBlind: true, facts: facts{cases: []string{name}}}
 	r.locate = func(text string) (faults []Fault) {
 		for at, letter := range text {

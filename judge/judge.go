@@ -8,6 +8,7 @@ package judge
 import (
 	"crypto/sha256"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -24,6 +25,12 @@ func prompt(name string) string {
 		panic(err) // embedded at build time
 	}
 	return strings.TrimSpace(string(text))
+}
+
+func decodePrompt(name string, into any) {
+	if err := json.Unmarshal([]byte(prompt(name)), into); err != nil {
+		panic(err) // embedded at build time
+	}
 }
 
 // judgingOf returns the settings of c, which are zero if it has none.

@@ -170,4 +170,4 @@ func readVerdict(answer gjson.Result, c hone.Criterion) (hone.Verdict, error) {
 	return v, nil
 }
 
-func squeeze(text string) string { return strings.Join(strings.Fields(norm.NFC.String(text)), " ") }
+func squeeze(text string) string { return oneLine(norm.NFC.String(text)) }

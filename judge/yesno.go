@@ -3,7 +3,6 @@ package judge
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -113,16 +112,19 @@ var workedExamples = sync.OnceValue(func() llm.Request {
 		System   string
 		Examples []struct{ Draft, Criterion, Answer string }
 	}
-	if err := json.Unmarshal([]byte(prompt("yesno.json")), &file); err != nil {
-		panic(err) // embedded at build time
-	}
-	req := llm.Request{System: file.System, MaxTokens: 1, TopTokens: 20, Temperature: new(0.0)}
+	decodePrompt("yesno.json", &file)
+	req := oneTokenRequest(file.System)
 	for _, e := range file.Examples {
 		req.Messages = append(req.Messages, exchange(question(e.Draft, hone.Criterion{Text: e.Criterion}), e.Answer)...)
 	}
 	req.Preamble = len(req.Messages)
 	return req
 })
+
+// oneTokenRequest asks for the probabilities of a reply's first token.
+func oneTokenRequest(system string) llm.Request {
+	return llm.Request{System: system, MaxTokens: 1, TopTokens: 20, Temperature: new(0.0)}
+}
 
 func exchange(asked, answer string) []llm.Message {
 	return []llm.Message{{Role: llm.User, Content: asked}, {Role: llm.Assistant, Content: answer}}

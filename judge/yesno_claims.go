@@ -3,7 +3,6 @@ package judge
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -93,10 +92,8 @@ func workedSentences(name string, question func(sentence string) string) llm.Req
 		System, Source string
 		Examples       []struct{ Sentence, Answer string }
 	}
-	if err := json.Unmarshal([]byte(prompt(name)), &file); err != nil {
-		panic(err) // embedded at build time
-	}
-	req := llm.Request{System: file.System, MaxTokens: 1, TopTokens: 20, Temperature: new(0.0)}
+	decodePrompt(name, &file)
+	req := oneTokenRequest(file.System)
 	if file.Source != "" {
 		req.Messages = sourceTurn(file.Source)
 	}

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 	"unicode"
@@ -107,7 +108,7 @@ func unopenedBlockEnd(text string) int {
 }
 
 // cuts yields the text on either side of the first few closing tags.
-func (m thinkingMarkup) cuts(text string) func(yield func(before, after string) bool) {
+func (m thinkingMarkup) cuts(text string) iter.Seq2[string, string] {
 	const mostTags = 32
 	return func(yield func(before, after string) bool) {
 		for from, n := 0, 0; n < mostTags; n++ {

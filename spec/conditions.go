@@ -81,11 +81,11 @@ func (s *Spec) isIncluded(path string, holds func(*condition) (bool, error), tri
 	return false, nil
 }
 
-// alwaysApplies reports whether no `when` can leave the criterion out.
-func (s *Spec) alwaysApplies(e entry) bool {
+// isAlwaysIncluded reports whether no `when` can leave out the criterion's file.
+func (s *Spec) isAlwaysIncluded(e entry) bool {
 	isAbsent := func(c *condition) (bool, error) { return c == nil, nil }
 	included, _ := s.isIncluded(e.included, isAbsent, map[string]bool{})
-	return included && e.when == nil
+	return included
 }
 
 // bind returns the criterion for these variables, or nil if a `when` leaves it out.
@@ -99,10 +99,8 @@ func (s *Spec) bind(e entry, vars map[string]string) (*hone.Criterion, error) {
 		return nil, err
 	}
 	r := reader{origin: e.origin, vars: vars}
-	var c hone.Criterion
-	if e.fixed != nil {
-		c = *e.fixed
-	} else {
+	c := *e.unbound
+	if e.dynamic {
 		c = r.criterion(e)
 	}
 	c.ID, c.Check = e.id, s.hooks.check(c.Check)

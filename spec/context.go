@@ -26,6 +26,8 @@ type contextEntry struct {
 	fields   map[string]*yaml.Node
 	as       string
 	audience hone.Audience
+	// paths holds that of its file, if no variable can change it.
+	paths []string
 }
 
 // A fetch is a source with its variables filled in.
@@ -71,7 +73,9 @@ func (r *reader) contextEntry(n *yaml.Node) contextEntry {
 			e.audience = hone.ForWriter
 		}
 	}
+	r.paths = nil
 	r.fetch(e)
+	e.paths = r.paths
 	return e
 }
 
@@ -148,4 +152,10 @@ func (s *Spec) source(ctx context.Context, e contextEntry, vars map[string]strin
 		}
 	}
 	return fetched, nil
+}
+
+// ReadsAnyVariable reports whether the spec fetches context with a program, which sees
+// every variable and not only those that the spec names.
+func (s *Spec) ReadsAnyVariable() bool {
+	return slices.ContainsFunc(s.context, func(e contextEntry) bool { return e.fields["file"] == nil })
 }

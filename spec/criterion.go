@@ -26,8 +26,11 @@ type entry struct {
 	by *modelConfig
 	// terms are those of a glossary, which is read once.
 	terms []check.Term
-	// fixed is the criterion, if no variable can change it.
-	fixed *hone.Criterion
+	// unbound is the criterion with a stand-in for each variable. dynamic says that it has any.
+	unbound *hone.Criterion
+	dynamic bool
+	// paths are those of the files that it reads.
+	paths []string
 }
 
 // Options of a criterion: those that any takes, and those of some kinds.
@@ -55,11 +58,9 @@ func (r *reader) entry(n *yaml.Node) entry {
 	e.when, e.included = r.condition(e.fields["when"]), r.included
 	e.by = r.ownJudge(e.fields["by"])
 	e.terms = r.glossary(e.fields["glossary"], e.fields["columns"])
-	r.dynamic = false
+	r.dynamic, r.paths = false, nil
 	c := r.criterion(e)
-	if !r.dynamic {
-		e.fixed = &c
-	}
+	e.unbound, e.dynamic, e.paths = &c, r.dynamic, r.paths
 	r.narrow(e, c)
 	return e
 }
@@ -127,7 +128,7 @@ func (r *reader) criterion(e entry) hone.Criterion {
 	if err == nil && f["instead"] != nil {
 		built, err = check.Instead(built, r.text(f["instead"]))
 	}
-	if err != nil && (r.vars != nil || !r.dynamic) {
+	if err != nil && r.isSettled() {
 		r.fail(f[e.kind], "%s: %w", e.kind, err)
 	}
 	if built != nil {
@@ -174,7 +175,7 @@ func (r *reader) scale(n *yaml.Node) *hone.Scale {
 		return nil
 	}
 	scale := &hone.Scale{Min: r.number(f["min"], positive, unbounded), Of: r.number(f["of"], 1, unbounded)}
-	if scale.Min > scale.Of && (r.vars != nil || !r.dynamic) {
+	if scale.Min > scale.Of && r.isSettled() {
 		r.fail(n, "no draft can score %g of %g; lower min", scale.Min, scale.Of)
 	}
 	return scale

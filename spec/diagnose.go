@@ -63,11 +63,6 @@ func (m *Models) Diagnose(ctx context.Context, s *Spec) []Diagnosis {
 	return append(all, judges...)
 }
 
-func (e entry) isJudged() bool {
-	r := reader{origin: e.origin}
-	return e.kind == "judge" || r.isAboutClaims(e)
-}
-
 type doctor struct {
 	models *Models
 	spec   *Spec
@@ -213,7 +208,6 @@ func (d *Diagnosis) checkContext(prompt string) {
 			"shorten them, or give the model a larger context", d.Info.Name, size, tokens)
 	case tokens+d.Info.MaxTokens > size:
 		d.Notes = append(d.Notes, fmt.Sprintf("its context of %d tokens cannot hold the prompt and max_tokens of %d; "+
-			""+
 			"lower max_tokens, or give the model a larger context", size, d.Info.MaxTokens))
 	}
 }

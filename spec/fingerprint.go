@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hone/hone/llm"
@@ -81,10 +80,4 @@ func fileStamps(path string) (stamps []string) {
 		return nil
 	})
 	return stamps
-}
-
-// ReadsAnyVariable reports whether the spec fetches context with a program, which sees
-// every variable and not only those that the spec names.
-func (s *Spec) ReadsAnyVariable() bool {
-	return slices.ContainsFunc(s.context, func(e contextEntry) bool { return e.fields["file"] == nil })
 }

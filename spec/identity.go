@@ -48,17 +48,14 @@ type dataFile struct {
 
 // noteDataFiles adds the files that these criteria and sources read to the spec's identity.
 func (s *Spec) noteDataFiles(criteria []entry, sources []contextEntry) {
-	var r reader
+	var paths []string
 	for _, e := range criteria {
-		if r.origin = e.origin; !e.data {
-			r.criterion(e)
-		}
+		paths = append(paths, e.paths...)
 	}
 	for _, e := range sources {
-		r.origin = e.origin
-		r.fetch(e)
+		paths = append(paths, e.paths...)
 	}
-	for _, path := range r.paths {
+	for _, path := range paths {
 		s.dataFiles = append(slices.Clip(s.dataFiles), dataFile{path, sumOf(path)})
 	}
 }

@@ -18,6 +18,11 @@ import (
 // judgingOptions are those that any judged criterion takes.
 var judgingOptions = []string{"by", "threshold", "examples"}
 
+func (e entry) isJudged() bool {
+	r := reader{origin: e.origin}
+	return e.kind == "judge" || r.isAboutClaims(e)
+}
+
 // ownJudge reads `by`, which may be nil.
 func (r *reader) ownJudge(n *yaml.Node) *modelConfig {
 	if n == nil {
@@ -112,10 +117,30 @@ func (m *Models) assignJudges(ctx context.Context, s *Spec, l *hone.Loop) ([]ope
 // asEvaluator knows MiniCheck by its name, since it is of no use if asked in another way.
 func (c *modelConfig) asEvaluator(model llm.Model) (hone.Evaluator, error) {
 	isMiniCheck := strings.Contains(strings.ToLower(c.options.Name), "minicheck")
-	if c.method == "checker" || isMiniCheck && c.method != "reasoned" {
+	yesNo := c.method == "yes-no" || c.method == "" && c.suitsYesNo(model.Info())
+	switch {
+	case c.method == "checker", isMiniCheck && c.method != "reasoned":
 		return judge.Checker{Model: model, Threshold: c.threshold}, nil
+	case yesNo && (c.provider == "anthropic" || c.provider == "command"):
+		return nil, fmt.Errorf("%s: the method yes-no needs token probabilities, "+
+			"which this model does not give; use `method: reasoned`", c.where)
+	case yesNo:
+		return judge.YesNo{Model: model, Threshold: c.threshold}, nil
+	case c.threshold != 0:
+		return nil, fmt.Errorf("%s: `threshold` goes with `method: yes-no`; add that or remove it", c.where)
 	}
-	return c.asJudge(model)
+	return judge.Reasoned{Model: model}, nil
+}
+
+// suitsYesNo reports whether a model is too small to judge by reasoning, with which
+// it passes nearly everything, and its server gives the probabilities to do without.
+func (c *modelConfig) suitsYesNo(info llm.Info) bool {
+	const largest = 4.5e9 // Models that are sold as 4B have up to 4.3 billion.
+	if c.options.Small != nil && !*c.options.Small {
+		return false
+	}
+	small := info.Small || info.Parameters > 0 && info.Parameters <= largest
+	return small && (info.Probabilities || c.provider == "local")
 }
 
 // suits reports a setting that the judge would have to ignore.

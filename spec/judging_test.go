@@ -58,7 +58,7 @@ func TestLoopsDoNotShareACriterionsJudge(t *testing.T) {
 	if _, ok := judging.By.(judge.Checker); !ok || judging.Threshold != 0.7 || loop.Judge != nil {
 		t.Errorf("got %+v and the judge %v", judging, loop.Judge)
 	}
-	if s.rubric[0].fixed.Judging.By != nil {
+	if s.rubric[0].unbound.Judging.By != nil {
 		t.Error("the spec was changed")
 	}
 }

@@ -106,7 +106,7 @@ func (a arguments) bounds(f map[string]*yaml.Node) check.Range {
 	} else if f["min"] == nil {
 		a.fail(a.value, "give a min, a max or both")
 	}
-	if in.Max >= 0 && in.Min > in.Max && (a.vars != nil || !a.dynamic) {
+	if in.Max >= 0 && in.Min > in.Max && a.isSettled() {
 		a.fail(a.value, "min (%d) is above max (%d); swap or correct them", in.Min, in.Max)
 	}
 	return in
@@ -140,13 +140,14 @@ func buildKeeps(a arguments) (check.Check, error) {
 }
 
 func buildChanges(a arguments) (check.Check, error) {
-	if a.value.Kind != yaml.MappingNode {
-		return nil, errors.New("give a percentage of the words, as in {max: 5}")
+	var f map[string]*yaml.Node
+	if a.value.Kind == yaml.MappingNode {
+		f = a.fields(a.value, "max", "from")
 	}
-	f, from := a.fields(a.value, "max", "from"), ""
 	if f["max"] == nil {
 		return nil, errors.New("give a percentage of the words, as in {max: 5}")
 	}
+	var from string
 	if n := cmp.Or(f["from"], a.options["from"]); n != nil {
 		from = a.nonEmpty(n)
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/local"
-	"github.com/hone/hone/judge"
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/llm/openai"
 )
@@ -139,31 +138,6 @@ func (m *Models) assign(ctx context.Context, s *Spec, l *hone.Loop, writes bool)
 	}
 	_, err = m.assignJudges(ctx, s, l) // A local model's real size is known only now.
 	return err
-}
-
-func (c *modelConfig) asJudge(model llm.Model) (hone.Evaluator, error) {
-	yesNo := c.method == "yes-no" || c.method == "" && c.suitsYesNo(model.Info())
-	switch {
-	case yesNo && (c.provider == "anthropic" || c.provider == "command"):
-		return nil, fmt.Errorf("%s: the method yes-no needs token probabilities, "+
-			"which this model does not give; use `method: reasoned`", c.where)
-	case yesNo:
-		return judge.YesNo{Model: model, Threshold: c.threshold}, nil
-	case c.threshold != 0:
-		return nil, fmt.Errorf("%s: `threshold` goes with `method: yes-no`; add that or remove it", c.where)
-	}
-	return judge.Reasoned{Model: model}, nil
-}
-
-// suitsYesNo reports whether a model is too small to judge by reasoning, with which
-// it passes nearly everything, and its server gives the probabilities to do without.
-func (c *modelConfig) suitsYesNo(info llm.Info) bool {
-	const largest = 4.5e9 // Models that are sold as 4B have up to 4.3 billion.
-	if c.options.Small != nil && !*c.options.Small {
-		return false
-	}
-	small := info.Small || info.Parameters > 0 && info.Parameters <= largest
-	return small && (info.Probabilities || c.provider == "local")
 }
 
 // open returns the model of config, or the default that variable governs.

@@ -31,21 +31,17 @@ type OutlinedCriterion struct {
 func (s *Spec) Outline() Outline {
 	o := Outline{Prompt: new(reader).raw(s.prompt.node), System: new(reader).raw(s.system.node), Pass: cmp.Or(s.pass, 100)}
 	for _, e := range s.rubric {
-		r := reader{origin: e.origin}
-		c := r.criterion(e)
 		o.Criteria = append(o.Criteria, OutlinedCriterion{
-			ID: e.id, Text: e.wording(), Judged: e.kind == "judge" || r.isAboutClaims(e),
-			Weight: c.Worth(), Required: c.Required, Data: s.asData(e),
+			ID: e.id, Text: e.wording(), Judged: e.isJudged(),
+			Weight: e.unbound.Worth(), Required: e.unbound.Required, Data: s.asData(e),
 		})
 	}
 	return o
 }
 
 func (s *Spec) asData(e entry) string {
-	isAbsent := func(c *condition) (bool, error) { return c == nil, nil }
-	always, _ := s.isIncluded(e.included, isAbsent, map[string]bool{})
 	r := reader{origin: origin{data: true}}
-	if r.entry(e.node); r.err != nil || !always {
+	if r.entry(e.node); r.err != nil || !s.isAlwaysIncluded(e) {
 		return ""
 	}
 	var text strings.Builder

@@ -40,7 +40,7 @@ type reader struct {
 	vars map[string]string
 	// dynamic is set once a value has depended on the variables.
 	dynamic bool
-	// paths are those of the files that have been named.
+	// paths are those of the files that the present criterion or source has named.
 	paths []string
 	// included is the path of the file being read, if it was included.
 	included string
@@ -60,6 +60,9 @@ func (r *reader) reject(n *yaml.Node, format string, args ...any) {
 		r.fail(n, format, args...)
 	}
 }
+
+// isSettled is false once a stand-in has taken the place of a variable.
+func (r *reader) isSettled() bool { return r.vars != nil || !r.dynamic }
 
 // pairs yields the keys and values of a mapping.
 func (r *reader) pairs(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {

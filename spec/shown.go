@@ -32,10 +32,7 @@ func (s *Spec) ShownVariables() []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
-func (e entry) isShown() bool {
-	c := (&reader{origin: e.origin}).criterion(e)
-	return !c.Hidden && !c.Review
-}
+func (e entry) isShown() bool { return !e.unbound.Hidden && !e.unbound.Review }
 
 // Requirements returns, by id, how each criterion that the writer may see is worded. A variable
 // stays as {{name}}, so the words hold nothing of any case.

@@ -24,7 +24,7 @@ func (s *Spec) Standard() Standard {
 	standard := Standard{Criteria: map[string]string{}, Pass: cmp.Or(s.pass, 100)}
 	for _, e := range s.rubric {
 		r := reader{origin: e.origin}
-		if c := r.criterion(e); c.Check == nil && e.by == nil {
+		if e.unbound.Check == nil && e.by == nil {
 			standard.Judge = shortDigest(s.judgeName())
 		}
 		var parts []any
@@ -33,7 +33,7 @@ func (s *Spec) Standard() Standard {
 				parts = append(parts, key, r.literal(e.fields[key]))
 			}
 		}
-		for _, path := range r.paths {
+		for _, path := range e.paths {
 			parts = append(parts, sumOf(path))
 		}
 		for _, by := range s.inclusions[e.included] {

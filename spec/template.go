@@ -108,7 +108,7 @@ func noteVariables(n *yaml.Node, needed bool, into map[string]bool) map[string]b
 func (s *Spec) Variables() map[string]bool {
 	names := s.writerVariables()
 	for _, e := range s.rubric {
-		noteVariables(e.node, s.alwaysApplies(e), names)
+		noteVariables(e.node, e.when == nil && s.isAlwaysIncluded(e), names)
 	}
 	for _, lines := range s.inclusions {
 		for _, by := range lines {
@@ -159,3 +159,8 @@ func (s *Spec) Default(name string) string {
 	value, _ := Value(s.vars, name)
 	return value
 }
+
+var braces = strings.NewReplacer("{{", `\{{`, "{%", `\{%`)
+
+// Literal returns text as a spec must write it, so that no part of it is a variable.
+func Literal(text string) string { return braces.Replace(text) }

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hone/hone/llm"
 )
@@ -16,12 +15,7 @@ import (
 // for a criterion whose `include` has a condition, which the copy would lose.
 func (s *Spec) JudgedCriterion(id string) (map[string]any, bool) {
 	e := s.entryOf(id)
-	r := reader{origin: e.origin}
-	if e.node == nil || e.kind != "judge" && !r.isAboutClaims(e) {
-		return nil, false
-	}
-	isAbsent := func(c *condition) (bool, error) { return c == nil, nil }
-	if always, _ := s.isIncluded(e.included, isAbsent, map[string]bool{}); !always {
+	if e.node == nil || !e.isJudged() || !s.isAlwaysIncluded(e) {
 		return nil, false
 	}
 	keys := map[string]any{}
@@ -33,7 +27,7 @@ func (s *Spec) JudgedCriterion(id string) (map[string]any, bool) {
 		keys[key] = value
 	}
 	if keys["id"] = id; e.kind == "judge" {
-		keys["judge"] = r.raw(e.fields["judge"])
+		keys["judge"] = e.fields["judge"].Value
 	}
 	return keys, true
 }
@@ -54,8 +48,3 @@ func (m *Models) Judge(ctx context.Context, s *Spec, id string) (llm.Model, erro
 	}
 	return model.Model, model.start(ctx)
 }
-
-var braces = strings.NewReplacer("{{", `\{{`, "{%", `\{%`)
-
-// Literal returns text as a spec must write it, so that no part of it is a variable.
-func Literal(text string) string { return braces.Replace(text) }

@@ -4,14 +4,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
 // WithOpening puts a mark or whole sentences before a text. It leaves the text alone for any
 // other opening, such as a greeting, which the text may have in other words.
 func WithOpening(text, opening string) string {
-	if !strings.ContainsFunc(opening, isAlphanumeric) {
+	if !strings.ContainsFunc(opening, IsAlphanumeric) {
 		return opening + strings.TrimPrefix(text, opening)
 	}
 	if !endsSentence(opening) {
@@ -42,11 +41,11 @@ func WithClosing(text, closing string) string {
 		return text
 	}
 	text = strings.TrimSpace(text)
-	if !strings.ContainsFunc(closing, isAlphanumeric) {
+	if !strings.ContainsFunc(closing, IsAlphanumeric) {
 		return strings.TrimSuffix(text, closing) + closing
 	}
 	// A closing that is there but for its case or punctuation is corrected, not repeated.
-	notWord := func(r rune) bool { return !isAlphanumeric(r) }
+	notWord := func(r rune) bool { return !IsAlphanumeric(r) }
 	core, body := strings.TrimFunc(closing, notWord), strings.TrimRightFunc(text, notWord)
 	if start := len(body) - len(core); start > 0 && strings.EqualFold(body[start:], core) &&
 		strings.HasPrefix(closing, core) {
@@ -56,8 +55,6 @@ func WithClosing(text, closing string) string {
 	}
 	return strings.TrimSuffix(text, closing) + "\n\n" + closing
 }
-
-func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
 // postscript matches a label such as P.S. or N.B.
 var postscript = regexp.MustCompile(`(?i)^(\pL\.){2}`)

@@ -187,7 +187,7 @@ var (
 
 // allows reports whether a repetition may be what was asked for, in a draft of total words.
 func (r Request) allows(loop repetition, total int) bool {
-	asked := phraseOf(r.System + "\n" + r.Task + "\n" + strings.Join(r.Requirements, "\n"))
+	asked := phraseOf(r.instructions())
 	if asksForRepeats.MatchString(countsUses.ReplaceAllString(asked, "")) {
 		return true
 	}

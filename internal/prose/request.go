@@ -25,6 +25,10 @@ type Request struct {
 	Feedback []string
 }
 
+func (r Request) instructions() string {
+	return r.System + "\n" + r.Task + "\n" + strings.Join(r.Requirements, "\n")
+}
+
 // material returns the texts that a draft may rightly copy from.
 func (r Request) material() []string {
 	return slices.Concat([]string{r.System, r.Task, r.Given}, r.Background, r.demanded())
@@ -85,7 +89,7 @@ func (r Request) asksToReport(note string) bool {
 		return true
 	}
 	// "Tell Sam that you revised the draft" makes content of "I have revised the draft."
-	asked := phraseOf(r.System + "\n" + r.Task + "\n" + strings.Join(r.Requirements, "\n"))
+	asked := phraseOf(r.instructions())
 	shared, total := 0, 0
 	for _, w := range splitWords(note) {
 		if !functionWords[w.text] && !w.isNumber() {

@@ -96,9 +96,7 @@ func (s *sentenceSplitter) add(token sentenceToken) {
 	}
 	s.current.end = token.start + len(token.text)
 	s.recent = [3]string{token.text, s.recent[0], s.recent[1]}
-	s.hasWord = s.hasWord || strings.ContainsFunc(token.text, func(r rune) bool {
-		return unicode.IsLetter(r) || unicode.IsNumber(r)
-	})
+	s.hasWord = s.hasWord || strings.ContainsFunc(token.text, IsAlphanumeric)
 }
 
 // close ends the open sentence. runsOn says that a reader would count the next with it.
@@ -111,9 +109,9 @@ func (s *sentenceSplitter) close(runsOn bool) {
 }
 
 const (
-	// wideStops end a sentence with no space after them.
-	wideStops       = "。！？｡"
-	sentenceStops   = ".!?…‼⁉।॥؟۔։።။។" + wideStops
+	// WideStops end a sentence with no space after them.
+	WideStops       = "。！？｡"
+	sentenceStops   = ".!?…‼⁉।॥؟۔։።။។" + WideStops
 	sentenceOpeners = `"'([*_“‘„«¿¡`
 	sentenceClosers = `"')]*_”’“»«」』）`
 )
@@ -122,7 +120,7 @@ func sentenceTokens(line string, offset int) []sentenceToken {
 	var tokens []sentenceToken
 	start, stopped := -1, false
 	for i, r := range line + " " {
-		space, stop := unicode.IsSpace(r), strings.ContainsRune(wideStops, r)
+		space, stop := unicode.IsSpace(r), strings.ContainsRune(WideStops, r)
 		trails := stop || stopped && r != '“' && strings.ContainsRune(sentenceClosers, r)
 		if start >= 0 && (space || stopped && !trails) {
 			tokens = append(tokens, sentenceToken{line[start:i], offset + start})

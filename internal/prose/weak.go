@@ -57,7 +57,7 @@ func FindWeakness(draft string, r Request) Weakness {
 	case r.isRestated(body):
 		return Restatement
 	case len(words) < shortestPiece && asksForPiece.MatchString(asked) &&
-		!asksForLittle.MatchString(strings.ReplaceAll(asked, " least ", " least")):
+		!asksForLittle.MatchString(strings.ReplaceAll(asked, " least ", " least")): // "At least 3 lines" must not match.
 		return Stub
 	case bareTitle.MatchString(body) && asksForTitleToo.MatchString(asked):
 		return Stub

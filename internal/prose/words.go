@@ -89,6 +89,9 @@ func (v vocabulary) hasAll(words []word) bool {
 	return !slices.ContainsFunc(words, func(w word) bool { return !v[w.text] && !w.isNumber() })
 }
 
+// IsAlphanumeric reports whether r is a letter or a number, in any script.
+func IsAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+
 func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

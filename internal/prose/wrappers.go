@@ -203,7 +203,7 @@ func Unfence(text string, r Request) (string, []Removal) {
 	switch {
 	case !f.closed, strings.TrimSpace(text[f.end:]) != "" && (len(after) == 0 || !offers.hasAll(after)):
 		return text, nil
-	case wantsFence.MatchString(r.System + "\n" + r.Task + "\n" + strings.Join(r.Requirements, "\n")):
+	case wantsFence.MatchString(r.instructions()):
 		return text, nil
 	case startsWithAny(strings.TrimSpace(r.Given), "```", "~~~"):
 		return text, nil

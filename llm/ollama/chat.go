@@ -44,9 +44,7 @@ func read(try *wire.Try, line gjson.Result) {
 	try.AddThinking(line.Get("message.thinking").Str)
 	try.AddText(line.Get("message.content").Str)
 	for _, call := range line.Get("message.tool_calls").Array() {
-		try.AddWholeCall(llm.ToolCall{
-			ID: call.Get("id").Str, Name: call.Get("function.name").Str, Arguments: call.Get("function.arguments").String(),
-		})
+		try.AddWholeCall(wire.ToolCall(call))
 	}
 	if try.Probabilities == nil {
 		try.Probabilities = wire.TopTokens(line.Get("logprobs.0"))

@@ -25,11 +25,6 @@ type toolCall struct {
 	} `json:"function"`
 }
 
-type tool struct {
-	Type     string   `json:"type"`
-	Function llm.Tool `json:"function"`
-}
-
 func messages(req llm.Request) (turns []message) {
 	if req.System != "" {
 		turns = append(turns, message{Role: "system", Content: req.System})
@@ -58,9 +53,9 @@ func messages(req llm.Request) (turns []message) {
 }
 
 // tools returns only those that may be called, since Ollama takes no choice of tool.
-func tools(req llm.Request) (all []tool) {
+func tools(req llm.Request) (all []wire.Tool) {
 	for _, function := range req.Tools.Callable() {
-		all = append(all, tool{"function", function})
+		all = append(all, wire.Tool{Type: "function", Function: function})
 	}
 	return all
 }

@@ -100,7 +100,10 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 	server := m.identify(ctx)
 	if server.version == "" {
 		resp, err := m.compatible.Generate(ctx, req)
-		return m.unlessCut(req, resp, err)
+		if err != nil {
+			return resp, err
+		}
+		return m.client.UnlessCut(req, resp)
 	}
 	if err := m.checkAttachments(server, req); err != nil {
 		return llm.Response{}, err
@@ -110,17 +113,10 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 		Request: req, Info: m.Info(), Silence: wire.LongSilence,
 		Send: func(ctx context.Context, try *wire.Try) error { return m.chat(ctx, try, size) },
 	})
-	if req.EstimateTokens() <= size && len(m.client.Body) == 0 {
+	if err != nil || req.EstimateTokens() <= size && len(m.client.Body) == 0 {
 		return resp, err
 	}
-	return m.unlessCut(req, resp, err) // Older versions ignore `truncate`.
-}
-
-func (m *model) unlessCut(req llm.Request, resp llm.Response, err error) (llm.Response, error) {
-	if err == nil && wire.PromptWasCut(req, resp.Usage) {
-		return llm.Response{Usage: resp.Usage}, m.client.CutFailure(resp.Usage)
-	}
-	return resp, err
+	return m.client.UnlessCut(req, resp) // Older versions ignore `truncate`.
 }
 
 // contextFor returns a context that holds the prompt and the reply, if the model

@@ -83,12 +83,6 @@ func assistantTurn(message llm.Message) sdk.ChatCompletionMessageParamUnion {
 	return turn
 }
 
-// A tool goes as raw JSON, since the SDK's map would sort the properties of its schema.
-type tool struct {
-	Type     string   `json:"type"`
-	Function llm.Tool `json:"function"`
-}
-
 var (
 	strictTools = &wire.Option{Name: "`strict` on a tool", Blamed: strict.Blamed}
 	singleCall  = &wire.Option{Name: "`parallel_tool_calls`", Blamed: regexp.MustCompile(`parallel_tool_calls`)}
@@ -109,10 +103,10 @@ func addTools(try *wire.Try, server string, fields map[string]any) {
 			fields["tool_choice"] = map[string]any{"type": "function", "function": map[string]string{"name": t.Only}}
 		}
 	}
-	var tools []tool
+	var tools []wire.Tool
 	for _, function := range offered {
 		function.Strict = function.Strict && try.Takes(strictTools, function.Parameters)
-		tools = append(tools, tool{"function", function})
+		tools = append(tools, wire.Tool{Type: "function", Function: function})
 	}
 	if tools == nil {
 		return

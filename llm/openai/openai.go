@@ -99,11 +99,11 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 		return cmp.Or(err, m.finish(r))
 	}
 	resp, err := m.client.Generate(ctx, call)
+	if err == nil && fromOllama {
+		resp, err = m.client.UnlessCut(req, resp)
+	}
 	if err != nil {
 		return resp, err
-	}
-	if fromOllama && wire.PromptWasCut(req, resp.Usage) {
-		return llm.Response{Usage: resp.Usage}, m.client.CutFailure(resp.Usage)
 	}
 	generated := resp.Text
 	if resp.Text = steered.finish(resp); resp.Text == "" && generated != "" {

@@ -67,10 +67,7 @@ func (r *reader) read(chunk gjson.Result, key string) {
 	r.AddThinking(cmp.Or(message.Get("reasoning_content").Str, message.Get("reasoning").Str))
 	r.addContent(message.Get("content"))
 	for _, call := range message.Get("tool_calls").Array() {
-		// Some servers give the arguments as an object, whose String is its JSON.
-		piece := llm.ToolCall{
-			ID: call.Get("id").Str, Name: call.Get("function.name").Str, Arguments: call.Get("function.arguments").String(),
-		}
+		piece := wire.ToolCall(call)
 		if index := call.Get("index"); key == "delta" && (index.Exists() || piece.Name == "") {
 			r.AddCall(int(index.Int()), piece)
 		} else {

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	sdk "github.com/openai/openai-go/v3"
@@ -178,7 +177,7 @@ func (p plan) apply(params *sdk.ChatCompletionNewParams) {
 // own comes back empty, so that steering alone never makes a draft.
 func (p plan) finish(resp llm.Response) string {
 	own := strings.TrimPrefix(resp.Text, p.prefill) // some servers echo it
-	if p.prefill+p.closing != "" && !strings.ContainsFunc(own, isAlphanumeric) {
+	if p.prefill+p.closing != "" && !strings.ContainsFunc(own, prose.IsAlphanumeric) {
 		return ""
 	}
 	text := p.prefill + own
@@ -193,5 +192,3 @@ func (p plan) finish(resp llm.Response) string {
 	}
 	return text
 }
-
-func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }

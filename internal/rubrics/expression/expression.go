@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr"
-	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
 	"github.com/expr-lang/expr/vm/runtime"
@@ -46,10 +44,8 @@ func Compile(source string) (*Expression, error) {
 	if err != nil {
 		return nil, oneLine(err)
 	}
-	e := &Expression{source: source}
-	survey := surveyor{e: e, optional: map[string]bool{}}
-	ast.Walk(&tree.Node, &survey)
-	e.Vars = slices.DeleteFunc(e.Vars, func(name string) bool { return survey.optional[name] })
+	e := survey(tree.Node)
+	e.source = source
 	// The meter hides the types of values, so they are checked without it.
 	if _, err = compile(source, expr.AsBool()); err == nil {
 		e.program, err = compile(source, expr.AsBool(), metered)
@@ -97,6 +93,11 @@ func oneLine(err error) error {
 	return errors.New(first)
 }
 
+var comparisons = map[string]func(x, y any) bool{
+	"==": runtime.Equal, "!=": func(x, y any) bool { return !runtime.Equal(x, y) },
+	"<": runtime.Less, "<=": runtime.LessOrEqual, ">": runtime.More, ">=": runtime.MoreOrEqual,
+}
+
 // Compare is a comparison operator. Variables are text, so a text that meets
 // a number or a truth value is read as one.
 func (s *scope) Compare(op string, a, b any) bool {
@@ -106,11 +107,7 @@ func (s *scope) Compare(op string, a, b any) bool {
 			x, y = p, q
 		}
 	}
-	test := map[string]func(any, any) bool{
-		"==": runtime.Equal, "!=": func(x, y any) bool { return !runtime.Equal(x, y) },
-		"<": runtime.Less, "<=": runtime.LessOrEqual, ">": runtime.More, ">=": runtime.MoreOrEqual,
-	}[op]
-	return test(x, y)
+	return comparisons[op](x, y)
 }
 
 // Near is near(a, b, tolerance).

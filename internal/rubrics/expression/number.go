@@ -36,14 +36,7 @@ func CompileFormula(source string, counts map[string]func(string) int) (*Formula
 	if unknown != "" {
 		return nil, fmt.Errorf("unknown name %s", unknown)
 	}
-	survey := surveyor{e: &Expression{}, optional: map[string]bool{}}
-	ast.Walk(&tree.Node, &survey)
-	f := &Formula{}
-	for _, name := range survey.e.Vars {
-		if !survey.optional[name] {
-			f.Vars = append(f.Vars, name)
-		}
-	}
+	f := &Formula{Vars: survey(tree.Node).Vars}
 	countTexts := func(node *ast.Node) {
 		if call, ok := (*node).(*ast.CallNode); ok && len(call.Arguments) == 1 && varName(call.Arguments[0]) != "" {
 			call.Arguments[0].(*ast.MemberNode).Node = &ast.IdentifierNode{Value: "texts"}

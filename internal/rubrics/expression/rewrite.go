@@ -10,7 +10,7 @@ import (
 func operandsOf(node ast.Node) []ast.Node {
 	switch n := node.(type) {
 	case *ast.BinaryNode:
-		if slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, n.Operator) {
+		if comparisons[n.Operator] != nil {
 			return []ast.Node{n.Left, n.Right}
 		}
 	case *ast.CallNode:
@@ -19,6 +19,14 @@ func operandsOf(node ast.Node) []ast.Node {
 		}
 	}
 	return nil
+}
+
+// survey returns an Expression that says only what a tree reads.
+func survey(tree ast.Node) *Expression {
+	s := surveyor{e: &Expression{}, optional: map[string]bool{}}
+	ast.Walk(&tree, &s)
+	s.e.Vars = slices.DeleteFunc(s.e.Vars, func(name string) bool { return s.optional[name] })
+	return s.e
 }
 
 // A surveyor reads the tree as it was written.

@@ -7,7 +7,6 @@ import (
 	"bufio"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -73,9 +72,7 @@ func (v Vars) MarshalJSON() ([]byte, error) {
 		saved[name] = Reference(value)
 	}
 	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(saved)
+	err := textio.NewJSONEncoder(&text).Encode(saved)
 	return []byte(text.String()), err
 }
 

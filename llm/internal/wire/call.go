@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -164,9 +165,7 @@ func (s *search) without() map[use]string {
 			without[u] = s.said
 		}
 	}
-	for u, said := range s.blamed {
-		without[u] = said
-	}
+	maps.Copy(without, s.blamed)
 	return without
 }
 

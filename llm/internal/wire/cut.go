@@ -6,10 +6,10 @@ import (
 	"github.com/hone/hone/llm"
 )
 
-// PromptWasCut reports whether Ollama's count of the tokens that it read shows
+// promptWasCut reports whether Ollama's count of the tokens that it read shows
 // that it dropped some to fit its context. Older versions keep a whole context's
 // worth; newer ones keep half, and two or three tokens more.
-func PromptWasCut(req llm.Request, used llm.Usage) bool {
+func promptWasCut(req llm.Request, used llm.Usage) bool {
 	const smallestContext = 128
 	read := used.InputTokens
 	if read < smallestContext || used.Estimated {
@@ -31,11 +31,15 @@ func PromptWasCut(req llm.Request, used llm.Usage) bool {
 	return false
 }
 
-// CutFailure is the error for a call whose prompt was cut.
-func (c *Client) CutFailure(used llm.Usage) error {
+// UnlessCut returns Ollama's reply, or an error and only the usage if Ollama cut the prompt.
+func (c *Client) UnlessCut(req llm.Request, resp llm.Response) (llm.Response, error) {
+	if !promptWasCut(req, resp.Usage) {
+		return resp, nil
+	}
 	advice := "shorten it, or start Ollama with a larger OLLAMA_CONTEXT_LENGTH"
 	if !strings.HasPrefix(c.Name, "ollama/") {
 		advice += ", or name the model ollama/" + c.Model + " so that hone sets the context"
 	}
-	return c.Fail(llm.Fatal, "Ollama read only %d tokens of a longer prompt; %s", used.InputTokens, advice)
+	return llm.Response{Usage: resp.Usage},
+		c.Fail(llm.Fatal, "Ollama read only %d tokens of a longer prompt; %s", resp.Usage.InputTokens, advice)
 }

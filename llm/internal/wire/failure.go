@@ -94,7 +94,6 @@ func (c *Client) classify(a answer) error {
 		return c.keyFailure(status, said)
 	case tooLong.MatchString(a.body):
 		return &refusal{status: status, said: said, failure: fatal("the request does not fit the model's context (%s); "+
-			""+
 			"shorten the input, lower max_tokens, or give the model a larger context", said)}
 	case status < 500 && badModel.MatchString(said):
 		return fatal("the server has no such model (%d: %s); %s", status, said, c.modelAdvice(a.path))
@@ -260,4 +259,37 @@ func retryAfter(h http.Header) time.Duration {
 		return time.Until(date)
 	}
 	return 0
+}
+
+// These patterns match a server's complaint that its model takes no attachments, or no tools.
+var (
+	aboutAttachments = anyOf(`image`, `\bvision`, `multi-?modal`, `mmproj`, `\bpdf\b`, `\bfile`, `\bdocument`,
+		`content\S* ?type`, `content.{0,30}must be a string`)
+	noTools = anyOf(`(tool|function)s?.{0,40}(not (supported|enabled)|unsupported|requires? --)`,
+		`(not support|support) (tool|function)`)
+	aboutChoice = anyOf(`tool.choice\W{1,3}(type|does|is|may|must)`, `parallel_tool_calls`)
+)
+
+// unsupportedIn explains a refusal of what the request cannot do without, or returns nil.
+func (c *Client) unsupportedIn(req llm.Request, said string) error {
+	attached := req.Attachments()
+	switch {
+	case tooLong.MatchString(said):
+	case attached != nil && aboutAttachments.MatchString(said):
+		return c.CannotRead(attached, said)
+	case len(req.Tools.Offered) > 0 && noTools.MatchString(said) && !aboutChoice.MatchString(said):
+		return c.Fail(llm.Unsupported, "it cannot call tools (%s); use a model that can, or offer none", said)
+	}
+	return nil
+}
+
+// CannotRead is the error of a model that takes none of the attachments, or not all.
+func (c *Client) CannotRead(attached []llm.Attachment, why string) error {
+	what := "image"
+	if slices.ContainsFunc(attached, llm.Attachment.IsPDF) {
+		if what = "PDF"; slices.ContainsFunc(attached, func(a llm.Attachment) bool { return !a.IsPDF() }) {
+			what = "image or PDF"
+		}
+	}
+	return c.Fail(llm.Unsupported, "it cannot read the attached %s (%s); use a model that can, or give it text", what, why)
 }

@@ -2,19 +2,27 @@ package wire
 
 import (
 	"cmp"
-	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/hone/hone/llm"
 )
 
-var (
-	// ToolChoice makes a model call a tool, or keeps it from that. Some models refuse to be forced.
-	ToolChoice = &Option{Name: "the choice of tool", Blamed: anyOf(`tool.choice`, `forc\w+ tool`)}
-	// Stop is the texts that end a reply.
-	Stop = &Option{Name: "the stop sequences", Blamed: regexp.MustCompile(`(?i)\bstop(_sequences)?\b`)}
-)
+// A Tool is one as OpenAI and Ollama take it. It goes as raw JSON, since an SDK's map would
+// sort the properties of its schema.
+type Tool struct {
+	Type     string   `json:"type"`
+	Function llm.Tool `json:"function"`
+}
+
+// ToolCall reads a call, or a piece of one, as OpenAI and Ollama give it. Some servers give
+// the arguments as an object, whose String is its JSON.
+func ToolCall(call gjson.Result) llm.ToolCall {
+	return llm.ToolCall{
+		ID: call.Get("id").Str, Name: call.Get("function.name").Str, Arguments: call.Get("function.arguments").String(),
+	}
+}
 
 // A partialCall is a tool call whose arguments may still be arriving.
 type partialCall struct {
@@ -75,37 +83,4 @@ func ResultsAsText(turns []llm.Message) []llm.Message {
 		}
 	}
 	return moved
-}
-
-// These patterns match a server's complaint that its model takes no attachments, or no tools.
-var (
-	aboutAttachments = anyOf(`image`, `\bvision`, `multi-?modal`, `mmproj`, `\bpdf\b`, `\bfile`, `\bdocument`,
-		`content\S* ?type`, `content.{0,30}must be a string`)
-	noTools = anyOf(`(tool|function)s?.{0,40}(not (supported|enabled)|unsupported|requires? --)`,
-		`(not support|support) (tool|function)`)
-	aboutChoice = anyOf(`tool.choice\W{1,3}(type|does|is|may|must)`, `parallel_tool_calls`)
-)
-
-// unsupportedIn explains a refusal of what the request cannot do without, or returns nil.
-func (c *Client) unsupportedIn(req llm.Request, said string) error {
-	attached := req.Attachments()
-	switch {
-	case tooLong.MatchString(said):
-	case attached != nil && aboutAttachments.MatchString(said):
-		return c.CannotRead(attached, said)
-	case len(req.Tools.Offered) > 0 && noTools.MatchString(said) && !aboutChoice.MatchString(said):
-		return c.Fail(llm.Unsupported, "it cannot call tools (%s); use a model that can, or offer none", said)
-	}
-	return nil
-}
-
-// CannotRead is the error of a model that takes none of the attachments, or not all.
-func (c *Client) CannotRead(attached []llm.Attachment, why string) error {
-	what := "image"
-	if slices.ContainsFunc(attached, llm.Attachment.IsPDF) {
-		if what = "PDF"; slices.ContainsFunc(attached, func(a llm.Attachment) bool { return !a.IsPDF() }) {
-			what = "image or PDF"
-		}
-	}
-	return c.Fail(llm.Unsupported, "it cannot read the attached %s (%s); use a model that can, or give it text", what, why)
 }
