@@ -84,13 +84,14 @@ func (h history) nextMove() (move Move, stalled bool) {
 	if h.canEscalate && !h.escalated() {
 		return MoveEscalate, false
 	}
-	patience := giveUpAfter
-	if h.small() {
-		patience = giveUpAfterSmall
-	}
-	// A small model's first retry is fresh anyway, so one repeat proves little.
 	exhausted := repeated && len(idle) >= stallAfter && idle[len(idle)-1].Move == MoveFresh
-	return MoveFresh, len(idle) >= patience || exhausted
+	if !h.small() {
+		return MoveFresh, exhausted || len(idle) >= giveUpAfter
+	}
+	// A small model repeats a draft, or gives none, by chance. It is stuck only if it does nothing but repeat.
+	best := h.rounds[h.best(len(h.rounds))].Output
+	varies := slices.ContainsFunc(idle, func(r Round) bool { return r.Output != best || r.Output == "" })
+	return MoveFresh, exhausted && !varies || len(idle) >= giveUpAfterSmall
 }
 
 func (h history) usualMove() Move {

@@ -198,3 +198,20 @@ func TestMendsAndPiecesLoseNoWordAndPassNothingFalse(t *testing.T) {
 		}
 	})
 }
+
+func TestASmallWriterIsStuckOnlyIfItDoesNothingButRepeat(t *testing.T) {
+	for _, c := range []struct {
+		replies []string
+		stop    hone.Stop
+		rounds  int
+	}{
+		{[]string{"Tea.", "Tea.", "Tea.", "Jam."}, hone.StopStalled, 3},
+		{[]string{"Tea.", "Milk.", "Tea.", "Milk.", "Jam."}, hone.StopPassed, 5},
+		{[]string{"", "", "", "Jam."}, hone.StopPassed, 4},
+		{[]string{"", "", "", "", "", "", "", "", "Jam."}, hone.StopStalled, 8},
+	} {
+		l, _ := smallLoop([]check.Check{check.Contains(exact, "Jam")}, c.replies...)
+		l.Strategy, l.Limits.Rounds = hone.Fresh, 12
+		equal(t, "rounds", len(mustRun(t, l, c.stop).Rounds), c.rounds)
+	}
+}
