@@ -9,12 +9,13 @@ import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from common.meter import Json
 from common.paired import difference
 from common.server import serving
 
 from . import adapters, dspy_methods, hone_method
 from .jobs import JOBS, Case, style, words
-from .trial import LearningMeter, Model, Trial
+from .trial import CAP, LearningMeter, Model, Trial
 
 PEERS = {"bootstrap": "DSPy BootstrapFewShot", "gepa": "DSPy GEPA"}
 
@@ -113,11 +114,14 @@ def _adapters(args: argparse.Namespace) -> None:
     for name in args.jobs:
         job = style(args.data, adapters.WEEKS * adapters.RUNS_A_WEEK) if name == "style" else JOBS[name](args.data)
         with contextlib.ExitStack() as stack:
-            teacher = None
+            teacher: Json | None = None
             if args.teacher and not job.labelled:
-                url = stack.enter_context(serving(args.hone, args.teacher, args.teacher_server)) + "/v1"
-                teacher = {"model": "openai/teacher", "base_url": url, "max_tokens": 120, "timeout": "30m"}
-            study = adapters.Study(job, args.hone, args.model, teacher, args.out / f"{name}-adapter", _is_copy)
+                server, model = serving(args.hone, args.teacher, args.teacher_server), Path(args.teacher).name
+                meter = adapters.TeacherMeter(stack.enter_context(server), args.out / "replies" / model, CAP)
+                teacher = {"model": f"openai/{model}", "base_url": meter.url("teacher", name), "timeout": "30m"}
+                teacher["body"] = {"stream": False}
+            folder = args.out / f"{name}-adapter-{Path(args.model).name}"
+            study = adapters.Study(job, args.hone, args.model, teacher, folder, _is_copy)
             print(study.run(), flush=True)
 
 

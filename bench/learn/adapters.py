@@ -10,15 +10,22 @@ import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+
+from common.meter import Json, Meter
 
 from .chart import Panel, draw
 from .jobs import Case, Job
 from .trial import CAP
 
 WEEKS = 3
-RUNS_A_WEEK = 48
-Json = dict[str, Any]
+RUNS_A_WEEK = 100
+
+
+class TeacherMeter(Meter):
+    """Seeds a call by its messages, so that a kept reply serves every student."""
+
+    def complete(self, method: str, task: str, asked: Json) -> tuple[int, Json]:
+        return super().complete(method, json.dumps(asked["messages"]), asked)
 
 
 @dataclass

@@ -172,7 +172,7 @@ def losses(model: Any, pack: Pack) -> list[Any]:
 
 def fit(base: Any, lessons: list[Row], replay: list[Row], settings: dict[str, Any]) -> Any:
     steps, batch, pack_tokens = settings["steps"], settings["batch"], pack_size(base.config)
-    replayed = max(1, batch // 4)
+    replayed = max(2, batch // 4)
     replay = random.sample(replay, min(len(replay), steps * replayed))
     # On a CPU plain attention is the faster, but its memory grows with the square of a row.
     if base.device.type == "cpu" and max(len(row.tokens) for row in lessons + replay) <= pack_tokens:
