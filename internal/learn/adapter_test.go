@@ -200,6 +200,31 @@ func TestLearningGoesOnFromTheLastAdapterWithItsRuns(t *testing.T) {
 	}
 }
 
+func TestAnAdapterIsNotTrainedOnItsOwnPasses(t *testing.T) {
+	for _, isTaught := range []bool{false, true} {
+		t.Run(fmt.Sprint("with a teacher ", isTaught), func(t *testing.T) {
+			p := newLocalProject(t, learnsTopics)
+			p.writeCases(0, "", "cards")
+			p.mustLearnAdapter("")
+			must(0, os.Remove(p.path("cases.csv")))
+			for number := range 25 {
+				p.runSpec("spec.learned.yaml", 7000+number, "loans")
+				p.runSpec("spec.learned.yaml", 8000+number, "cards")
+			}
+			teacher := ""
+			if isTaught {
+				teacher = p.model("teacher")
+			}
+			p.mustLearnAdapter(teacher)
+			rows := gjson.Get(p.text("trained.log"), `..#(messages.1.content%"Ticket 80*")#.author`).Array()
+			isOwn := func(author gjson.Result) bool { return author.Str != origins[taught] }
+			if len(rows) > 0 != isTaught || slices.ContainsFunc(rows, isOwn) {
+				t.Errorf("the cases that it passed were trained on as %v", rows)
+			}
+		})
+	}
+}
+
 func TestAnotherRoundTrainsOnWhatStillFails(t *testing.T) {
 	p := newLocalProject(t, func(c call) string {
 		isFirstAdapter := !strings.Contains(rowsOf(c), `"new":false`)

@@ -43,7 +43,12 @@ func newCurriculum(l *Learner, cases []*Case, trained []answer) *curriculum {
 
 // addKnown keeps, for each case, the best of its offered answers that meets today's rubric.
 func (c *curriculum) addKnown(ctx context.Context, writer *Change) error {
-	offering := slices.DeleteFunc(slices.Clone(c.cases), func(of *Case) bool { return of.offered == nil })
+	for _, of := range c.cases {
+		if writer.adapter != "" && !of.traits.Taught { // Trained on its own passes, an adapter gets worse.
+			of.offered = slices.DeleteFunc(of.offered, func(a answer) bool { return a.rank == firstDraft })
+		}
+	}
+	offering := slices.DeleteFunc(slices.Clone(c.cases), func(of *Case) bool { return len(of.offered) == 0 })
 	for _, of := range offering {
 		slices.SortStableFunc(of.offered, betterExample)
 	}
@@ -75,7 +80,7 @@ func compareBools(a, b bool) int {
 }
 
 // practise has the writer draft some of the cases, finds answers for those that it fails,
-// and returns the number that it failed.
+// and returns the number that it failed. An adapter's own pass is no answer, so the teacher gets that case too.
 func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int, err error) {
 	var unanswered []*Case
 	draft := func(ctx context.Context, of *Case) (trial, error) {
@@ -92,15 +97,19 @@ func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int
 			if failures++; !answered {
 				unanswered = append(unanswered, t.of)
 			}
-		case t.isGood() && !answered && writer.adapter == "": // An adapter's own passes teach it nothing.
+		case answered || !t.isGood():
+		case writer.adapter == "":
 			c.answers[t.of] = t.answer(firstDraft)
+		default:
+			unanswered = append(unanswered, t.of)
 		}
 	})
 	if err == nil && c.Teacher != "" {
 		unanswered, err = c.mend(ctx, "The teacher", writer, unanswered, c.Teacher, taught)
 	}
 	if err == nil {
-		_, err = c.mend(ctx, "Mending failures", writer, unanswered, "", corrected)
+		failed := slices.DeleteFunc(unanswered, func(of *Case) bool { return !c.failing[of] })
+		_, err = c.mend(ctx, "Mending failures", writer, failed, "", corrected)
 	}
 	return failures, err
 }
