@@ -132,7 +132,6 @@ class Study:
 def _table(job: str, scores: list[Score]) -> str:
     lines = [f"| {job} | First drafts | Whole runs | Copies | Rounds | Tokens per pass |", "|---|---|---|---|---|---|"]
     for s in scores:
-        lines.append(
-            f"| {s.name} | {s.first_drafts} | {s.passed} | {s.copies} | {s.rounds:.2f} | {s.tokens_per_pass:,.0f} |"
-        )
+        tokens = f"{s.tokens_per_pass:,.0f}" if s.passed else "none"
+        lines.append(f"| {s.name} | {s.first_drafts} | {s.passed} | {s.copies} | {s.rounds:.2f} | {tokens} |")
     return "\n".join(lines) + "\n"

@@ -72,7 +72,7 @@ func (a *app) codeCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var known bool
 			if job.Memory, known = memoryChoices[lessons]; !known {
-				return fmt.Errorf("--lessons %s: use on, off, own, recall, rules, examples or learn", lessons)
+				return fmt.Errorf("--lessons %s: use fixes, on, off, own, recall, rules, examples or learn", lessons)
 			}
 			if err := cmp.Or(checkAgent(job.Agent, f), files.check(a.json, args[0], specPath)); err != nil {
 				return err
@@ -116,18 +116,19 @@ func (a *app) codeCommand() *cobra.Command {
 	flags.StringVar(&specPath, "spec", "", "take a rubric, context, models and limits from this `FILE`")
 	flags.StringVar(&job.Branch, "branch", "", "make, or go on with, the branch of this `NAME`")
 	flags.BoolVar(&job.SkipStuck, "skip-stuck", false, "pass over a checklist's task that gets stuck")
-	flags.StringVar(&lessons, "lessons", "own",
-		"`USE` of the repository's memory: on, off, only your own lessons, or only recall, rules, examples or learn")
+	flags.StringVar(&lessons, "lessons", "fixes",
+		"`USE` of the repository's memory: fixes as examples, on for stated rules too, off, own, recall, rules, examples or learn")
 	return cmd
 }
 
 var memoryChoices = map[string]coding.Memory{
-	"on":       {Own: true, Rules: true, Examples: true, Learn: true},
+	"fixes":    {Own: true, Examples: true, Teach: true},
+	"on":       {Own: true, Rules: true, Examples: true, Teach: true, Learn: true},
 	"recall":   {Own: true, Rules: true, Examples: true},
 	"rules":    {Own: true, Rules: true},
 	"examples": {Own: true, Examples: true},
 	"own":      {Own: true},
-	"learn":    {Learn: true},
+	"learn":    {Teach: true, Learn: true},
 	"off":      {},
 }
 

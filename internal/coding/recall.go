@@ -21,6 +21,8 @@ type Memory struct {
 	Own      bool `json:"own,omitempty"`
 	Rules    bool `json:"rules,omitempty"`
 	Examples bool `json:"examples,omitempty"`
+	// Teach lets later jobs be shown this one's passes as examples.
+	Teach bool `json:"teach,omitempty"`
 	// Learn has a model state the cause and the rule of each corrected failure.
 	Learn bool `json:"learn,omitempty"`
 }
@@ -86,7 +88,7 @@ func (t *task) pastFixes(ctx context.Context, s *store.Store) (fixes []memory.Fi
 		}
 		var job Job
 		_, input := runner.RequestOf(run)
-		if json.Unmarshal(runner.PlanOf(run), &job) != nil || !job.Memory.Learn || len(run.Output) > longestDiff ||
+		if json.Unmarshal(runner.PlanOf(run), &job) != nil || !job.Memory.Teach || len(run.Output) > longestDiff ||
 			!strings.HasPrefix(job.Dir+"/", t.Root+"/") {
 			continue
 		}
