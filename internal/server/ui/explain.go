@@ -78,7 +78,10 @@ func explainFailure(run store.Run, o outline) (e explanation, applies bool) {
 	if failed != "" {
 		still = "The best draft still fails " + failed + "."
 	}
-	const readIt = "Read the verdicts below. If they are right, reword the criterion or give the prompt what the writer lacks. "
+	readIt := "Read the verdicts below. If they are right, give the prompt what the writer lacks. If not, reword the criterion. "
+	if run.Kind == store.Code {
+		readIt = "Read below how the tests failed. The task may need more detail, or to be split in smaller ones. "
+	}
 	switch run.State() {
 	case "review":
 		e.Why = "The draft failed " + failed + ", and the spec says that a person must then look at it."
