@@ -60,10 +60,32 @@ func (on *trainedOn) carriedInto(t trial, ordinary vocabulary) []string {
 			continue
 		}
 		for _, detail := range ordinary.foreignDetails(t.Output, own, a.of.traits.Text, a.output) {
-			if slices.Contains(on.private[i], detail) {
+			if slices.Contains(on.private[i], detail) && !isOtherUse(detail, t.Output, a.output) {
 				details = append(details, detail)
 			}
 		}
 	}
 	return details
+}
+
+// isOtherUse reports whether a draft has a name between other words than the answer has, as in
+// "Google Play" and "Google Pay". Among hundreds of answers, some name always recurs by chance.
+func isOtherUse(detail, draft, answer string) bool {
+	name := wordsOf(detail)
+	if len(name) != 1 || name[0] == "0" {
+		return false
+	}
+	ours, theirs := neighbours(name[0], draft), neighbours(name[0], answer)
+	return !slices.ContainsFunc(ours, func(pair [2]string) bool { return slices.Contains(theirs, pair) })
+}
+
+// neighbours returns each use of a word with the word before it, and with the word after it.
+func neighbours(word, text string) (pairs [][2]string) {
+	words := slices.Concat([]string{""}, wordsOf(text), []string{""})
+	for i := range words[1:] {
+		if words[i] == word || words[i+1] == word {
+			pairs = append(pairs, [2]string(words[i:]))
+		}
+	}
+	return pairs
 }
