@@ -44,6 +44,10 @@ func (w chatWriter) request(b hone.Brief, paths []string, shown []edit.File, pas
 	req.Messages = append(req.Messages, llm.Message{Role: llm.User, Content: edit.Show(shown) + background + "\n\n" + askWhole(b.Task, shown)})
 	if edit.OnlyTarget(shown, b.Task) != "" && !w.walk.job.Recipe.Overrides.NoSteering {
 		req.Steering.Opening = "```" // Otherwise it often leaves the fence out, or talks until it is cut off.
+		// After its code, a model of a few billion parameters often doubts it at length.
+		if !w.Info().Small && edit.CanStopAtBlockEnd(shown, b.Task) {
+			req.Stop = []string{edit.BlockEnd}
+		}
 	}
 	if b.Round == 1 {
 		req.Temperature = new(0.2) // Later attempts must differ from this one.

@@ -55,6 +55,9 @@ func (w chatWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error)
 		if err != nil || resp.Finish == llm.CutOff {
 			return hone.Draft{CutOff: err == nil}, err
 		}
+		if req.Stop != nil {
+			resp.Text = edit.WithBlockEnd(resp.Text)
+		}
 		reply, err := edit.Read(resp.Text, b.Task, shown)
 		if blocked := blockedReason(reply.Prose, req.Messages[len(req.Messages)-1].Content); blocked != "" {
 			return hone.Draft{}, hone.BlockedError(blocked)

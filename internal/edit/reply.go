@@ -84,6 +84,27 @@ func Read(reply, task string, shown []File) (Reply, error) {
 // Changes reports whether the reply changes any file.
 func (r Reply) Changes() bool { return len(r.changes) > 0 }
 
+// BlockEnd is what follows the code in a reply that goes on to talk.
+const BlockEnd = "\n```\n\n"
+
+// CanStopAtBlockEnd reports whether a reply's first block will be all of it that counts: there is
+// one file to write, it is code, and nothing suggests a fence inside it.
+func CanStopAtBlockEnd(shown []File, task string) bool {
+	target := OnlyTarget(shown, task)
+	hasFence := func(f File) bool { return f.Path == target && strings.Contains(f.Text, "```") }
+	return slices.Contains(codeExtensions, path.Ext(target)) && !slices.ContainsFunc(shown, hasFence) &&
+		!strings.Contains(task, "```")
+}
+
+// WithBlockEnd closes the block of a reply that was stopped at [BlockEnd].
+func WithBlockEnd(reply string) string {
+	reply, _, _ = strings.Cut(reply, BlockEnd) // Not every server stops.
+	if strings.Count(reply, "```") == 1 {
+		reply += BlockEnd
+	}
+	return reply
+}
+
 // giveTarget names the first block of code after target, unless a block has that name already.
 func giveTarget(blocks []block, target string) {
 	if slices.ContainsFunc(blocks, func(b block) bool { return b.path == target || b.isEdits() || b.isDiff() }) {
