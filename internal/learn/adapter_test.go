@@ -143,8 +143,9 @@ func TestAnAdapterLearnsThePromptsThatTheLoopSends(t *testing.T) {
 			return c.model == asked.model && c.system == asked.system && c.prompt == asked.prompt
 		}
 		if !slices.ContainsFunc(p.calls, wasSent) || strings.Contains(asked.prompt, "match it") ||
-			row.Get("messages.2.content").Str != goodReply(asked) || row.Get("author").Str != origins[taught] {
-			t.Errorf("this is not the writer's first prompt and the teacher's answer: %s", row)
+			row.Get("messages.2.content").Str != goodReply(asked) || row.Get("author").Str != origins[taught] ||
+			row.Get("rejected").Str != "Hello." {
+			t.Errorf("this is not the writer's first prompt, its draft and the teacher's answer: %s", row)
 		}
 	}
 

@@ -28,6 +28,8 @@ type curriculum struct {
 	// practised counts a case's first drafts, and failing says that the last one failed.
 	practised map[*Case]int
 	failing   map[*Case]bool
+	// rejected holds each case's latest first draft that failed.
+	rejected map[*Case]string
 	// student is the spec's writer.
 	student hone.ModelWriter
 }
@@ -35,7 +37,7 @@ type curriculum struct {
 func newCurriculum(l *Learner, cases []*Case, trained []answer) *curriculum {
 	c := &curriculum{
 		Learner: l, cases: cases, answers: map[*Case]answer{}, trained: map[*Case]answer{},
-		practised: map[*Case]int{}, failing: map[*Case]bool{},
+		practised: map[*Case]int{}, failing: map[*Case]bool{}, rejected: map[*Case]string{},
 	}
 	c.noteTrained(trained)
 	return c
@@ -94,6 +96,7 @@ func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int
 		c.practised[t.of]++
 		switch c.failing[t.of] = !t.isGood() && runner.Settled(t.Result); {
 		case c.failing[t.of]:
+			c.rejected[t.of] = t.Output
 			if failures++; !answered {
 				unanswered = append(unanswered, t.of)
 			}
@@ -208,6 +211,9 @@ func (c *curriculum) rows(answers []answer) ([]train.Row, error) {
 		rows[i] = train.Row{
 			Messages: append(messages, llm.Message{Role: llm.Assistant, Content: a.output}),
 			Parent:   a.of.Name, Author: origins[a.rank], New: c.isNew(a),
+		}
+		if draft := c.rejected[a.of]; draft != a.output { // A judge may have passed it once and failed it once.
+			rows[i].Rejected = draft
 		}
 	}
 	return rows, nil

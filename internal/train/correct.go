@@ -108,7 +108,10 @@ func (t *training) paraphrase(ctx context.Context, it item, fix example) ([]exam
 		if why, err := t.fault(ctx, practiceSplit, reworded, reply); err != nil {
 			return nil, err
 		} else if why == "" {
-			made = append(made, example{chat(t.System, prompt, reply), "paraphrase", fix.Parent, teacher.Info().Name, fix.Why, true})
+			made = append(made, example{
+				Messages: chat(t.System, prompt, reply), Kind: "paraphrase", Parent: fix.Parent,
+				Author: teacher.Info().Name, Why: fix.Why, New: true,
+			})
 		}
 	}
 	return made, nil

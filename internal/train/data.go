@@ -50,6 +50,8 @@ type example struct {
 	Why string `json:"why"`
 	// New is set for what answers a failure of the round before.
 	New bool `json:"new"`
+	// Rejected is a reply that failed, to which the trainer learns to prefer the right one.
+	Rejected string `json:"rejected,omitempty"`
 }
 
 func (e example) prompt() string { return e.Messages[len(e.Messages)-2].Content }

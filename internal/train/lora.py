@@ -21,6 +21,8 @@ PACK_TOKENS = 384
 SIZE_STEP = 16
 # A replay row is held to this many of the base's likeliest tokens at each place, and to the rest as one.
 TOP_TOKENS = 32
+# The weight of preferring a row's answer to the draft that failed, against that of learning the answer.
+PREFERENCE_WEIGHT = 0.25
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Row:
     answer_start: int
     is_new: bool
     base_choices: Any = None
+    rejected: "Row | None" = None
 
 
 def encode(tokenizer: Any, record: dict[str, Any], most_tokens: int, template: dict[str, Any]) -> Row:
@@ -41,7 +44,11 @@ def encode(tokenizer: Any, record: dict[str, Any], most_tokens: int, template: d
         answered.append(tokenizer.eos_token_id)
     if (size := len(asked) + len(answered)) > most_tokens:
         sys.exit(f"{record['parent']} has {size} tokens and the model takes {most_tokens}; shorten or remove it")
-    return Row(asked + answered, len(asked), record.get("new", False))
+    row = Row(asked + answered, len(asked), record.get("new", False))
+    if draft := record.get("rejected"):  # The start of a long one shows well enough what is wrong.
+        tokens = asked + tokenizer.encode(draft, add_special_tokens=False) + answered[-1:]
+        row.rejected = Row(tokens[: min(size + 2 * len(answered) + 64, most_tokens)], len(asked), False)
+    return row
 
 
 class Pack:
@@ -159,15 +166,27 @@ def with_adapter(base: Any, rank: int) -> Any:
     return peft.get_peft_model(base, config)
 
 
-def losses(model: Any, pack: Pack) -> list[Any]:
+def preference_loss(chosen: Any, rejected: Any) -> Any:
+    """ORPO's odds ratio, from the mean losses of two replies. It needs no reference model."""
+    ours, theirs = (-loss - torch.log1p(-torch.exp(-loss).clamp(max=1 - 1e-6)) for loss in (chosen, rejected))
+    return -torch.nn.functional.logsigmoid(ours - theirs)
+
+
+def losses(model: Any, rows: list[Row], pack_tokens: int) -> list[Any]:
     """The adapter's weights stay in float32, and its products are in the base's type."""
     is_half = model.dtype == torch.bfloat16
+    both = rows + [row.rejected for row in rows if row.rejected]
     with (
         torch.autocast(model.device.type, torch.bfloat16, enabled=is_half),
         peft.helpers.disable_input_dtype_casting(model, is_half),
     ):
-        logits = answer_logits(model, pack)
-    return [row_loss(*pair) for pair in zip(pack.rows, logits, strict=True)]
+        logits = [each for pack in packs(both, 2 * pack_tokens) for each in answer_logits(model, pack)]
+    plain = [row_loss(*pair) for pair in zip(both, logits, strict=True)]
+    rejected = iter(plain[len(rows) :])
+    return [
+        loss + PREFERENCE_WEIGHT * preference_loss(loss, next(rejected)) if row.rejected else loss
+        for row, loss in zip(rows, plain, strict=False)
+    ]
 
 
 def fit(base: Any, lessons: list[Row], replay: list[Row], settings: dict[str, Any]) -> Any:
@@ -192,7 +211,7 @@ def fit(base: Any, lessons: list[Row], replay: list[Row], settings: dict[str, An
         lesson_loss = 0.0
         for pack in packs([*islice(to_learn, batch), *islice(to_keep, replayed)], pack_tokens):
             total = torch.zeros((), device=model.device)
-            for row, loss in zip(pack.rows, losses(model, pack), strict=True):
+            for row, loss in zip(pack.rows, losses(model, pack.rows, pack_tokens), strict=True):
                 if row.base_choices is None:
                     total = total + loss / batch
                     lesson_loss += loss.item() / batch

@@ -37,6 +37,8 @@ type Row struct {
 	Parent, Author string
 	// New is set unless the adapter that is trained further has learned the row already.
 	New bool
+	// Rejected is a draft that failed, or "".
+	Rejected string
 }
 
 // OpenSession checks that base, a local model, can be adapted. retention is a file of prompts
@@ -114,6 +116,7 @@ func (s *Session) Fit(ctx context.Context, rows []Row, from string, parameters i
 	for _, row := range rows {
 		r.rows = append(r.rows, example{
 			Messages: row.Messages, Kind: trainSplit, Parent: row.Parent, Author: row.Author, New: row.New,
+			Rejected: row.Rejected,
 		})
 	}
 	label := fmt.Sprint("round ", r.N)

@@ -87,7 +87,9 @@ func (t *training) fit(
 ) (adapter, error) {
 	content := make([]any, len(examples))
 	for i, e := range examples {
-		content[i] = []any{e.Messages, e.New}
+		if content[i] = []any{e.Messages, e.New}; e.Rejected != "" {
+			content[i] = []any{e.Messages, e.New, e.Rejected}
+		}
 	}
 	return step(ctx, t.folder, "adapter", []any{t.Base, t.Trainer.Command, s, previous.Hash, content}, func(ctx context.Context) (adapter, error) {
 		data, output := t.folder.path("data", digest(examples)+".jsonl"), t.folder.path("adapters", "unfinished")
