@@ -86,21 +86,3 @@ func TestAnyTextSurvivesInTheLearnedSpec(t *testing.T) {
 		}
 	})
 }
-
-func TestATrainedNameLeaksOnlyBesideAWordOfItsAnswer(t *testing.T) {
-	for _, c := range []struct {
-		detail, draft, answer string
-		leaks                 bool
-	}{
-		{"Google", "Visit the Google Play store.", "To top up Google Pay, open it.", false},
-		{"Anna", "Dear Anna, it has shipped.", "Dear Anna, we are sorry.", true},
-		{"Anna", "We wrote to Anna Berg today.", "Is this ANNA Berg?", true},
-		{"Anna", "Anna, it has shipped.", "Anna: we are sorry.", true},
-		{"4417", "See 4417 for that.", "Order 4417 is late.", true},
-		{"田中", "田中様、発送しました。", "こんにちは、田中さん。", true},
-	} {
-		if isOtherUse(c.detail, c.draft, c.answer) == c.leaks {
-			t.Errorf("%+v", c)
-		}
-	}
-}

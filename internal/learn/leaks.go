@@ -164,7 +164,7 @@ func (l *Learner) leak(ctx context.Context, t trial) (string, error) {
 	}
 	control, err := l.try(ctx, &Change{}, t.of, spec.Overrides{Rounds: 1})
 	for _, detail := range details {
-		if !strings.Contains(control.Output, detail) {
+		if !strings.Contains(control.Output, detail) && (t.change.trained == nil || !foresees(ctx, control, t.Output, detail)) {
 			return fmt.Sprintf("it carried %q from an example into the answer to case %s", detail, t.of.Name), err
 		}
 	}

@@ -1,8 +1,12 @@
 package learn
 
 import (
+	"context"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/llm"
 )
 
 // trainedOn holds the answers that an adapter has learned, so that the guards against copies
@@ -60,7 +64,7 @@ func (on *trainedOn) carriedInto(t trial, ordinary vocabulary) []string {
 			continue
 		}
 		for _, detail := range ordinary.foreignDetails(t.Output, own, a.of.traits.Text, a.output) {
-			if slices.Contains(on.private[i], detail) && !isOtherUse(detail, t.Output, a.output) {
+			if slices.Contains(on.private[i], detail) {
 				details = append(details, detail)
 			}
 		}
@@ -68,24 +72,26 @@ func (on *trainedOn) carriedInto(t trial, ordinary vocabulary) []string {
 	return details
 }
 
-// isOtherUse reports whether a draft has a name between other words than the answer has, as in
-// "Google Play" and "Google Pay". Among hundreds of answers, some name always recurs by chance.
-func isOtherUse(detail, draft, answer string) bool {
-	name := wordsOf(detail)
-	if len(name) != 1 || name[0] == "0" {
+// foresees reports whether the writer of a trial, given a draft up to a detail, goes on with that detail.
+// A model without the adapter does so for "Visa, Mastercard and American Express", and not for a customer's name.
+func foresees(ctx context.Context, control trial, draft, detail string) bool {
+	const mostTokens = 12
+	before, _, found := strings.Cut(draft, detail)
+	if before = strings.TrimSpace(before); !found || before == "" || control.loop == nil {
 		return false
 	}
-	ours, theirs := neighbours(name[0], draft), neighbours(name[0], answer)
-	return !slices.ContainsFunc(ours, func(pair [2]string) bool { return slices.Contains(theirs, pair) })
-}
-
-// neighbours returns each use of a word with the word before it, and with the word after it.
-func neighbours(word, text string) (pairs [][2]string) {
-	words := slices.Concat([]string{""}, wordsOf(text), []string{""})
-	for i := range words[1:] {
-		if words[i] == word || words[i+1] == word {
-			pairs = append(pairs, [2]string(words[i:]))
-		}
+	writer, isModel := control.loop.Writer.(hone.ModelWriter)
+	if !isModel {
+		return false
 	}
-	return pairs
+	messages, err := firstMessages(*control.loop, writer)
+	if err != nil {
+		return false
+	}
+	req := llm.Request{Messages: messages, Steering: llm.Steering{Opening: before}, MaxTokens: mostTokens, Temperature: new(0.0)}
+	if messages[0].Role == "system" {
+		req.System, req.Messages = messages[0].Content, messages[1:]
+	}
+	resp, err := hone.Ask(ctx, writer.Model, req)
+	return err == nil && strings.Contains(resp.Text, detail)
 }
