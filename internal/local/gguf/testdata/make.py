@@ -16,7 +16,7 @@ import transformers
 # The adapters are made by hone's own trainer.
 SCRIPT = importlib.util.spec_from_file_location("lora", Path(__file__).parents[3] / "train" / "lora.py")
 assert SCRIPT and SCRIPT.loader
-lora = importlib.util.module_from_spec(SCRIPT)
+lora = sys.modules["lora"] = importlib.util.module_from_spec(SCRIPT)
 SCRIPT.loader.exec_module(lora)
 
 VOCABULARY = 384
