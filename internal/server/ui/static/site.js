@@ -51,6 +51,7 @@ document.addEventListener("submit", (event) => {
 // data-instant sends a form as it is filled in, and data-lints has the server look it over.
 document.addEventListener("input", ({ target }) => {
   const form = target.form;
+  if (form) lastSent.delete(form); // After a change, a click is no double click.
   if (!form || !("instant" in form.dataset || "lints" in form.dataset)) return;
   clearTimeout(typingTimer);
   const lint = async () => {
