@@ -94,6 +94,10 @@ func TestReleasedJSONOfCommands(t *testing.T) {
 	s.sample(0, "calibrate", "kind.yaml labels.csv")
 	s.sample(0, "calibrate", "kind.yaml pairs.csv")
 	s.sample(0, "calibrate", "yes-no.yaml many.csv")
+	s.sample(0, "compare", "kind.yaml kind.yaml orders.csv")
+	s.sample(0, "doctor", "kind.yaml")
+	s.write("plain.yaml", "rubric: [{not_contains: Good day, instead: Hello}]\n")
+	s.sample(0, "edit", "plain.yaml draft.txt")
 	s.sample(0, "stats", "")
 	s.sample(0, "runs rm", "last")
 	s.sample(0, "train", "training/facts.yaml --controls")
@@ -185,6 +189,8 @@ func TestReleasedRoutes(t *testing.T) {
 		{path: "/v1/chat/completions", body: "{" + chat + "}"},
 		{path: "/v1/chat/completions", variant: " streamed", body: `{"stream": true, "stream_options": {"include_usage": true}, ` + chat + "}"},
 		{path: "/v1/chat/completions", variant: " refused", body: "{}"},
+		{path: "/v1/responses", body: `{"model": "chat", "input": "Ada"}`},
+		{path: "/v1/responses", variant: " streamed", body: `{"stream": true, "model": "chat", "input": "Ada"}`},
 		{path: "/v1/messages", body: "{" + chat + "}"},
 		{path: "/v1/messages", variant: " streamed", body: `{"stream": true, ` + chat + "}"},
 		{path: "/v1/messages", variant: " refused", body: "{}"},

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -24,6 +26,9 @@ import (
 // looks up the same paths in any folder on any Linux machine, so a release's
 // store is tested exactly as that release wrote it.
 const portableDir = "/proc/self/cwd"
+
+// modelAddress is fixed, because a batch reuses only the replies of the same server.
+const modelAddress = "127.0.0.25:24817"
 
 // A releaseSite holds a release's input files. Its models go by the customer that
 // a request names, and never by the wording of hone's prompts.
@@ -54,7 +59,12 @@ func newReleaseSite(t *testing.T, release string) *releaseSite {
 	s := &releaseSite{site: newSite(t), asked: map[string]int{}}
 	s.drafts, s.dir = []string{curtDraft, sorryDraft}, t.TempDir()
 	s.copyFolder(filepath.Join(release, "files"), s.dir)
-	model := httptest.NewServer(fakeapi.Server{Answer: s.answer})
+	model := &httptest.Server{Config: &http.Server{Handler: fakeapi.Server{Answer: s.answer}}}
+	s.await(modelAddress+" to be free", func() bool {
+		model.Listener, _ = net.Listen("tcp", modelAddress)
+		return model.Listener != nil
+	})
+	model.Start()
 	t.Cleanup(model.Close)
 	s.env = append(s.env, "OPENAI_BASE_URL="+model.URL+"/v1", "PWD="+portableDir, "TZ=UTC")
 	return s
