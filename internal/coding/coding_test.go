@@ -1,6 +1,9 @@
 package coding
 
 import (
+	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -120,5 +123,22 @@ func TestGuard(t *testing.T) {
 		if got := [2]bool{g.forbids(name, false), g.forbids(name, true)}; got != want {
 			t.Errorf("%s: got %v", name, got)
 		}
+	}
+}
+
+func TestTheFilesThatBearMostOnATaskAreChosen(t *testing.T) {
+	dir := t.TempDir()
+	files := map[string]string{"a.go": "func other() {}", "b.go": "func parseDate() {}", "c.go": "func unrelated() {}", "d.bin": "parseDate\x00", "go.sum": "parseDate"}
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var got []string
+	for _, f := range chooseFiles(dir, slices.Sorted(maps.Keys(files)), "Call parseDate from c.go", 50) {
+		got = append(got, f.Path)
+	}
+	if !slices.Equal(got, []string{"c.go", "b.go"}) {
+		t.Errorf("got %v", got)
 	}
 }

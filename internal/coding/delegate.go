@@ -102,7 +102,7 @@ func (w agentWriter) prompt(ctx context.Context, b hone.Brief, from string) (str
 		return "", err
 	}
 	const room = 30_000 // the files that it is likely to read
-	past, err := w.recall(ctx, b, func() []edit.File { return edit.Choose(w.Dir(), paths, b.Task+state, room) })
+	past, err := w.recall(ctx, b, func() []edit.File { return chooseFiles(w.Dir(), paths, b.Task+state, room) })
 	b.Context = append(slices.Clip(b.Context), memory.Documents(past.Lessons, past.Fixes)...)
 	asked := hone.Brief{Context: b.Context, Task: b.Task, Requirements: b.Requirements}.Prompt()
 	return strings.TrimSpace(b.System+"\n\n"+asked) + state + "\n\nChange the files in this folder. " +

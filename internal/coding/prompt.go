@@ -83,12 +83,12 @@ func (w chatWriter) choose(b hone.Brief, paths []string) (shown []edit.File) {
 	query := b.Task + w.state(b) + "\n" + strings.Join(workspace.Changed(b.Draft), "\n")
 	room := w.room
 	for _, name := range w.wanted {
-		if text := edit.Text(w.Dir(), name); text != "" && len(text) <= room {
+		if text := showableText(w.Dir(), name); text != "" && len(text) <= room {
 			shown, room = append(shown, edit.File{Path: name, Text: text}), room-len(text)
 		}
 	}
 	rest := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return slices.Contains(w.wanted, name) })
-	shown = append(shown, edit.Choose(w.Dir(), rest, query, room)...)
+	shown = append(shown, chooseFiles(w.Dir(), rest, query, room)...)
 	for i, f := range shown {
 		shown[i].ReadOnly = w.guard.forbids(w.Prefix+f.Path, false)
 	}

@@ -86,7 +86,7 @@ func (w chatWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error)
 // want notes the files that the model asks for, the latest first. Only the project's own can be shown.
 func (w chatWriter) want(names, paths []string) {
 	for _, name := range names {
-		switch size := len(edit.Text(w.Dir(), name)); {
+		switch size := len(showableText(w.Dir(), name)); {
 		case !slices.Contains(paths, name):
 			w.refuse(w.refused + "The project has no file " + name + ". ")
 		case size == 0 || size > w.room:

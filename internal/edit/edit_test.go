@@ -158,14 +158,3 @@ func TestRewriteChangesOnlyItsFile(t *testing.T) {
 		}
 	}
 }
-
-func TestChoose(t *testing.T) {
-	files := map[string]string{"a.go": "func other() {}", "b.go": "func parseDate() {}", "c.go": "func unrelated() {}", "d.bin": "parseDate\x00", "go.sum": "parseDate"}
-	var got []string
-	for _, f := range Choose(folder(t, files), slices.Sorted(maps.Keys(files)), "Call parseDate from c.go", 50) {
-		got = append(got, f.Path)
-	}
-	if !slices.Equal(got, []string{"c.go", "b.go"}) {
-		t.Errorf("got %v", got)
-	}
-}

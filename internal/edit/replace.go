@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/hone/hone/internal/report"
 )
 
 const (
@@ -109,9 +107,9 @@ func (d *document) replace(at, n int, lines []string) {
 
 // notOnce says why old lines do not name one place.
 func (d *document) notOnce(old []string, places int) error {
-	quoted := report.Clip(strings.Join(old, "\n"), 120)
+	quoted := strings.Join(old, "\n")
 	if places > 1 {
-		return fmt.Errorf("the lines to replace occur %d times, not once; add the lines around them: %q", places, quoted)
+		return fmt.Errorf("the lines to replace occur %d times, not once; add the lines around them: %.120q", places, quoted)
 	}
 	for _, line := range old {
 		if slices.Contains(d.lines, line) {
@@ -125,7 +123,7 @@ func (d *document) notOnce(old []string, places int) error {
 		}
 		return fmt.Errorf("the lines to replace occur 0 times; it has no line %.300q", line)
 	}
-	return fmt.Errorf("the lines to replace occur 0 times in that order; copy them exactly, with none left out: %q", quoted)
+	return fmt.Errorf("the lines to replace occur 0 times in that order; copy them exactly, with none left out: %.120q", quoted)
 }
 
 func (b block) firstText() int {
