@@ -14,7 +14,12 @@ linters:
         core:
           files: ["${config-path}/*.go", "${config-path}/llm/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com/hone/hone/internal/prose$, github.com/hone/hone/llm$]
+          allow:
+            - $gostd
+            - github.com/hone/hone/internal/edit$
+            - github.com/hone/hone/internal/oldkey$
+            - github.com/hone/hone/internal/prose$
+            - github.com/hone/hone/llm$
         prose:
           files: ["${config-path}/internal/prose/**", "!$test"]
           deny:

@@ -3,8 +3,6 @@ package hone
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/prose"
@@ -36,29 +34,45 @@ type Brief struct {
 	Draft string
 	// Original is the draft that the run was given, if any.
 	Original string
-	// Problems are what the best draft so far fails.
+	// Problems are what Draft fails or, when writing afresh, what the latest draft did.
 	Problems []Problem
-	// Best is that draft, even when writing afresh, and Failed holds the verdicts behind the Problems
+	// Setbacks are set when Draft is not the latest, because that was worse. They are what else it
+	// failed, and Dropped is its text, if that is short.
+	Setbacks []Problem
+	Dropped  string
+	// Unchanged says that the last revision of Draft changed nothing.
+	Unchanged bool
+	// Best is the draft to go on from, even when writing afresh, and Failed holds its failed verdicts
 	// that are not hidden. They are for a writer that edits by code; no prompt has them.
 	Best   string
 	Failed []Verdict
-	// Together are requirements that earlier drafts traded for one another.
+	// Together are requirements that earlier drafts traded for one another, and faults that came back.
 	Together []string
 	Steering llm.Steering
-	// NoCleaning asks for the reply with any wrapper that it has.
+	// NoCleaning says that the loop will leave any wrapper on the draft.
 	NoCleaning bool
 
-	// fromLoop is nil for a Brief that no Loop made.
-	fromLoop *prose.Request
-	// failedCalls are those of the best draft so far, if it made any.
+	// failedCalls are those of the latest draft, if it made any.
 	failedCalls []llm.ToolCall
-	// room is how many words a modest writer is asked to stay under, if it has a cap.
+	// isBehind says that an earlier draft is better than Draft.
+	isBehind bool
+	// keep is set for a long draft with few faults: a revision of fewer bytes has lost text.
+	keep         int
+	asksForEdits bool
+	// asksAboutRemarks has the writer say whether a new opening or ending is part of its revision.
+	asksAboutRemarks bool
+
+	// The rest is set by a [smallAid] alone.
+	// room is how many words the writer is asked to stay under, if it has a cap.
 	room int
-	// plain keeps talk of drafts and tries out of the prompt, since a small writer would join in.
+	// plain keeps talk of drafts and tries out of the prompt, since the writer would join in.
 	plain bool
 	// piece says that the prompt is to be the task alone, and maxTokens caps such a piece.
 	piece     bool
 	maxTokens int
+	// usualSystem and usualTemperature apply where the user has set none.
+	usualSystem      string
+	usualTemperature *float64
 }
 
 // A Problem is one failed criterion, as the writer is told of it.
@@ -83,6 +97,9 @@ type Draft struct {
 	// calls are those that the model made after Text, if it made any.
 	calls        *[]llm.ToolCall
 	stopSequence string
+	// edits counts those that made Text, and unusable says why the writer's could not be made.
+	edits    int
+	unusable string
 }
 
 // A BlockedError is a writer's reason why the task cannot be done.
@@ -90,30 +107,22 @@ type BlockedError string
 
 func (e BlockedError) Error() string { return string(e) }
 
-func (r *run) visible(i int) bool {
-	return !r.rubric[i].Hidden && !r.rubric[i].Review && !r.waived[i]
+// visible reports whether the writer may be told of criterion i.
+func (s standard) visible(i int) bool {
+	return !s.rubric[i].Hidden && !s.rubric[i].Review && !s.waived[i]
 }
 
 func (r *run) brief(ctx context.Context, round Round) (Brief, error) {
 	b := Brief{Round: round.N, System: r.loop.System, History: r.loop.History, Task: r.loop.Task}
 	b.Examples, b.Tools, b.ToolTurns, b.StopAt = r.loop.Examples, r.loop.Tools, r.loop.ToolTurns, r.loop.StopAt
-	b.Original, b.NoCleaning, b.fromLoop = r.loop.Draft, r.loop.NoCleaning, new(r.request)
+	b.Original, b.NoCleaning = r.loop.Draft, r.loop.NoCleaning
 	for i, c := range r.rubric {
 		if r.visible(i) && c.Text != "" && !c.isAboutCalls() {
 			b.Requirements = append(b.Requirements, c.Text)
 		}
 	}
-	wanted := r.wanted
-	if r.modest() && round.Move != MoveEscalate {
-		b.room, b.plain = r.room(wanted.Layout), r.small()
-	} else {
-		wanted.Layout = llm.Layout{} // A larger model lays a text out better than a grammar does.
-	}
-	if b.plain && r.opensWithRequest() && !r.loop.NoCleaning {
-		wanted.Opening = "" // After that, a small model goes on copying the task. A mend adds it.
-	}
 	if !r.loop.NoSteering {
-		b.Steering = wanted
+		b.Steering = r.wanted
 	}
 	if len(r.rounds) > 0 {
 		r.addFeedback(&b, round.Move)
@@ -122,86 +131,7 @@ func (r *run) brief(ctx context.Context, round Round) (Brief, error) {
 		}
 	}
 	b.Context = documentsFor(ForWriter, r.documents, r.loop.Task)
-	return b, nil
-}
-
-// room returns the words that fit under the writer's cap with plenty to spare, since a modest
-// model overshoots. A tighter figure starves the answer, so it is kept for after a cut-off.
-func (r *run) room(wanted llm.Layout) int {
-	writer, _ := infoOf(r.loop.Writer)
-	words := writer.MaxTokens * 2 / 5
-	if slices.ContainsFunc(r.rounds, func(round Round) bool { return round.cutOff }) {
-		words /= 2
-	}
-	const wordsToASentence = 8
-	if words <= max(wanted.Words, wordsToASentence*wanted.Sentences) {
-		return 0
-	}
-	return words
-}
-
-func (r *run) addFeedback(b *Brief, move Move) {
-	best, last := r.rounds[r.best(len(r.rounds))], r.rounds[len(r.rounds)-1]
-	b.Best = best.Output
-	if best.Complete() && (move == MoveRevise || move == MoveEscalate && r.strategy != Fresh) {
-		b.Draft = best.Output
-	}
-	if best.Complete() {
-		b.failedCalls = best.ToolCalls
-	}
-	if flaw := last.flaw(); flaw != nil {
-		said := *flaw
-		if b.plain && said.Spans == nil {
-			said.Reason = "" // Told of "the draft", a small model writes about it.
-		}
-		b.Problems = append(b.Problems, Problem{Feedback: feedback(said, ""), NoText: strings.TrimSpace(last.Output) == ""})
-	}
-	for i, c := range r.rubric {
-		switch v := best.Criteria[i]; {
-		case v.Outcome != Fail, c.Review, r.waived[i]:
-		case c.Hidden:
-			b.Problems = append(b.Problems, Problem{Feedback: cmp.Or(c.Feedback, notRightYet)})
-		default:
-			b.Problems = append(b.Problems, Problem{Requirement: c.Text, Feedback: feedback(v, c.Feedback)})
-			b.Failed = append(b.Failed, v)
-		}
-	}
-	for _, i := range r.traded(1) {
-		if r.visible(i) {
-			b.Together = append(b.Together, r.rubric[i].Text)
-		}
-	}
-}
-
-func feedback(v Verdict, extra string) string {
-	parts := slices.DeleteFunc([]string{v.Reason, passages(v), v.Fix, extra}, func(s string) bool { return s == "" })
-	for i := range len(parts) - 1 {
-		parts[i] = strings.TrimRight(parts[i], ". ")
-	}
-	return strings.Join(parts, "; ")
-}
-
-// passages quotes the spans that the verdict's own words do not. It is bounded,
-// so that a long draft does not come back whole as feedback.
-func passages(v Verdict) string {
-	const mostQuoted, longestQuote = 8, 300
-	var quotes []string
-	for _, text := range v.Spans.Texts() {
-		if strings.Contains(v.Reason, `"`+text+`"`) {
-			continue
-		}
-		if runes := []rune(text); len(runes) > longestQuote {
-			text = string(runes[:longestQuote]) + "…"
-		}
-		quotes = append(quotes, `"`+text+`"`)
-	}
-	switch {
-	case len(quotes) == 0:
-		return ""
-	case len(quotes) > mostQuoted:
-		return fmt.Sprintf("at fault: %s and %d more", strings.Join(quotes[:mostQuoted], ", "), len(quotes)-mostQuoted)
-	}
-	return "at fault: " + strings.Join(quotes, ", ")
+	return r.aidOf(round.Move).prepare(ctx, r, b, round.Move), nil
 }
 
 func (r *run) refresh(ctx context.Context, problems []Problem) error {

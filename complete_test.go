@@ -1,6 +1,7 @@
 package hone_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -13,13 +14,20 @@ import (
 
 const booking = "Dear Ann,\n\nYour table is booked."
 
+// modest returns a model of the default's size that gives these replies in turn.
+func modest(replies ...string) *llmtest.Model {
+	model := llmtest.Texts(replies...)
+	model.About.Parameters = 3e9
+	return model
+}
+
 func checked(id string, c check.Check) hone.Criterion {
 	return hone.Criterion{ID: id, Text: c.Requirement(), Check: c}
 }
 
 func TestARemovalIsRecordedOnItsRound(t *testing.T) {
 	const reply = "Here is the revised version:\n\n```markdown\n" + booking + "\n```\n\nWord count: 6"
-	l := loopOf(llmtest.Texts(reply), has("Ann"))
+	l := loopOf(modest(reply), has("Ann"))
 	result := mustRun(t, l, hone.StopPassed)
 	equal(t, "output", result.Output, booking)
 	want := []hone.Removal{
@@ -42,13 +50,13 @@ func TestAWrapperThatACheckWantsStays(t *testing.T) {
 	} {
 		criterion := checked("wanted", c)
 		criterion.Text, criterion.Hidden = "", true
-		equal(t, "output", mustRun(t, loopOf(llmtest.Texts(reply), criterion), hone.StopPassed).Output, reply)
+		equal(t, "output", mustRun(t, loopOf(modest(reply), criterion), hone.StopPassed).Output, reply)
 	}
 }
 
-func TestTheWriterIsAskedAboutAnUnclearRemark(t *testing.T) {
+func TestASmallWriterIsAskedAboutAnUnclearRemark(t *testing.T) {
 	const unclear = "I have revised the draft to meet your requirements."
-	model := llmtest.Texts(booking+"\n\n"+unclear, booking)
+	model := modest(booking+"\n\n"+unclear, booking)
 	result := mustRun(t, loopOf(model, has("Ann")), hone.StopPassed)
 	equal(t, "output", result.Output, booking)
 	equal(t, "first draft", result.Rounds[0].Output, booking+"\n\n"+unclear)
@@ -56,10 +64,43 @@ func TestTheWriterIsAskedAboutAnUnclearRemark(t *testing.T) {
 	holds(t, model.Prompt(1), unclear, "unless it is meant for the reader")
 
 	const reworded = booking + "\n\nI've now revised the draft, and it meets your requirements."
-	equal(t, "insisted on", mustRun(t, loopOf(llmtest.Texts(booking+"\n\n"+unclear, reworded), has("Ann")), hone.StopPassed).Output, reworded)
+	equal(t, "insisted on", mustRun(t, loopOf(modest(booking+"\n\n"+unclear, reworded), has("Ann")), hone.StopPassed).Output, reworded)
+}
 
-	const remark = booking + "\n\nI took out the delivery date so that the reply matches the policy."
-	mustRun(t, loopOf(llmtest.Texts(remark), has("Ann")), hone.StopStalled)
+func TestTextThatLooksLikeARemarkIsKept(t *testing.T) {
+	for reply, task := range map[string]string{
+		"Ann's sum is wrong.\n\nThe answer does not meet the requirements.":    "Review the homework.",
+		"Ann is logged in.\n\nThe token has been omitted from the response.":   "Explain the log.",
+		"Here is the revised version:\n\nAnn comes on Monday, and stays long.": "Translate:\n\nVoici la version révisée :\n\nAnn vient lundi.",
+		strings.Repeat("Ann muss nachsitzen. ", 9) + "Ende.":                   "Schreibe den Satz neunmal.",
+	} {
+		for name, model := range map[string]*llmtest.Model{"capable": llmtest.Texts(reply), "small": modest(reply)} {
+			isRefrain := strings.HasPrefix(task, "Schreibe")
+			if isRefrain && name == "small" {
+				continue
+			}
+			l := loopOf(model, has("Ann"))
+			l.Task = task
+			result := mustRun(t, l, hone.StopPassed)
+			equal(t, name, result.Output, reply)
+			equal(t, name+" passes at once", len(result.Rounds) == 1, name == "capable" && !isRefrain)
+		}
+	}
+}
+
+func TestARevisionLosesARemarkOnlyOnItsWritersWord(t *testing.T) {
+	const reply = "Hier ist die neue Fassung:\n\n" + booking + "\n\n---\n\nName ergänzt."
+	for said, want := range map[string]string{"Remark.": booking, "answer": reply, "It is no remark.": reply} {
+		result := mustRun(t, loopOf(llmtest.Texts("Booked.", reply, said), has("Ann")), hone.StopPassed)
+		equal(t, "output", result.Output, want)
+		equal(t, "removals", len(result.Rounds[1].Removed) == 2, want == booking)
+	}
+}
+
+func TestAPointerToAModelWriterIsTreatedAsOne(t *testing.T) {
+	l := loopOf(nil, checked("lower", check.Lowercase()))
+	l.Writer = &hone.ModelWriter{Model: modest("Tea is Hot.")}
+	equal(t, "output", mustRun(t, l, hone.StopPassed).Output, "tea is hot.")
 }
 
 func TestASenselessDraftIsIncomplete(t *testing.T) {
@@ -86,7 +127,12 @@ func TestASenselessDraftIsIncomplete(t *testing.T) {
 				}
 				return llm.Response{Text: booking}, nil
 			}}
-			l := loopOf(model, has("Ann"))
+			l := loopOf(model, hone.Func("Ann", "Give the name of the guest, Ann.", func(draft string) error {
+				if !strings.Contains(draft, "Ann") {
+					return errors.New("missing Ann")
+				}
+				return nil
+			}))
 			l.Task = task
 			result := mustRun(t, l, hone.StopPassed)
 			equal(t, "output", result.Output, booking)

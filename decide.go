@@ -8,12 +8,14 @@ type history struct {
 	strategy    Strategy
 	maxRounds   int
 	canEscalate bool
-	smallWriter bool
-	// modestWriter is a model that is small, or not much larger.
-	modestWriter bool
-	// writesProse is set for a model whose draft is not code, JSON or one of a few choices.
-	writesProse bool
-	rounds      []Round
+	// aid is the writer's, and escalatedAid that of the one that takes over.
+	aid, escalatedAid aid
+
+	rounds []Round
+	// known holds each round as it looks in hindsight, and leaders the best round up to each.
+	// [history.after] works both out.
+	known   []Round
+	leaders []int
 }
 
 // A decision is the next move, or a stop.
@@ -31,8 +33,6 @@ const (
 	stallAfter = 2
 	// giveUpAfter such rounds end the run.
 	giveUpAfter = 3
-	// A small model gets more tries: they are cheap, and it often passes by luck.
-	giveUpAfterSmall = 7
 )
 
 // decide says what follows the last round.
@@ -48,7 +48,7 @@ func (h history) decide() decision {
 	case h.oscillating():
 		return h.giveUp(StopOscillating)
 	}
-	move, stalled := h.nextMove()
+	move, stalled := h.aidOf(last.Move).nextMove(h)
 	switch {
 	case stalled:
 		return h.giveUp(StopStalled)
@@ -63,89 +63,87 @@ func (h history) giveUp(stop Stop) decision {
 	if h.impossible() {
 		return decision{stop: StopConflict, conflict: h.conflict.Criteria}
 	}
-	if flipping := h.traded(2); len(flipping) > 0 {
+	if flipping := h.flipping(); len(flipping) > 0 {
 		return decision{stop: StopOscillating, conflict: h.ids(flipping)}
 	}
 	return decision{stop: stop}
 }
 
+// nextMove goes on revising a draft whose faults are known and few, since a new one would have its own.
 func (h history) nextMove() (move Move, stalled bool) {
-	if g, _ := h.nextGap(); g.kind != noGap {
-		return MoveAdd, false
-	}
-	idle := h.idle()
-	repeated := len(idle) > 0 && h.repeated()
-	if len(idle) < stallAfter && !repeated {
+	switch idle := len(h.idle()); {
+	case !h.isStuck():
 		return h.usualMove(), false
+	case !h.isMendable(h.known[h.base()]):
+		return h.startOver()
+	case idle >= stallAfter && h.canEscalate && !h.escalated():
+		return MoveEscalate, false
+	default:
+		return h.usualMove(), idle >= giveUpAfter
 	}
+}
+
+func (h history) usualMove() Move {
+	if h.strategy == Fresh || !h.rounds[h.latest()].Complete() {
+		return MoveFresh
+	}
+	return MoveRevise
+}
+
+func (h history) isStuck() bool {
+	idle := len(h.idle())
+	return idle >= stallAfter || idle > 0 && h.repeated()
+}
+
+// startOver tries a fresh draft, and then the next writer.
+func (h history) startOver() (move Move, stalled bool) {
+	idle := h.idle()
 	if !slices.ContainsFunc(idle, func(r Round) bool { return r.Move == MoveFresh }) {
 		return MoveFresh, false
 	}
 	if h.canEscalate && !h.escalated() {
 		return MoveEscalate, false
 	}
-	exhausted := repeated && len(idle) >= stallAfter && idle[len(idle)-1].Move == MoveFresh
-	if !h.small() {
-		return MoveFresh, exhausted || len(idle) >= giveUpAfter
-	}
-	// A small model repeats a draft, or gives none, by chance. It is stuck only if it does nothing but repeat.
-	best := h.rounds[h.best(len(h.rounds))].Output
-	varies := slices.ContainsFunc(idle, func(r Round) bool { return r.Output != best || r.Output == "" })
-	return MoveFresh, exhausted && !varies || len(idle) >= giveUpAfterSmall
+	exhausted := h.repeated() && len(idle) >= stallAfter && idle[len(idle)-1].Move == MoveFresh
+	return MoveFresh, exhausted || len(idle) >= giveUpAfter
 }
 
-func (h history) usualMove() Move {
-	n := len(h.rounds)
-	last := h.rounds[n-1]
-	switch {
-	case h.strategy == Fresh, !h.rounds[h.best(n)].Complete():
-		return MoveFresh
-	case h.strategy == Revise, last.Move == MoveGiven:
-		return MoveRevise
-	}
-	worked := h.progressed(n-1) || len(h.trade(n-1)) > 0
-	switch {
-	case last.Move == MoveRevise && worked:
-		return MoveRevise
-	case last.Move == MoveRevise, h.small(), last.Move == MoveFresh && h.progressed(n-1):
-		return MoveFresh
-	}
-	return MoveRevise
-}
-
-func (h history) escalated() bool {
-	return slices.ContainsFunc(h.rounds, func(r Round) bool { return r.Move == MoveEscalate })
-}
-
-func (h history) small() bool { return h.smallWriter && !h.escalated() }
-
-func (h history) modest() bool { return h.modestWriter && !h.escalated() }
-
-// best returns the index of the best of the first n rounds. Ties go to the
-// earlier draft.
-func (h history) best(n int) int {
-	best := 0
-	for i := 1; i < n; i++ {
-		if h.compare(h.rounds[i], h.rounds[best]) > 0 {
-			best = i
+// isMendable reports whether the judge has listed what is wrong with r, and that is not most of it.
+func (h history) isMendable(r Round) bool {
+	listed, quoted := false, 0
+	for i, c := range h.rubric {
+		if v := r.Criteria[i]; v.Outcome == Fail && !h.waived[i] && !c.Hidden && v.Faults != nil {
+			listed, quoted = true, quoted+quotedBytes(v.failing())
 		}
 	}
-	return best
+	return listed && 2*quoted < len(r.Output)
 }
 
-func (h history) progressed(i int) bool { return h.best(i+1) == i }
+func quotedBytes(faults []Fault) (n int) {
+	for _, f := range faults {
+		n += len(f.Quote)
+	}
+	return n
+}
 
-// idle returns the present writer's whole drafts since the best one.
-func (h history) idle() []Round {
-	idle := h.rounds[h.best(len(h.rounds))+1:]
-	handover := slices.IndexFunc(idle, func(r Round) bool { return r.Move == MoveEscalate })
-	return slices.DeleteFunc(slices.Clone(idle[handover+1:]), func(r Round) bool { return r.Move == MoveAdd })
+func (h history) escalated() bool { return h.escalatedBy(len(h.rounds) - 1) }
+
+func (h history) escalatedBy(i int) bool {
+	return slices.ContainsFunc(h.rounds[:i+1], func(r Round) bool { return r.Move == MoveEscalate })
+}
+
+// aidOf returns the aid of the writer who makes this move now.
+func (h history) aidOf(move Move) aid {
+	if move == MoveEscalate || h.escalated() {
+		return h.escalatedAid
+	}
+	return h.aid
 }
 
 // repeated reports whether the last draft was seen before.
 func (h history) repeated() bool {
 	last := len(h.rounds) - 1
-	return h.rounds[last].Move != MoveAdd && slices.IndexFunc(h.rounds, func(r Round) bool { return r.Output == h.rounds[last].Output }) < last
+	return h.rounds[last].Move != MoveAdd && h.firstWithText(last) < last
 }
 
 // worthJudging reports whether the judge's verdicts on round i are needed
@@ -167,8 +165,8 @@ func (h history) worthJudging(i int) bool {
 // none could beat the best judged one.
 func (h history) contender() int {
 	top := -1
-	for i, r := range h.rounds {
-		if top < 0 || h.compare(h.assumeJudgePasses(r), h.assumeJudgePasses(h.rounds[top])) > 0 {
+	for i, r := range h.known {
+		if top < 0 || h.compare(h.assumeJudgePasses(r), h.assumeJudgePasses(h.known[top])) > 0 {
 			top = i
 		}
 	}

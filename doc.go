@@ -13,5 +13,6 @@
 // there is one, so running the same Loop on the same journal resumes it.
 //
 // To read the code, start at loop.go. The choice of the next move is a pure
-// function in decide.go, and the order of drafts is in rank.go.
+// function in decide.go, the order of drafts is in rank.go, and what counts as
+// progress is in progress.go.
 package hone

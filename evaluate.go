@@ -12,15 +12,23 @@ import (
 // evaluate adds round, with draft, to the run. The round is kept even on an error.
 func (r *run) evaluate(ctx context.Context, round Round, draft Draft) error {
 	err := r.checkDraft(ctx, &round, draft)
-	round.Score = r.score(round)
-	r.rounds = append(r.rounds, round)
+	r.record(append(r.rounds, round))
 
 	last := len(r.rounds) - 1
 	if err == nil && r.unjudged(round) && (r.alwaysJudge || r.worthJudging(last)) {
 		return r.judge(ctx, last)
 	}
-	r.emit(EventEvaluated, round, "")
+	r.emit(EventEvaluated, r.rounds[last], "")
 	return err
+}
+
+// record brings the history, and each round's score and cures, up to date with the verdicts. Rounds
+// with the same text share those, and a verdict on one round can show that another cured nothing.
+func (r *run) record(rounds []Round) {
+	r.history = r.after(rounds)
+	for i := range rounds {
+		rounds[i].Score, rounds[i].Cured = r.score(rounds[i]), r.listedCures(i)
+	}
 }
 
 // checkDraft gives round its text, and the verdicts that need no judge.
@@ -28,21 +36,14 @@ func (r *run) checkDraft(ctx context.Context, round *Round, draft Draft) (err er
 	ctx, p, cancel := r.begin(ctx, checking, *round, hold{})
 	defer cancel()
 	defer func() { round.Usage = round.Usage.Add(p.ledger.callUsage()) }()
-	round.Output, round.cutOff, round.StopSequence = draft.Text, draft.CutOff, draft.stopSequence
+	round.Output, round.Edits, round.cutOff, round.StopSequence = draft.Text, draft.edits, draft.CutOff, draft.stopSequence
 	if draft.calls != nil {
 		return r.checkCalls(ctx, p, round, draft)
 	}
-	if round.Move != MoveGiven {
-		round.Output, round.Removed = r.tidy(ctx, draft)
+	if round.Move != MoveGiven && draft.edits == 0 {
+		draft = r.aidOf(round.Move).clean(ctx, r, round, draft)
 	}
-	if round.Move != MoveGiven && round.Move != MoveEscalate && !draft.CutOff {
-		round.Output, round.Mended = r.mend(ctx, round.Output)
-	}
-	flaw := r.incompleteness(*round, draft)
-	if flaw == nil {
-		flaw = r.weakness(*round)
-		round.weak = flaw != nil
-	}
+	flaw := r.incompleteness(round, draft)
 	same := slices.IndexFunc(r.rounds, func(old Round) bool {
 		return old.Output == round.Output && old.Complete() && old.ToolCalls == nil
 	})
@@ -130,7 +131,7 @@ func (r *run) judge(ctx context.Context, i int) error {
 
 	missing := r.rubric.Judged()
 	err := p.untilAskedAnew(ctx, func() error {
-		answers, err := panel{r.loop.Judge}.Evaluate(ctx, r.submission(round.Output, missing))
+		answers, err := r.askJudges(ctx, i, missing)
 		missing = slices.DeleteFunc(slices.Clone(missing), func(c Criterion) bool {
 			v, decided := decidedIn(answers, c.ID)
 			if decided {
@@ -149,11 +150,19 @@ func (r *run) judge(ctx context.Context, i int) error {
 	used := p.ledger.callUsage()
 	r.noteJudgeUsage(used)
 	round.Usage = round.Usage.Add(used)
-	for k := range r.rounds { // Rounds with the same text share these verdicts.
-		r.rounds[k].Score = r.score(r.rounds[k])
-	}
+	r.record(r.rounds)
 	r.emit(EventEvaluated, *round, "")
 	return err
+}
+
+func (r *run) askJudges(ctx context.Context, i int, criteria Rubric) (_ []Verdict, err error) {
+	s := r.submission(r.rounds[i].Output, criteria)
+	if s.Earlier = r.earlier(i); r.loop.Evidence != nil {
+		if s.Evidence, err = r.loop.Evidence(ctx, s.Draft); err != nil {
+			return nil, err
+		}
+	}
+	return panel{r.loop.Judge}.Evaluate(ctx, s)
 }
 
 func (r *Round) setVerdict(id string, v Verdict) {

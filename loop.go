@@ -41,6 +41,8 @@ type Loop struct {
 	Escalate Writer
 	// Judge is needed if any criterion has no Check and no judge of its own.
 	Judge Evaluator
+	// Evidence, if set, returns what a judge should see beside a draft that the checks have seen.
+	Evidence func(ctx context.Context, draft string) ([]Document, error)
 
 	Limits Limits
 	// Elapsed is time already spent on the run, such as in fetching its context.
@@ -64,7 +66,7 @@ type Strategy string
 
 // The strategies. The zero value means Auto.
 const (
-	// Auto moves between Revise and Fresh by what has been working.
+	// Auto revises, and starts afresh where that does not work.
 	Auto   Strategy = "auto"
 	Revise Strategy = "revise"
 	Fresh  Strategy = "fresh"

@@ -46,10 +46,15 @@ func TestAutoStartsFreshForASmallModel(t *testing.T) {
 	equal(t, "moves", moves(mustRun(t, loopOf(model, has("red"), has("blue")), hone.StopPassed)), "first fresh")
 }
 
-func TestAutoKeepsTheMoveThatWorks(t *testing.T) {
-	l := loopOf(llmtest.Texts("x", "y", "red", "red blue", "red blue green"), has("red"), has("blue"), has("green"))
-	l.Limits.Rounds = 5
-	equal(t, "moves", moves(mustRun(t, l, hone.StopPassed)), "first revise fresh fresh fresh")
+func TestAutoRevisesACapableWriterAndKeepsTheMoveThatWorksForASmallOne(t *testing.T) {
+	drafts := []string{"x", "y", "red", "red blue", "red blue green"}
+	for want, model := range map[string]*llmtest.Model{
+		"first revise revise revise revise": llmtest.Texts(drafts...), "first revise fresh fresh fresh": modest(drafts...),
+	} {
+		l := loopOf(model, has("red"), has("blue"), has("green"))
+		l.Limits.Rounds = 5
+		equal(t, "moves", moves(mustRun(t, l, hone.StopPassed)), want)
+	}
 }
 
 func TestPromptsDoNotGrowOrRepeat(t *testing.T) {
@@ -206,12 +211,11 @@ func TestContextReachesItsAudienceAndIsRefreshed(t *testing.T) {
 	}
 }
 
-func TestRemarksAreRemovedAndContentIsKept(t *testing.T) {
+func TestASmallWritersRemarksAreRemovedAndContentIsKept(t *testing.T) {
 	for reply, want := range map[string]string{
 		"Here is the revised version:\n\nHello.":                           "Hello.",
 		"Sure! Here's a shorter reply: Hello.":                             "Hello.",
 		"Hello.\n\nWord count: 1":                                          "Hello.",
-		"Hello.\n\nNote: This version meets all the requirements.":         "Hello.",
 		"<think>plan</think>\n<draft>\nHello.\n</draft>":                   "Hello.",
 		"```\nHello.\n```":                                                 "Hello.",
 		"Here is your tracking number:\n\nAB12":                            "",
@@ -222,6 +226,6 @@ func TestRemarksAreRemovedAndContentIsKept(t *testing.T) {
 			want = reply
 		}
 		anything := hone.Func("any", "", func(string) error { return nil })
-		equal(t, "output", mustRun(t, loopOf(llmtest.Texts(reply), anything), hone.StopPassed).Output, want)
+		equal(t, "output", mustRun(t, loopOf(modest(reply), anything), hone.StopPassed).Output, want)
 	}
 }

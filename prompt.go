@@ -6,18 +6,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/edit"
 	"github.com/hone/hone/llm"
 )
 
 // The loop's own words in a prompt.
 const (
 	keepItUnder  = "Keep it under"
-	takeCare     = "Take care"
 	aboutTopic   = "Topic: "
 	oneSentence  = "Write one sentence"
 	shortTitle   = "Write a short title for the text above."
 	textAlone    = "Reply with the text alone, and no remarks about it."
 	bestSoFar    = "The best draft so far:"
+	latestDraft  = "Your latest draft:"
+	wasWorse     = "A later draft was worse, and was dropped."
+	leftAsItWas  = "Your last revision left the draft as it was."
+	editOrWhole  = "Reply with only an edit for each passage that must change, in this form:"
 	failsThese   = "It fails these:"
 	failedThese  = "An earlier answer failed these:"
 	brokeAnother = "Fixing one of these broke another."
@@ -37,7 +41,7 @@ var (
 	firstScaffolding = []string{textAlone, ifInText}
 	laterScaffolding = []string{
 		bestSoFar, failsThese, failedThese, brokeAnother, fixWhatFails, wholeText, thisIsTry, newAnswer, newVersion,
-		notRightYet, oneSentence, shortTitle, replyAgain,
+		notRightYet, oneSentence, shortTitle, replyAgain, latestDraft, wasWorse, leftAsItWas, editOrWhole,
 	}
 )
 
@@ -99,14 +103,15 @@ func (b Brief) prompt() (stable, changing string) {
 	} else if b.room > 0 && b.piece {
 		fmt.Fprintf(&p, "\n\n%s %d words.", keepItUnder, b.room)
 	}
-	problems := b.problemLines()
-	if b.piece || b.plain && b.Draft+b.Original == "" { // The number keeps any two requests apart.
-		writeList(&p, fmt.Sprintf("%s (%d):", takeCare, b.Round), problems)
+	problems := lines(b.Problems)
+	if b.piece || b.plain && b.Draft+b.Original == "" {
+		writeBullets(&p, problems)
 		return p.String()[:split], p.String()[split:]
 	}
 	if b.Draft != "" {
-		fmt.Fprintf(&p, "\n\n%s\n<draft>\n%s\n</draft>", bestSoFar, b.Draft)
+		b.writeDraft(&p)
 		writeList(&p, failsThese, problems)
+		b.writeSetbacks(&p)
 	} else {
 		if b.Original != "" && !strings.Contains(p.String(), strings.TrimSpace(b.Original)) {
 			fmt.Fprintf(&p, "\n\nThe original:\n<draft>\n%s\n</draft>", b.Original)
@@ -115,6 +120,9 @@ func (b Brief) prompt() (stable, changing string) {
 	}
 	writeList(&p, brokeAnother+" "+mustHold(len(b.Together))+" at the same time:", b.Together)
 	switch {
+	case b.asksForEdits:
+		fmt.Fprintf(&p, "\n\nRevise it for draft %d: %s %s\n%s\nIf most of it must change, reply with the whole text instead.",
+			b.Round, fixWhatFails, editOrWhole, edit.Passages)
 	case b.Draft != "":
 		fmt.Fprintf(&p, "\n\nWrite draft %d: %s %s", b.Round, fixWhatFails, wholeText)
 	case b.Original != "":
@@ -141,21 +149,42 @@ func (b Brief) toolPrompt() (stable, changing string) {
 		return p.String(), ""
 	}
 	if b.Draft != "" {
-		fmt.Fprintf(&p, "\n\n%s\n<draft>\n%s\n</draft>", bestSoFar, b.Draft)
+		b.writeDraft(&p)
 	}
-	problems := b.problemLines()
+	problems := lines(b.Problems)
 	if b.plain {
-		writeList(&p, fmt.Sprintf("%s (%d):", takeCare, b.Round), problems)
+		writeBullets(&p, problems)
 	} else {
 		writeList(&p, failedThese, problems)
+		b.writeSetbacks(&p)
 		fmt.Fprintf(&p, "\n\n%s %d. %s", thisIsTry, b.Round, replyAgain)
 	}
 	return p.String()[:split], p.String()[split:]
 }
 
-func (b Brief) problemLines() []string {
-	lines := make([]string, len(b.Problems))
-	for i, problem := range b.Problems {
+func (b Brief) writeDraft(p *strings.Builder) {
+	title := bestSoFar
+	if b.isBehind {
+		title = latestDraft
+	}
+	fmt.Fprintf(p, "\n\n%s\n<draft>\n%s\n</draft>", title, b.Draft)
+}
+
+// writeSetbacks says how the last revision went wrong, if it did.
+func (b Brief) writeSetbacks(p *strings.Builder) {
+	if b.Unchanged {
+		p.WriteString("\n\n" + leftAsItWas)
+	}
+	title := wasWorse
+	if b.Dropped != "" {
+		title += "\n<dropped>\n" + b.Dropped + "\n</dropped>"
+	}
+	writeList(p, title+"\nDo not repeat its faults:", lines(b.Setbacks))
+}
+
+func lines(problems []Problem) []string {
+	lines := make([]string, len(problems))
+	for i, problem := range problems {
 		lines[i] = problem.String()
 	}
 	return lines
@@ -165,7 +194,14 @@ func (p Problem) String() string {
 	if p.Requirement == "" || p.Feedback == "" {
 		return p.Requirement + p.Feedback
 	}
-	return p.Requirement + " (" + p.Feedback + ")"
+	found, faults, _ := strings.Cut(p.Feedback, faultBullet)
+	switch {
+	case faults == "":
+		return p.Requirement + " (" + p.Feedback + ")"
+	case found == "":
+		return p.Requirement + p.Feedback
+	}
+	return p.Requirement + " (" + found + ")" + faultBullet + faults
 }
 
 func mustHold(n int) string {
@@ -181,6 +217,13 @@ func writeDocuments(p *strings.Builder, documents []Document) {
 		if d.Attachment == nil {
 			fmt.Fprintf(p, "<context name=%q>\n%s\n</context>\n\n", d.Name, strings.TrimSpace(d.Text))
 		}
+	}
+}
+
+// writeBullets has no title, which a tiny model would copy into its answer.
+func writeBullets(p *strings.Builder, items []string) {
+	for _, item := range items {
+		p.WriteString("\n- " + item)
 	}
 }
 

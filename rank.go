@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 )
 
 // A standard scores and orders rounds. A round's verdicts are in the
@@ -42,16 +43,14 @@ func (s standard) unjudged(r Round) bool {
 	return false
 }
 
-// share is the weighted percentage that met accepts of the criteria that apply to r.
-func (s standard) share(r Round, met func(i int) bool) float64 {
+// share is the weighted mean, in percent, of the credit for each criterion that applies to r.
+func (s standard) share(r Round, credit func(i int) float64) float64 {
 	var got, total float64
 	for i, c := range s.rubric {
 		if !s.applies(i, r) {
 			continue
 		}
-		if total += c.Worth(); met(i) {
-			got += c.Worth()
-		}
+		got, total = got+credit(i)*c.Worth(), total+c.Worth()
 	}
 	if total == 0 {
 		return 100 * oneIf(r.Complete())
@@ -59,8 +58,20 @@ func (s standard) share(r Round, met func(i int) bool) float64 {
 	return 100 * got / total
 }
 
+func (s standard) passedShare(r Round) float64 {
+	return s.share(r, func(i int) float64 { return oneIf(r.Criteria[i].Outcome == Pass) })
+}
+
+// score gives a criterion that missed on its scale the share that it got. That must not lift a
+// failing draft to the pass mark, so it is left out where the mark is below 100.
 func (s standard) score(r Round) float64 {
-	exact := s.share(r, func(i int) bool { return r.Criteria[i].Outcome == Pass })
+	exact := s.share(r, func(i int) float64 {
+		v, scale := r.Criteria[i], s.rubric[i].Scale
+		if v.Outcome == Fail && v.Score != nil && scale != nil && *v.Score < scale.Of && s.passMark == 100 {
+			return max(0, *v.Score/scale.Of)
+		}
+		return oneIf(v.Outcome == Pass)
+	})
 	return math.Floor(exact*100+1e-6) / 100 // down, so that only a full pass shows 100
 }
 
@@ -71,7 +82,7 @@ func (s standard) suffices(r Round, met func(i int) bool) bool {
 			return false
 		}
 	}
-	return s.share(r, met) >= s.passMark-1e-9
+	return s.share(r, func(i int) float64 { return oneIf(met(i)) }) >= s.passMark-1e-9
 }
 
 func (s standard) passes(r Round) bool {
@@ -130,25 +141,50 @@ func (s standard) assumeJudgePasses(r Round) Round {
 }
 
 // A rank orders drafts; earlier elements matter more.
-type rank [7]float64
+type rank [9]float64
 
-func (s standard) rank(r Round) rank {
-	var required, aimed, nearness float64
-	for i, c := range s.rubric {
+func (h history) rank(r Round) rank {
+	var required, aimed, faults, nearness float64
+	for i, c := range h.rubric {
 		switch v := r.Criteria[i]; {
 		case v.Outcome == Pass:
 			required += oneIf(c.Required)
-			aimed += oneIf(!s.waived[i]) * c.Worth()
-		case v.Outcome == Fail && !s.waived[i]:
+			aimed += oneIf(!h.waived[i]) * c.Worth()
+		case v.Outcome == Fail && !h.waived[i]:
 			nearness += v.Nearness * c.Worth()
+			faults += oneIf(c.Check == nil) * float64(max(1, len(v.failing()))) * c.Worth()
+		case v.Outcome != Fail && c.Check == nil && h.applies(i, r): // Not to be judged is no merit.
+			faults = math.Inf(1)
 		}
 	}
-	return rank{oneIf(s.passes(r)), oneIf(r.Complete()), oneIf(r.Output != ""), required, s.score(r), aimed, nearness}
+	return rank{
+		oneIf(h.passes(r)), oneIf(r.Complete()), oneIf(r.Output != ""), required, h.score(r), aimed,
+		-oneIf(h.lacksPart(r)), -faults, nearness,
+	}
+}
+
+// lacksPart reports whether the judge misses something in r, and a long draft in which it does not has
+// more paragraphs. To lose a paragraph is worse than to have a few faults in it.
+func (h history) lacksPart(r Round) bool {
+	missesSomething := func(r Round) bool {
+		return slices.ContainsFunc(r.Criteria, func(v Verdict) bool {
+			return !v.Ungrounded && slices.ContainsFunc(v.Faults.Major(), func(f Fault) bool { return f.Quote == "" })
+		})
+	}
+	return missesSomething(r) && slices.ContainsFunc(h.rounds, func(other Round) bool {
+		return len(other.Output) >= longDraft && isDecided(other) && !missesSomething(other) &&
+			strings.Count(other.Output, "\n\n") > strings.Count(r.Output, "\n\n")
+	})
+}
+
+// isDecided reports whether r has a verdict on every criterion.
+func isDecided(r Round) bool {
+	return !slices.ContainsFunc(r.Criteria, func(v Verdict) bool { return !v.decided() })
 }
 
 // compare is positive when a is the better draft.
-func (s standard) compare(a, b Round) int {
-	x, y := s.rank(a), s.rank(b)
+func (h history) compare(a, b Round) int {
+	x, y := h.rank(a), h.rank(b)
 	return slices.Compare(x[:], y[:])
 }
 

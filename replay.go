@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hone/hone/internal/oldkey"
 	"github.com/hone/hone/llm"
 )
 
@@ -32,6 +33,8 @@ type draftID struct {
 	Tools        llm.Tools     `json:",omitzero"`
 	ToolTurns    []llm.Message `json:",omitempty"`
 	StopAt       []string      `json:",omitempty"`
+	// EditOf is the draft that edits were asked for, since they fit no other.
+	EditOf string `json:",omitempty"`
 }
 
 // recall returns the journal's or the cache's reply to req, or else the step to record
@@ -75,7 +78,14 @@ func (s scope) replayCall(step *Step, req llm.Request, draft *draftID) (*call, e
 		step.Key = s.recorder.number(name)
 		return nil, nil
 	}
-	for _, name := range append(s.releasedNames(*step, draft), name) {
+	names := s.releasedNames(*step, req, draft)
+	if draft != nil && draft.EditOf != "" { // A whole text will do in place of edits.
+		whole := *draft
+		whole.EditOf = ""
+		identity, _ = json.Marshal(whole)
+		names = append(names, stepName(s.branch, step.Kind, identity))
+	}
+	for _, name := range append(names, name) {
 		for {
 			key, done, found := s.recorder.next(name)
 			if step.Key = key; !found {
@@ -99,8 +109,11 @@ func (s scope) replayCall(step *Step, req llm.Request, draft *draftID) (*call, e
 
 // releasedNames returns the names that a call of the first release may have. That named
 // a call by its request alone. The store also files its drafts by round, since prompts
-// have been reworded since.
-func (s scope) releasedNames(step Step, draft *draftID) (names []string) {
+// have been reworded since, and the verdicts of two releases by what they are about.
+func (s scope) releasedNames(step Step, req llm.Request, draft *draftID) (names []string) {
+	if name := oldkey.Verdict(step.Model, step.Branch, req); name != "" && s.phaseKind() == judging {
+		names = append(names, name)
+	}
 	if draft != nil && s.branch == "" {
 		names = append(names, fmt.Sprint("draft/", draft.Round))
 	}

@@ -38,6 +38,10 @@ type Round struct {
 	N      int    `json:"n"`
 	Move   Move   `json:"move"`
 	Output string `json:"output"`
+	// From is the round that this one revises, if any. Edits counts the passages that the writer
+	// replaced, and is zero if it wrote the whole text.
+	From  int `json:"from,omitempty"`
+	Edits int `json:"edits,omitempty"`
 	// ToolCalls are set for a draft that calls tools. Output then lists them, and Remark is what the
 	// writer said beside them, if quick checks could show that it meets the rubric.
 	ToolCalls []llm.ToolCall `json:"tool_calls,omitempty"`
@@ -51,10 +55,13 @@ type Round struct {
 	Mended []string `json:"mended,omitempty"`
 	// Writer names the model that wrote the draft, if one did.
 	Writer string `json:"writer,omitempty"`
-	// Score is the weighted share of criteria passed, from 0 to 100.
+	// Score is the weighted share of criteria passed, from 0 to 100. Where all must pass, one that
+	// misses on its scale counts with the share that it got.
 	Score    float64   `json:"score"`
 	Criteria []Verdict `json:"criteria"`
-	Usage    llm.Usage `json:"usage"`
+	// Cured are the faults of round From that this one does not have.
+	Cured []Cure    `json:"cured,omitempty"`
+	Usage llm.Usage `json:"usage"`
 
 	cutOff bool
 	// weak says that the draft was refused on a sign that is not sure.
@@ -86,7 +93,7 @@ const (
 	// MoveGiven is a draft that the caller supplied.
 	MoveGiven Move = "given"
 	MoveFirst Move = "first"
-	// MoveRevise shows the writer the best draft and what it fails.
+	// MoveRevise shows the writer a draft and what it fails.
 	MoveRevise Move = "revise"
 	// MoveFresh gives the writer only the feedback.
 	MoveFresh Move = "fresh"
@@ -106,7 +113,7 @@ const (
 	StopReview Stop = "review"
 	// StopConflict means that the rubric is provably impossible.
 	StopConflict Stop = "conflict"
-	// StopOscillating means that fixing one criterion kept breaking another.
+	// StopOscillating means that fixing one criterion, or one fault, kept bringing back another.
 	StopOscillating Stop = "oscillating"
 	// StopStalled means no progress, after a fresh start and any escalation.
 	StopStalled Stop = "stalled"

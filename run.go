@@ -36,16 +36,12 @@ type run struct {
 	alwaysJudge   bool
 }
 
-// largestModest takes in the models that are sold as 4B.
-const largestModest = 4.5e9
-
 func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 	if err := l.Validate(); err != nil {
 		return nil, nil, err
 	}
 	outer, limits := scopeOf(ctx), l.Limits
 	limits.Time = cmp.Or(limits.Time, DefaultTime)
-	writer, _ := infoOf(l.Writer)
 	r := &run{
 		loop: l, monitor: &monitor{onEvent: l.OnEvent}, ledger: outer.ledger.child(limits),
 		nested: outer.phase != nil, documents: slices.Clone(l.Context),
@@ -56,7 +52,6 @@ func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 		strategy:    cmp.Or(l.Strategy, Auto),
 		maxRounds:   cmp.Or(l.Limits.Rounds, defaultRounds),
 		canEscalate: l.Escalate != nil,
-		smallWriter: writer.Small,
 	}
 	for i, c := range l.Rubric {
 		if c.steer(&r.demanded); r.visible(i) {
@@ -64,11 +59,9 @@ func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 		}
 	}
 	r.request = r.newRequest()
-	w, isModel := l.Writer.(ModelWriter)
-	if r.extractsCode = w.Code; isModel && !w.Code {
-		r.writesProse = !r.wanted.JSON && r.wanted.Choices == nil && !l.usesTools()
-		r.modestWriter = writer.Small || writer.Parameters > 0 && writer.Parameters <= largestModest
-	}
+	w, isModel := l.Writer.(modelWriter)
+	r.extractsCode = isModel && w.extractsCode()
+	r.aid, r.escalatedAid = r.aidFor(l.Writer), r.aidFor(l.Escalate)
 	if r.nested {
 		ctx = WithBranch(ctx, fmt.Sprintf("loop-%.4x", sha256.Sum256([]byte(l.Task))))
 	}
@@ -103,8 +96,8 @@ func (r *run) write(ctx context.Context, move Move) (Round, Draft, error) {
 	if err != nil {
 		return round, Draft{}, failure{CauseContext, err}
 	}
-	if move == MoveAdd {
-		brief = r.pieceBrief(ctx, brief)
+	if brief.Draft != "" {
+		round.From = r.rounds[r.base()].N
 	}
 	writer := r.loop.Writer
 	if move == MoveEscalate || r.escalated() {
@@ -114,9 +107,6 @@ func (r *run) write(ctx context.Context, move Move) (Round, Draft, error) {
 	draft, err := writer.Write(ctx, brief)
 	if err != nil {
 		return round, Draft{}, failure{CauseWriter, cmp.Or(context.Cause(ctx), err)}
-	}
-	if move == MoveAdd {
-		draft = r.splice(ctx, draft)
 	}
 	round.Usage = p.ledger.callUsage()
 	if model := p.model.Load(); model != nil {

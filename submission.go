@@ -25,6 +25,17 @@ type Submission struct {
 	Facts []Document
 	// Given is the draft that the run started from, if any.
 	Given string
+	// Earlier is set if the draft is a revision of one that was judged.
+	Earlier *Earlier
+	// Evidence is what [Loop.Evidence] gave for this draft.
+	Evidence []Document
+}
+
+// Earlier is the draft that a revision was made from.
+type Earlier struct {
+	Draft string
+	// Faults holds its major faults, by the criterion's ID.
+	Faults map[string][]Fault
 }
 
 // Source returns all that a draft may draw on: the system prompt, the documents,
@@ -59,4 +70,32 @@ func (r *run) submission(draft string, criteria Rubric) Submission {
 		}
 	}
 	return s
+}
+
+// Part returns e for a part of its draft, with the faults that lie there or have no place. e may be nil.
+func (e *Earlier) Part(text string) *Earlier {
+	if e == nil || text == "" {
+		return nil
+	}
+	part := &Earlier{Draft: text, Faults: map[string][]Fault{}}
+	for id, faults := range e.Faults {
+		part.Faults[id] = slices.DeleteFunc(slices.Clone(faults), func(f Fault) bool { return !strings.Contains(text, f.Quote) })
+	}
+	return part
+}
+
+// earlier returns what the judge is told of the draft that round i revises, or nil.
+func (h history) earlier(i int) *Earlier {
+	var e *Earlier
+	for k, c := range h.rubric {
+		before, found := h.ancestor(i, k)
+		if !found || c.Check != nil {
+			continue
+		}
+		if e == nil {
+			e = &Earlier{Draft: before.Output, Faults: map[string][]Fault{}}
+		}
+		e.Faults[c.ID] = before.Criteria[k].failing()
+	}
+	return e
 }

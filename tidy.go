@@ -3,10 +3,8 @@ package hone
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/hone/hone/internal/prose"
-	"github.com/hone/hone/llm"
 )
 
 // A Removal is a wrapper that was taken off a reply.
@@ -16,95 +14,59 @@ type Removal struct {
 	Text string `json:"text"`
 }
 
-// draftOf returns a model's reply without the remarks around it.
-func (w ModelWriter) draftOf(reply string, b Brief) Draft {
-	var around, outsideCode []prose.Removal
-	text := prose.Trim(reply)
-	if !b.NoCleaning {
-		text, around = prose.Unwrap(text, b.request())
-	}
-	if w.Code {
-		text, outsideCode = prose.FirstCode(text)
-	}
-	draft := Draft{Text: text}
-	if removed := append(around, outsideCode...); removed != nil {
-		draft.removed = &removed
-	}
-	return draft
-}
-
-// request returns what the writer was told, for a Brief from a Loop or from anyone else.
-func (b Brief) request() prose.Request {
-	if b.fromLoop != nil {
-		return *b.fromLoop
-	}
-	return newRequest(b.System, b.Task, b.Original, b.History, b.Context, b.Requirements, b.Steering)
-}
-
-func newRequest(
-	system, task, given string, turns []llm.Message, documents []Document, requirements []string, wanted llm.Steering,
-) prose.Request {
+// newRequest returns what the writer is told. It has the whole rubric, hidden or not, since any criterion may demand a text.
+func (r *run) newRequest() prose.Request {
+	l := r.loop
 	request := prose.Request{
-		System: system, Task: task, Given: given, Requirements: requirements,
-		Demanded: slices.Concat(wanted.Choices, []string{wanted.Opening, wanted.Closing}),
+		System: l.System, Task: l.Task, Given: l.Draft,
+		Demanded: slices.Concat(r.demanded.Choices, []string{r.demanded.Opening, r.demanded.Closing}),
 	}
-	for _, m := range turns {
+	for _, c := range r.rubric {
+		request.Requirements = append(request.Requirements, c.Text)
+	}
+	for _, m := range slices.Concat(l.History, l.ToolTurns) {
 		request.Background = append(request.Background, m.Content)
 	}
-	for _, d := range documents {
-		request.Background = append(request.Background, d.Text)
+	for _, s := range r.documents {
+		if !s.Aside {
+			request.Background = append(request.Background, s.Text)
+		}
 	}
 	return request
 }
 
-// newRequest has the whole rubric, hidden or not, since any criterion may demand a text.
-func (r *run) newRequest() prose.Request {
-	requirements := make([]string, len(r.rubric))
-	for i, c := range r.rubric {
-		requirements[i] = c.Text
-	}
-	var documents []Document
-	for _, s := range r.documents {
-		if !s.Aside {
-			documents = append(documents, s.Document)
-		}
-	}
-	l, turns := r.loop, slices.Concat(r.loop.History, r.loop.ToolTurns)
-	return newRequest(l.System, l.Task, l.Draft, turns, documents, requirements, r.demanded)
-}
+// An unwrapper returns a text without some kinds of wrapper, and those wrappers.
+type unwrapper func(text string, request prose.Request) (string, []prose.Removal)
 
-// tidy returns the text of a written draft, and all that was taken off it.
-func (r *run) tidy(ctx context.Context, draft Draft) (string, []Removal) {
-	var removed []prose.Removal
+// tidy gives a round the text of a draft without its outer wrappers and its fence. Where JSON is
+// wanted, it takes that out of the text.
+func (r *run) tidy(ctx context.Context, round *Round, draft Draft, outer unwrapper) {
 	if draft.removed != nil {
-		removed = *draft.removed
+		round.note(*draft.removed)
 	}
-	text := draft.Text
-	if !r.loop.NoCleaning && !r.extractsCode {
-		if inner, wrapper := r.unwrap(text); wrapper != nil && !r.isWorse(ctx, inner, text) {
-			text, removed = inner, slices.Concat(removed, wrapper)
-		}
+	if r.loop.NoCleaning {
+		return
 	}
-	var removals []Removal
-	for _, removal := range removed {
-		removals = append(removals, Removal(removal))
+	switch r.takeOff(ctx, round, outer); {
+	case r.extractsCode:
+	case r.demanded.JSON:
+		r.takeOff(ctx, round, func(text string, _ prose.Request) (string, []prose.Removal) { return prose.OnlyJSON(text) })
+	default:
+		r.takeOff(ctx, round, prose.Unfence)
 	}
-	return text, removals
 }
 
-// unwrap takes any writer's draft out of its fence or its quotation marks, and takes the JSON
-// out of a draft that must be JSON.
-func (r *run) unwrap(text string) (string, []prose.Removal) {
-	if !strings.ContainsAny(text, "`~\"{[") {
-		return text, nil
+// takeOff removes the wrappers that unwrap finds, unless a check wants them.
+func (r *run) takeOff(ctx context.Context, round *Round, unwrap unwrapper) {
+	if inner, wrappers := unwrap(round.Output, r.request); wrappers != nil && !r.isWorse(ctx, inner, round.Output) {
+		round.Output = inner
+		round.note(wrappers)
 	}
-	switch {
-	case r.demanded.JSON:
-		return prose.OnlyJSON(text)
-	case r.small() && strings.HasPrefix(text, `"`):
-		return prose.Unquote(text, r.request)
-	default:
-		return prose.Unfence(text, r.request)
+}
+
+func (r *Round) note(removed []prose.Removal) {
+	for _, removal := range removed {
+		r.Removed = append(r.Removed, Removal(removal))
 	}
 }
 

@@ -45,7 +45,7 @@ func (r *run) checkCalls(ctx context.Context, p *phase, round *Round, draft Draf
 	}
 	round.Output = strings.Join(lines, "\n")
 	if draft.CutOff {
-		round.Criteria = append(r.unasked("the draft is incomplete"), *r.incompleteness(*round, draft))
+		round.Criteria = append(r.unasked("the draft is incomplete"), *r.incompleteness(round, draft))
 		return nil
 	}
 	if r.meetsRubricQuickly(ctx, draft.Text) {

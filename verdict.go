@@ -20,6 +20,8 @@ type Verdict struct {
 	// Reason says what was found, and Fix what to do about it.
 	Reason string `json:"reason"`
 	Fix    string `json:"fix"`
+	// Faults are what a judge found wrong, each in its place. A verdict that passes may have minor ones.
+	Faults *Faults `json:"faults,omitempty"`
 	// Quote is the passage that the verdict rests on.
 	Quote string `json:"quote,omitempty"`
 	// Spans are the passages of the draft that are at fault. The writer is shown them.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/llm"
 )
 
@@ -25,49 +26,59 @@ var errRefused = errors.New("refused the task; reword it or use another model")
 // Info describes the model.
 func (w ModelWriter) Info() llm.Info { return w.Model.Info() }
 
-// Write asks for a draft and takes off any wrapper.
+// A modelWriter is a ModelWriter, a pointer to one, or a type that embeds one.
+type modelWriter interface{ extractsCode() bool }
+
+func (w ModelWriter) extractsCode() bool { return w.Code }
+
+// Write asks for a draft, or for edits to a long one.
 func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
+	if b.keep > 0 {
+		return w.revise(ctx, b)
+	}
+	resp, err := w.ask(ctx, b, nil)
+	if err != nil {
+		return Draft{}, err
+	}
+	return w.withoutRemarks(ctx, b, w.draftOf(resp, b))
+}
+
+// ask sends the brief, and then any further turns.
+func (w ModelWriter) ask(ctx context.Context, b Brief, further []llm.Message) (llm.Response, error) {
 	req := llm.Request{
-		System: w.system(b), Messages: b.messages(), Tools: b.Tools, Stop: b.StopAt,
-		Steering: b.Steering, MaxTokens: w.MaxTokens, Temperature: w.temperature(b),
+		System: cmp.Or(b.System, b.usualSystem), Messages: append(b.messages(), further...), Tools: b.Tools, Stop: b.StopAt,
+		Steering: b.Steering, MaxTokens: w.MaxTokens, Temperature: cmp.Or(w.Temperature, b.usualTemperature),
 	}
 	if b.maxTokens > 0 {
 		req.MaxTokens = min(cmp.Or(w.MaxTokens, b.maxTokens), b.maxTokens)
 	}
 	req.OnText = textObserver(ctx)
-	resp, err := ask(ctx, w.Model, req, &draftID{
-		b.Round, b.System, b.Task, b.History, b.Context, b.Requirements, b.Examples, b.Tools, b.ToolTurns, b.StopAt,
-	})
+	id := draftID{b.Round, b.System, b.Task, b.History, b.Context, b.Requirements, b.Examples, b.Tools, b.ToolTurns, b.StopAt, ""}
+	if b.asksForEdits {
+		id.EditOf = b.Draft
+	}
+	resp, err := ask(ctx, w.Model, req, &id)
+	if err == nil && resp.Finish == llm.Refused {
+		err = fmt.Errorf("%s %w", w.Info().Name, errRefused)
+	}
 	if err != nil {
-		return Draft{}, err
+		return llm.Response{}, err
 	}
-	if resp.Finish == llm.Refused {
-		return Draft{}, fmt.Errorf("%s %w", w.Info().Name, errRefused)
-	}
-	resp = atStop(resp, b.StopAt)
-	draft := w.draftOf(resp.Text, b)
+	return atStop(resp, b.StopAt), nil
+}
+
+func (w ModelWriter) draftOf(resp llm.Response, b Brief) Draft {
+	draft := Draft{Text: prose.Trim(resp.Text)}
 	if len(b.Tools.Offered) > 0 && len(resp.ToolCalls) > 0 {
 		draft = Draft{Text: strings.TrimSpace(resp.Text), calls: &resp.ToolCalls}
+	} else if w.Code {
+		var removed []prose.Removal
+		if draft.Text, removed = prose.FirstCode(draft.Text); removed != nil {
+			draft.removed = &removed
+		}
 	}
 	draft.CutOff, draft.maxTokens, draft.stopSequence = resp.Finish == llm.CutOff, resp.Cap, resp.StopSequence
-	return draft, nil
-}
-
-// system gives a small model with a cap a short system prompt, in place of its template's long one.
-func (w ModelWriter) system(b Brief) string {
-	if b.System == "" && b.plain && (b.piece || b.room > 0 && len(b.Requirements) > 0) && len(b.Tools.Offered) == 0 {
-		return "You are a helpful assistant."
-	}
-	return b.System
-}
-
-// temperature is low for a small model's first draft, which then makes more sense. Later drafts
-// must differ from it.
-func (w ModelWriter) temperature(b Brief) *float64 {
-	if w.Temperature == nil && b.plain && len(b.Requirements) > 0 && b.Round == 1 {
-		return new(0.4)
-	}
-	return w.Temperature
+	return draft
 }
 
 // atStop returns resp cut at the first stop sequence, which not every server does.

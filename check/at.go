@@ -127,13 +127,20 @@ func (p proseOnly) Select(s hone.Submission) ([]hone.Submission, func([]hone.Ver
 		return text
 	}
 	s.Draft, s.Given = view.Text, p.view(s.Given).Text
+	if s.Earlier != nil {
+		s.Earlier = &hone.Earlier{Draft: p.view(s.Earlier.Draft).Text, Faults: s.Earlier.Faults}
+	}
 	return []hone.Submission{s}, func(verdicts []hone.Verdict) hone.Verdict {
 		v := verdicts[0]
 		passages := v.Spans.Texts()
 		for i, passage := range passages {
 			passages[i] = inSource(passage)
 		}
-		v.Spans, v.Quote = hone.NewSpans(passages...), inSource(v.Quote)
+		faults := v.Faults.All()
+		for i := range faults {
+			faults[i].Quote = inSource(faults[i].Quote)
+		}
+		v.Spans, v.Quote, v.Faults = hone.NewSpans(passages...), inSource(v.Quote), hone.NewFaults(faults...)
 		return v
 	}, nil
 }

@@ -132,10 +132,14 @@ func (p jsonPath) Select(s hone.Submission) ([]hone.Submission, func([]hone.Verd
 	if err != nil {
 		return nil, nil, err
 	}
-	given := p.textsByPath(s.Given)
+	given, earlier := p.textsByPath(s.Given), s.Earlier
+	var earlierTexts map[string]string
+	if earlier != nil {
+		earlierTexts = p.textsByPath(earlier.Draft)
+	}
 	parts := make([]hone.Submission, len(matches))
 	for i, m := range matches {
-		s.Draft, s.Given = m.text, given[m.path]
+		s.Draft, s.Given, s.Earlier = m.text, given[m.path], earlier.Part(earlierTexts[m.path])
 		parts[i] = s
 	}
 	return parts, func(verdicts []hone.Verdict) hone.Verdict { return p.join(draft, matches, verdicts) }, nil
@@ -162,10 +166,15 @@ func (p jsonPath) join(draft string, matches []match, verdicts []hone.Verdict) h
 		return v
 	}
 	var reasons, passages []string
+	var faults []hone.Fault
 	worst, failed, nearness, malformed := 0, 0, 0.0, true
 	for i, v := range verdicts {
 		if isWorse(v, verdicts[worst]) {
 			worst = i
+		}
+		for _, f := range v.Faults.All() {
+			f.Quote, f.Problem = strings.Join(asInJSON(draft, []string{f.Quote}), ""), matches[i].path+": "+f.Problem
+			faults = append(faults, f)
 		}
 		if v.Outcome == hone.Pass {
 			nearness++
@@ -179,6 +188,7 @@ func (p jsonPath) join(draft string, matches []match, verdicts []hone.Verdict) h
 	}
 	v := verdicts[worst]
 	v.Missing, v.Spans = nil, spans(passages) // Nothing can be added to the end of JSON.
+	v.Faults = hone.NewFaults(faults...)
 	switch {
 	case failed > 0:
 		v.Reason = strings.Join(reasons, "; ") + andMore(failed-mostProblems)

@@ -23,13 +23,13 @@ func (j Checker) Info() llm.Info { return j.Model.Info() }
 // Estimate returns what the calls are likely to take.
 func (j Checker) Estimate(s hone.Submission) llm.Usage {
 	_, aboutClaims := splitCriteria(s.Criteria)
-	return estimateClaimByClaim(j.Model, s, aboutClaims, j.request)
+	return estimateClaimByClaim(j.Model, s, aboutClaims, isPlainCourtesy, j.request)
 }
 
 // Evaluate asks about each sentence that may hold a claim.
 func (j Checker) Evaluate(ctx context.Context, s hone.Submission) ([]hone.Verdict, error) {
 	plain, aboutClaims := splitCriteria(s.Criteria)
-	verdicts, err := evaluateClaims(ctx, s, aboutClaims, j.findSupport)
+	verdicts, err := evaluateClaims(ctx, s, aboutClaims, isPlainCourtesy, j.findSupport)
 	if err == nil && len(plain) > 0 {
 		err = fmt.Errorf("%s only checks claims, so %s needs another judge", j.Info().Name, plain[0].ID)
 	}

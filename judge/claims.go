@@ -50,7 +50,11 @@ type grounding struct {
 	claims []string
 }
 
-func newGrounding(s hone.Submission, c hone.Criterion) grounding {
+// A sieve reports whether sentence i needs no judge.
+type sieve func(sentences []string, i int, src *source) bool
+
+// newGrounding takes every sentence for a claim, but for those that skip sets aside. skip may be nil.
+func newGrounding(s hone.Submission, c hone.Criterion, skip sieve) grounding {
 	g := grounding{criterion: c, source: newSource(cmp.Or(judgingOf(c).Source, s.Source()))}
 	g.attached = hone.Attached(slices.DeleteFunc(slices.Clone(s.Facts), func(d hone.Document) bool {
 		return !strings.Contains(g.source.text, d.Text) // A source that was given holds the labels of its own.
@@ -58,11 +62,27 @@ func newGrounding(s hone.Submission, c hone.Criterion) grounding {
 	sentences := prose.Sentences(s.Draft)
 	seen := map[string]bool{}
 	for i, sentence := range sentences {
-		if !seen[sentence] && !isCourtesy(sentence, g.source) && !isSignature(sentences, i) {
+		if !seen[sentence] && (skip == nil || !skip(sentences, i, g.source)) {
 			seen[sentence], g.claims = true, append(g.claims, sentence)
 		}
 	}
 	return g
+}
+
+func noSource(c hone.Criterion) error {
+	return fmt.Errorf("%s has no source to check claims against; give a prompt, context or `from`", c.ID)
+}
+
+// validate reports why the claims cannot be judged one by one.
+func (g grounding) validate() error {
+	switch {
+	case g.source.text == "":
+		return noSource(g.criterion)
+	case len(g.claims) > mostClaims:
+		return fmt.Errorf("%s: the draft has %d sentences to check, and the most is %d; split it",
+			g.criterion.ID, len(g.claims), mostClaims)
+	}
+	return nil
 }
 
 // A finding is what a judge made of one claim.
@@ -70,8 +90,6 @@ type finding struct {
 	supported bool
 	// probability is that of support, if the judge gave one.
 	probability *float64
-	// misquoted says that the judge cited a passage which the source does not have.
-	misquoted bool
 }
 
 // A claimJudge returns a finding for each of a grounding's claims, or else an error.
@@ -79,18 +97,13 @@ type claimJudge func(context.Context, grounding) ([]finding, error)
 
 // evaluateClaims stops at the first criterion with a sentence that could not be judged.
 func evaluateClaims(
-	ctx context.Context, s hone.Submission, criteria hone.Rubric, find claimJudge,
+	ctx context.Context, s hone.Submission, criteria hone.Rubric, skip sieve, find claimJudge,
 ) ([]hone.Verdict, error) {
 	var verdicts []hone.Verdict
 	for _, c := range criteria {
-		g := newGrounding(s, c)
-		switch {
-		case g.source.text == "":
-			return verdicts, fmt.Errorf("%s has no source to check claims against; "+
-				"give a prompt, context or `from`", c.ID)
-		case len(g.claims) > mostClaims:
-			return verdicts, fmt.Errorf("%s: the draft has %d sentences to check, and the most is %d; split it",
-				c.ID, len(g.claims), mostClaims)
+		g := newGrounding(s, c, skip)
+		if err := g.validate(); err != nil {
+			return verdicts, err
 		}
 		findings, err := find(ctx, g)
 		if err != nil {
@@ -104,10 +117,13 @@ func evaluateClaims(
 // verdict fails on any unsupported claim. Its confidence is that of the weakest one.
 func (g grounding) verdict(findings []finding) hone.Verdict {
 	v := hone.Verdict{ID: g.criterion.ID, Outcome: hone.Pass, Reason: "the source supports every claim"}
-	var unsupported []string
+	var unsupported []hone.Fault
 	for i, f := range findings {
 		if !f.supported {
-			unsupported = append(unsupported, g.claims[i])
+			unsupported = append(unsupported, hone.Fault{
+				Quote: g.claims[i], Problem: "the source does not support this", Severity: hone.Major,
+				Fix: "leave that out, or say only what you were given",
+			})
 		}
 		if f.probability != nil && (v.Confidence == nil || *f.probability < *v.Confidence) {
 			v.Confidence = f.probability
@@ -121,11 +137,8 @@ func (g grounding) verdict(findings []finding) hone.Verdict {
 	default:
 		v.Reason = fmt.Sprintf("the source does not support %d sentences", len(unsupported))
 	}
-	v.Outcome, v.Spans = hone.Fail, hone.NewSpans(unsupported...)
-	v.Fix = "leave that out, or say only what you were given"
-	v.Nearness = 1 / float64(1+len(unsupported))
-	v.Ungrounded = slices.ContainsFunc(findings, func(f finding) bool { return f.misquoted })
-	return v
+	v.Outcome, v.Nearness = hone.Fail, 1/float64(1+len(unsupported))
+	return withFaults(v, unsupported)
 }
 
 // weigh turns a probability of support into a finding.

@@ -1,7 +1,6 @@
 package judge_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,12 +38,18 @@ func doubting(word string) *llmtest.Model {
 	}}
 }
 
+// small makes a model one that is spared the plainest courtesies.
+func small(model *llmtest.Model) *llmtest.Model {
+	model.About.Parameters = 3e9
+	return model
+}
+
 func claimsVerdict(t *testing.T, j hone.Evaluator, source, draft string) hone.Verdict {
 	t.Helper()
 	return evaluate(t, j, draft, judge.Claims("claims", source)).Criteria[0]
 }
 
-func TestOnlyPlainCourtesiesEscapeTheJudge(t *testing.T) {
+func TestOnlyPlainCourtesiesEscapeASmallJudge(t *testing.T) {
 	for sentence, asked := range map[string]bool{
 		"Dear Ms Okafor,": false,
 		"Hi there!":       false,
@@ -53,7 +58,8 @@ func TestOnlyPlainCourtesiesEscapeTheJudge(t *testing.T) {
 		"Thank you for your patience and understanding.":  false,
 		"If you have any questions, please let us know.":  false,
 		"Is there anything else I can help with?":         false,
-		"Would you like a replacement instead?":           false,
+		"Would you like a replacement instead?":           true,
+		"Would you like your free $500 voucher by email?": true,
 		"Kind regards,\nAnna Lind\nThe Brightkettle team": false,
 		voucher: true,
 		"Sorry for the trouble and here is a voucher.":        true,
@@ -80,7 +86,7 @@ func TestOnlyPlainCourtesiesEscapeTheJudge(t *testing.T) {
 		"Thanks,\nYour voucher is enclosed":                   true,
 		"Wir senden Ihnen einen Gutschein.":                   true,
 	} {
-		v := claimsVerdict(t, judge.YesNo{Model: doubting("")}, policy, sentence)
+		v := claimsVerdict(t, judge.YesNo{Model: small(doubting(""))}, policy, sentence)
 		if (v.Outcome == hone.Fail) != asked || v.Outcome == hone.Error {
 			t.Errorf("%q: %s, though the judge says No to everything", sentence, v.Outcome)
 		}
@@ -88,7 +94,7 @@ func TestOnlyPlainCourtesiesEscapeTheJudge(t *testing.T) {
 }
 
 func TestYesNoAsksAboutEachClaimAfterTheSamePrefix(t *testing.T) {
-	model := doubting("voucher")
+	model := small(doubting("voucher"))
 	v := claimsVerdict(t, judge.YesNo{Model: model}, policy, letter)
 	if v.Outcome != hone.Fail || !slices.Equal(v.Spans.Texts(), []string{voucher}) || *v.Confidence > 0.01 {
 		t.Errorf("got %+v with %q", v, v.Spans.Texts())
@@ -130,7 +136,7 @@ func TestEachClauseOfAnUnsupportedCourtesyMustBeOne(t *testing.T) {
 		"Have a lovely weekend, the next one is free!": hone.Fail,
 		"We will send you a lovely present.":           hone.Fail,
 	} {
-		if v := claimsVerdict(t, judge.YesNo{Model: model}, policy, draft); v.Outcome != want {
+		if v := claimsVerdict(t, judge.YesNo{Model: small(model)}, policy, draft); v.Outcome != want {
 			t.Errorf("%q: %s", draft, v.Outcome)
 		}
 	}
@@ -146,7 +152,7 @@ func TestALongSourceIsCutToTheNearestPassages(t *testing.T) {
 	}
 	const claim = "Your parrot can travel on the ferry for free."
 	yesNo, checker := doubting("zebra"), doubting("zebra")
-	reasoned := llmtest.Texts(`{"s1": {"quotes": ["Parrots travel free on the night ferry"], "verdict": "supported"}}`)
+	reasoned := llmtest.Texts(answer("claims", "pass"))
 	for model, j := range map[*llmtest.Model]hone.Evaluator{
 		yesNo: judge.YesNo{Model: yesNo}, checker: judge.Checker{Model: checker}, reasoned: judge.Reasoned{Model: reasoned},
 	} {
@@ -158,7 +164,7 @@ func TestALongSourceIsCutToTheNearestPassages(t *testing.T) {
 }
 
 func TestASourceIsCutToTheJudgesContext(t *testing.T) {
-	model := llmtest.Texts(`{"s1": {"quotes": ["paid within 5 working days"], "verdict": "supported"}}`)
+	model := llmtest.Texts(answer("claims", "pass"))
 	model.About.Context = 2048
 	claimsVerdict(t, judge.Reasoned{Model: model}, strings.Repeat(policy+" ", 200), refund)
 	if tokens := model.Requests()[0].EstimateTokens(); tokens > model.About.Context {
@@ -168,9 +174,8 @@ func TestASourceIsCutToTheJudgesContext(t *testing.T) {
 
 func TestAClaimThatGetsNoAnswerIsAnError(t *testing.T) {
 	thenRambles := func() llm.Model { return replies(probable(0.99), llm.Response{Text: "Yes and no"}) }
-	firstOnly := llmtest.Texts(`{"s1": {"quotes": ["paid within 5 working days"], "verdict": "supported"}}`)
 	for _, j := range []hone.Evaluator{
-		judge.YesNo{Model: thenRambles()}, judge.Checker{Model: thenRambles()}, judge.Reasoned{Model: firstOnly},
+		judge.YesNo{Model: thenRambles()}, judge.Checker{Model: thenRambles()}, judge.Reasoned{Model: llmtest.Texts(answer("other", "pass"))},
 	} {
 		if v := claimsVerdict(t, j, policy, letter); v.Outcome != hone.Error {
 			t.Errorf("%T: %+v", j, v)
@@ -197,49 +202,52 @@ func TestACheckerIsAskedAsItWasTrained(t *testing.T) {
 	}
 }
 
-func TestAReasoningJudgeMustQuoteTheSource(t *testing.T) {
-	supportedBy := func(quotes ...string) string {
-		list, _ := json.Marshal(quotes)
-		return fmt.Sprintf(`{"quotes": %s, "verdict": "supported"}`, list)
+func TestACapableJudgeReadsEverySentenceForClaims(t *testing.T) {
+	const offer = "Would you like your free $500 voucher by email?"
+	model := llmtest.Texts(answer("claims", "fail", fault(offer, "major")))
+	v := claimsVerdict(t, judge.Reasoned{Model: model}, policy, "Dear Sam, "+offer)
+	if v.Outcome != hone.Fail || v.Reason != "As listed." || !slices.Equal(v.Spans.Texts(), []string{offer}) {
+		t.Errorf("got %+v", v)
 	}
-	for _, c := range []struct {
-		draft, answer string
-		want          hone.Outcome
-	}{
-		{refund, supportedBy("a refund, paid within 5 working days"), hone.Pass},
-		{refund, supportedBy("“A refund paid\nwithin 5 working days.”"), hone.Pass},
-		{refund, supportedBy("paid within 6 working days"), hone.Fail},
-		{refund, supportedBy("paid within 5 working days", "to your card"), hone.Fail},
-		{refund, supportedBy(refund), hone.Fail},
-		{refund, supportedBy("aid within 5 work"), hone.Fail},
-		{refund, supportedBy(), hone.Fail},
-		{refund, supportedBy("", " ", "."), hone.Fail},
-		{refund, supportedBy("for a", "refund"), hone.Fail},
-		{refund, `{"verdict": "supported"}`, hone.Fail},
-		{refund, `{"quotes": ["paid within 5 working days"], "verdict": "unsupported"}`, hone.Fail},
-		{refund, `{"quotes": ["paid within 5 working days"], "verdict": "probably"}`, hone.Error},
-		{"What a nuisance for you.", `{"quotes": [], "verdict": "no_claim"}`, hone.Pass},
-		{"We will be glad to help.", `{"quotes": [], "verdict": "no_claim"}`, hone.Pass},
-		{voucher, `{"quotes": [], "verdict": "no_claim"}`, hone.Fail},
-		{"Enjoy 10% off.", `{"quotes": [], "verdict": "no_claim"}`, hone.Fail},
-	} {
-		model := llmtest.Texts(`{"s1": ` + c.answer + `}`)
-		if v := claimsVerdict(t, judge.Reasoned{Model: model}, policy, c.draft); v.Outcome != c.want {
-			t.Errorf("%q, answered with %s: %s, want %s", c.draft, c.answer, v.Outcome, c.want)
+	if prompt := model.Prompt(0); !strings.Contains(prompt, "Dear Sam, "+offer) || !strings.Contains(prompt, policy) {
+		t.Errorf("the judge was asked:\n%s", prompt)
+	}
+	for _, sentence := range []string{offer, "Hi there!", "Kind regards"} {
+		if v := claimsVerdict(t, judge.YesNo{Model: doubting("")}, policy, sentence); v.Outcome != hone.Fail {
+			t.Errorf("%q was not put to a yes-no judge", sentence)
 		}
 	}
 }
 
-func TestAMisquotedClaimAloneIsAskedAgain(t *testing.T) {
-	model := llmtest.Texts(
-		`{"s1": {"quotes": ["in five days"], "verdict": "supported"}, "s2": {"quotes": [], "verdict": "unsupported"}}`,
-		`{"s1": {"quotes": ["within 5 working days"], "verdict": "supported"}}`)
-	v := claimsVerdict(t, judge.Reasoned{Model: model}, policy, letter)
-	if !slices.Equal(v.Spans.Texts(), []string{voucher}) || v.Ungrounded {
-		t.Errorf("got %+v with %q", v, v.Spans.Texts())
+func TestClaimsShareACallOnlyIfTheJudgeSeesTheirSourceAnyway(t *testing.T) {
+	const both = `{"criteria": [{"id": "sorry", "verdict": "pass"}, {"id": "claims", "verdict": "pass"}]}`
+	s := hone.Submission{Task: policy, Draft: letter, Criteria: hone.Rubric{sorry, judge.Claims("claims")}}
+	for calls, history := range map[int][]llm.Message{1: nil, 2: {{Role: llm.User, Content: "You owe me $900."}}} {
+		model := llmtest.Texts(both)
+		s.History = history
+		if verdicts, err := (judge.Reasoned{Model: model}).Evaluate(t.Context(), s); err != nil || len(verdicts) != 2 || len(model.Requests()) != calls {
+			t.Fatalf("%+v in %d calls: %v", verdicts, len(model.Requests()), err)
+		}
+		prompt := model.Prompt(calls - 1)
+		if !strings.Contains(prompt, "demands or alleges") || strings.Contains(prompt, "[user]\nYou owe me $900.") != (calls == 2) {
+			t.Errorf("the judge was asked:\n%s", prompt)
+		}
 	}
-	if schema := string(model.Requests()[1].Steering.Schema); !json.Valid([]byte(schema)) || strings.Contains(schema, "s2") {
-		t.Errorf("the second schema is %s", schema)
+}
+
+func TestEveryPartOfADraftIsPutToALongSource(t *testing.T) {
+	var draft []string
+	for i := range 30 {
+		draft = append(draft, fmt.Sprintf("Rule %d holds for part%[1]d.", i))
+	}
+	source, passes := strings.Repeat(policy+" ", 1000), answer("claims", "pass")
+	for last, want := range map[string]hone.Outcome{
+		passes: hone.Pass, answer("claims", "fail", fault(draft[29], "major")): hone.Fail, "I give up.": hone.Error,
+	} {
+		v := claimsVerdict(t, judge.Reasoned{Model: llmtest.Texts(passes, passes, last)}, source, strings.Join(draft, " "))
+		if v.Outcome != want {
+			t.Errorf("after %s: %+v", last, v)
+		}
 	}
 }
 
@@ -260,9 +268,9 @@ func TestTheWriterIsToldWhichSentenceIsUnsupported(t *testing.T) {
 
 func TestEstimatesCoverWhatClaimsTake(t *testing.T) {
 	s := hone.Submission{Task: policy, Draft: letter, Criteria: hone.Rubric{judge.Claims("claims")}}
-	const noSupport = `{"s1": {"quotes": [], "verdict": "unsupported"}, "s2": {"quotes": [], "verdict": "unsupported"}}`
+	noSupport := answer("claims", "fail", fault(voucher, "major"))
 	for _, j := range []hone.Evaluator{
-		judge.YesNo{Model: doubting("")}, judge.Checker{Model: doubting("")}, judge.Reasoned{Model: llmtest.Texts(noSupport)},
+		judge.YesNo{Model: small(doubting(""))}, judge.Checker{Model: doubting("")}, judge.Reasoned{Model: llmtest.Texts(noSupport)},
 	} {
 		used := evaluate(t, j, letter, judge.Claims("claims", policy)).Usage.Tokens()
 		if estimated := j.Estimate(s).Tokens(); estimated < used || estimated > 3*used {

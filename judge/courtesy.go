@@ -7,8 +7,8 @@ import (
 	"unicode"
 )
 
-// Code settles only the plainest English courtesies, on which models waste calls and trained
-// checkers say No. Whatever it is unsure of goes to the judge, so a miss here costs one call,
+// For small judges and trained checkers, code settles the plainest English courtesies, to which they
+// say No. Whatever it is unsure of goes to the judge, so a miss here costs one call,
 // while a wrong match would let a promise through.
 
 var (
@@ -46,11 +46,6 @@ var (
 	greeting = regexp.MustCompile(`^(?i:dear|hi|hello|hey|greetings|good (?:morning|afternoon|evening))\b`)
 	closing  = regexp.MustCompile(`^(?:(?:with |all the |yours )?(?:best|kind|kindest|warm|warmest|many)? ?` +
 		`(?:regards|wishes|best|sincerely|faithfully|truly|thanks|thank you|cheers|warmly)(?: yours)?|take care)$`)
-	questionOpeners = setOf(`am are can could do does has have how is may shall should was were what what's
-		when where which who why will would did`)
-	// A question that tells, as in "Did you know that…", is a statement.
-	telling = regexp.MustCompile(`\b(?:know|aware|mention|realise|realize|heard|remember|told|tell you|that)\b` +
-		`|'ll\b|. will\b`)
 	// promising matches the plain ways to make a promise.
 	promising        = regexp.MustCompile(`\b(?:will|shall|guarantee|promise|going to)\b|'ll\b`)
 	firstPersonWords = setOf(`i i'm we we're our us`)
@@ -62,36 +57,35 @@ var (
 
 func isStockWord(word string) bool { return courtesyOpeners[word] || courtesyWords[word] }
 
-// isCourtesy reports whether every clause of a sentence greets, thanks, apologises, offers
-// help or asks, and so needs no support.
-func isCourtesy(sentence string, src *source) bool { return len(unsettledClauses(sentence, src)) == 0 }
+// isPlainCourtesy is the sieve for a signature, and for a sentence whose every clause greets,
+// thanks, apologises or offers help.
+func isPlainCourtesy(sentences []string, i int, src *source) bool {
+	return len(unsettledClauses(sentences[i], src)) == 0 || isSignature(sentences, i)
+}
 
 // unsettledClauses returns the clauses of a sentence that are not plain courtesies.
 func unsettledClauses(sentence string, src *source) []string {
 	clauses := clauseBreak.Split(meanwhile.ReplaceAllString(sentence, "$1"), -1)
 	clauses = slices.DeleteFunc(clauses, func(c string) bool { return len(wordsOf(c)) == 0 })
-	isQuestion := strings.HasSuffix(strings.TrimRight(sentence, `"'”’)*_`), "?")
 	var unsettled []string
 	for i, clause := range clauses {
 		clause = strings.Trim(clause, " \t\r\n*_.")
 		words := wordsOf(clause)
-		asks := isQuestion && i == len(clauses)-1 && questionOpeners[words[0]] &&
-			!telling.MatchString(strings.Join(words, " "))
 		addresses := i > 0 && len(words) == 1 && isName(clause) &&
 			(src.has(stem(words[0])) || greeting.MatchString(sentence))
-		if !asks && !addresses && !isGreeting(clause) && !isCourteousClause(words, src) {
+		if !addresses && !isGreeting(clause) && !isCourteousClause(words, src) {
 			unsettled = append(unsettled, clause)
 		}
 	}
 	return unsettled
 }
 
-// promisesOrCounts reports whether a statement plainly is a claim, whatever a judge says.
+// promisesOrCounts reports whether a sentence plainly is a claim, whatever a judge says.
 func promisesOrCounts(sentence string, src *source) bool {
 	words := wordsOf(sentence)
 	isNewFigure := func(word string) bool { return hasDigit(word) && !src.has(word) }
 	text := willingness.ReplaceAllString(strings.Join(words, " "), "")
-	return !strings.HasSuffix(sentence, "?") && (promising.MatchString(text) || slices.ContainsFunc(words, isNewFigure))
+	return !strings.HasSuffix(sentence, "?") && promising.MatchString(text) || slices.ContainsFunc(words, isNewFigure)
 }
 
 // mayBeCourtesy reports whether a sentence is worth asking a judge about as one: it speaks

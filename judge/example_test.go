@@ -13,8 +13,8 @@ import (
 
 // A criterion with no check goes to the loop's judge. The model here is scripted.
 func ExampleReasoned() {
-	model := llmtest.Texts(`{"when": {"quote": "soon", "reason": "It gives no date.",
-		"fix": "Say how many days it takes.", "verdict": "fail"}}`)
+	model := llmtest.Texts(`{"criteria": [{"id": "when", "reason": "It gives no date.", "verdict": "fail",
+		"faults": [{"quote": "soon", "problem": "vague", "fix": "Say how many days it takes.", "severity": "major"}]}]}`)
 	loop := hone.Loop{
 		Judge:  judge.Reasoned{Model: model},
 		Rubric: hone.Rubric{{ID: "when", Text: "Says when the money arrives."}},
@@ -23,9 +23,10 @@ func ExampleReasoned() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	verdict := result.Criteria[0]
-	fmt.Printf("%s at %q: %s\n", verdict.Outcome, verdict.Quote, verdict.Fix)
-	// Output: fail at "soon": Say how many days it takes.
+	for _, fault := range result.Criteria[0].Faults.All() {
+		fmt.Printf("%s, at %q: %s\n", fault.Severity, fault.Quote, fault.Fix)
+	}
+	// Output: major, at "soon": Say how many days it takes.
 }
 
 // A reply that cannot be read is an error, never a pass.

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	pass = `{"sorry": {"quote": "", "reason": "it does", "verdict": "pass", "fix": ""}}`
-	fail = `{"sorry": {"quote": "", "reason": "it does not", "verdict": "fail", "fix": "say sorry"}}`
+	pass = `{"criteria": [{"id": "sorry", "reason": "it does", "faults": [], "verdict": "pass"}]}`
+	fail = `{"criteria": [{"id": "sorry", "reason": "it does not", "faults": [{"problem": "curt", "fix": "say sorry"}], "verdict": "fail"}]}`
 )
 
 var (
@@ -144,7 +144,7 @@ func TestARejectedSchemaFallsBackToThePrompt(t *testing.T) {
 		}
 		return llm.Response{Text: pass}, nil
 	}}
-	if !evaluate(t, judge.Reasoned{Model: model}, "Sorry.", sorry).Passed || !strings.Contains(model.Prompt(1), `"verdict": <"pass" or "fail">`) {
+	if !evaluate(t, judge.Reasoned{Model: model}, "Sorry.", sorry).Passed || !strings.Contains(model.Prompt(1), `"verdict":"pass or fail"`) {
 		t.Errorf("not passed after\n%s", model.Prompt(1))
 	}
 	schema := model.Requests()[0].Steering.Schema

@@ -2,19 +2,16 @@ package judge
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/llm"
 )
 
-// Reasoned judges all plain criteria in one call, with a quote, a reason and a fix for each.
-// For claims it must quote the source.
-// Small models pass nearly everything this way; give them [YesNo].
+// Reasoned judges all criteria in one call, and lists the faults against each. Claims that have a
+// source of their own take a call of their own. Small models pass nearly everything this way; give
+// them [YesNo].
 type Reasoned struct {
 	Model llm.Model
 }
@@ -22,51 +19,75 @@ type Reasoned struct {
 // Info describes the model.
 func (j Reasoned) Info() llm.Info { return j.Model.Info() }
 
-// Estimate returns what the calls are likely to take.
-func (j Reasoned) Estimate(s hone.Submission) llm.Usage {
-	const tokensPerVerdict = 90
-	var total llm.Usage
-	plain, aboutClaims := splitCriteria(s.Criteria)
-	if s.Criteria = plain; len(plain) > 0 {
-		total = estimate(j.Model, tokensPerVerdict*len(plain), reasonedRequest(s, ""))
+// A question is what one call asks.
+type question struct {
+	hone.Submission
+	// source, if set, is shown under its title in place of the task and the context. attached holds
+	// its images and PDFs.
+	source, sourceTitle string
+	attached            *llm.Parts
+}
+
+// questions returns the calls that decide s. After an error, they leave some criteria out.
+func (j Reasoned) questions(s hone.Submission) (questions []question, err error) {
+	together := question{Submission: s}
+	together.Criteria = nil
+	for _, c := range s.Criteria {
+		if !isAboutClaims(c) || j.showsSource(s, c) {
+			together.Criteria = append(together.Criteria, c)
+		} else if own, failure := j.questionsOnClaims(s, c); failure != nil {
+			err = failure
+		} else {
+			questions = append(questions, own...)
+		}
 	}
-	for _, c := range aboutClaims {
-		total = total.Add(j.estimateClaims(s, c))
+	if together.Criteria != nil {
+		questions = slices.Insert(questions, 0, together)
+	}
+	return questions, err
+}
+
+// Estimate returns what the calls are likely to take. A longer draft tends to have more faults.
+func (j Reasoned) Estimate(s hone.Submission) (total llm.Usage) {
+	const tokensPerVerdict, bytesPerToken = 90, 30
+	questions, _ := j.questions(s) // What cannot be asked costs nothing.
+	for _, q := range questions {
+		total = total.Add(estimate(j.Model, tokensPerVerdict*len(q.Criteria)+len(q.Draft)/bytesPerToken, q.request("")))
 	}
 	return total
 }
 
-// Evaluate decides the plain criteria, and then those about claims.
-func (j Reasoned) Evaluate(ctx context.Context, s hone.Submission) ([]hone.Verdict, error) {
-	plain, aboutClaims := splitCriteria(s.Criteria)
-	verdicts, err := j.evaluatePlain(ctx, s, plain)
-	if err != nil {
-		return verdicts, err
+// Evaluate gives no verdict on a criterion that was decided for only a part of the draft.
+func (j Reasoned) Evaluate(ctx context.Context, s hone.Submission) (verdicts []hone.Verdict, err error) {
+	questions, unasked := j.questions(s)
+	for _, q := range questions {
+		answers, err := j.answer(ctx, q)
+		if err != nil {
+			verdicts = slices.DeleteFunc(verdicts, func(v hone.Verdict) bool { return v.ID == q.Criteria[0].ID })
+			return append(verdicts, answers...), err
+		}
+		if last := len(verdicts) - 1; last >= 0 && verdicts[last].ID == answers[0].ID {
+			verdicts[last] = withFix(joined(verdicts[last], answers[0]), q.Criteria[0])
+		} else {
+			verdicts = append(verdicts, answers...)
+		}
 	}
-	more, err := evaluateClaims(ctx, s, aboutClaims, j.findSupport)
-	return append(verdicts, more...), err
+	return verdicts, unasked
 }
 
-// evaluatePlain asks each time only for what is still missing.
-func (j Reasoned) evaluatePlain(ctx context.Context, s hone.Submission, criteria hone.Rubric) ([]hone.Verdict, error) {
-	if s.Criteria = criteria; len(criteria) == 0 {
-		return nil, nil
-	}
-	var verdicts []hone.Verdict
-	request := func(reminder string) llm.Request { return reasonedRequest(s, reminder) }
-	err := j.askUntilUsable(ctx, request, func(resp llm.Response) string {
-		read, problem := readVerdicts(resp, s)
+// answer asks each time only for what is still missing.
+func (j Reasoned) answer(ctx context.Context, q question) (verdicts []hone.Verdict, err error) {
+	request := func(reminder string) llm.Request { return q.request(reminder) }
+	err = j.askUntilUsable(ctx, request, func(resp llm.Response) string {
+		read, problem := readVerdicts(resp, q.Submission)
 		verdicts = append(verdicts, read...)
-		s.Criteria = slices.DeleteFunc(slices.Clone(s.Criteria), func(c hone.Criterion) bool {
+		q.Criteria = slices.DeleteFunc(slices.Clone(q.Criteria), func(c hone.Criterion) bool {
 			return slices.ContainsFunc(read, func(v hone.Verdict) bool { return v.ID == c.ID })
 		})
 		return problem
 	})
 	return verdicts, err
 }
-
-// An unusableError says that a judge replied, but never as it was asked to.
-type unusableError struct{ error }
 
 // askUntilUsable asks up to three times. read returns what is wrong with a reply, if anything.
 func (j Reasoned) askUntilUsable(
@@ -95,84 +116,7 @@ func (j Reasoned) askUntilUsable(
 		reminder = fmt.Sprintf("\n\nReply %d could not be used: %s. "+
 			"Answer again in your own words, briefly, with only the JSON object.", try, problem)
 	}
-	return unusableError{fmt.Errorf("%s gave no usable verdict in %d tries (%s); "+
+	return fmt.Errorf("%s gave no usable verdict in %d tries (%s); "+
 		"use a stronger judge or raise its max_tokens",
-		j.Info().Name, tries, problem)}
-}
-
-// reasonedRequest puts the draft last, after the part that providers cache.
-// The format is in the prompt too, for servers that ignore a schema.
-func reasonedRequest(s hone.Submission, reminder string) llm.Request {
-	var p strings.Builder
-	for _, d := range s.Context {
-		if d.Attachment == nil {
-			fmt.Fprintf(&p, "Context from %s:\n%s\n\n", d.Name, fence("context", d.Text))
-		}
-	}
-	if s.Task != "" {
-		fmt.Fprintf(&p, "The writer's task:\n%s\n\n", fence("task", s.Task))
-	}
-	if given := original(s); given != "" {
-		fmt.Fprintf(&p, "The original that the writer revised. It is not the draft:\n%s\n\n", fence("original", given))
-	}
-	p.WriteString("Criteria:\n")
-	var shapes []string
-	for _, c := range s.Criteria {
-		fmt.Fprintf(&p, "- %s: %s\n", c.ID, c.Text)
-		answer := `"verdict": <"pass" or "fail">`
-		if c.Scale != nil {
-			answer = fmt.Sprintf(`"score": <0 to %g>`, c.Scale.Of)
-			fmt.Fprintf(&p, "  Score it from 0 (not at all) to %g (flawless).\n", c.Scale.Of)
-		}
-		if c.Reference != "" {
-			fmt.Fprintf(&p, "  A known-good answer, which your reason and fix must not give away:\n%s\n",
-				fence("reference", c.Reference))
-		}
-		if examples := judgingOf(c).Examples; len(examples) > 0 {
-			p.WriteString("  Other drafts, and how they were judged on this:\n")
-			writeExamples(&p, examples)
-		}
-		shapes = append(shapes, fmt.Sprintf(`%s: {"quote": "…", "reason": "…", %s, "fix": "…"}`,
-			textio.QuoteJSON(c.ID), answer))
-	}
-	fmt.Fprintf(&p, "\nFormat: {%s}\n\n", strings.Join(shapes, ", "))
-	stable := p.Len()
-	fmt.Fprintf(&p, "The draft:\n%s%s", fence("draft", s.Draft), reminder)
-	return llm.Request{
-		System:      prompt("reasoned.txt"),
-		Messages:    []llm.Message{{Role: llm.User, Content: p.String(), Stable: stable, Parts: hone.Attached(s.Context)}},
-		Temperature: new(0.0),
-		Steering:    llm.Steering{JSON: true, Schema: schema(s.Criteria)},
-	}
-}
-
-func writeExamples(p *strings.Builder, examples []hone.JudgedExample) {
-	for _, e := range examples {
-		fmt.Fprintf(p, "  %s: %s", e.Verdict, textio.QuoteJSON(e.Draft))
-		if e.Why != "" {
-			fmt.Fprintf(p, " (%s)", oneLine(e.Why))
-		}
-		p.WriteString("\n")
-	}
-}
-
-// objectSchema takes an object's properties, and the names of the required ones.
-const objectSchema = `{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`
-
-// schema is written as text because its order matters: a model that gives
-// its reason first decides better.
-func schema(criteria hone.Rubric) json.RawMessage {
-	var properties, ids []string
-	for _, c := range criteria {
-		name, kind := "verdict", `{"type":"string","enum":["pass","fail"]}`
-		if c.Scale != nil {
-			name, kind = "score", `{"type":"number"}`
-		}
-		fields := fmt.Sprintf(`"quote":{"type":"string"},"reason":{"type":"string"},`+
-			`%q:%s,"fix":{"type":"string"}`, name, kind)
-		required := fmt.Sprintf(`"quote","reason",%q,"fix"`, name)
-		properties = append(properties, textio.QuoteJSON(c.ID)+":"+fmt.Sprintf(objectSchema, fields, required))
-		ids = append(ids, textio.QuoteJSON(c.ID))
-	}
-	return fmt.Appendf(nil, objectSchema, strings.Join(properties, ","), strings.Join(ids, ","))
+		j.Info().Name, tries, problem)
 }

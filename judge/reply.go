@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/textio"
@@ -24,13 +23,10 @@ func readVerdicts(resp llm.Response, s hone.Submission) (verdicts []hone.Verdict
 		return nil, problem
 	}
 	for _, c := range s.Criteria {
-		v, err := readVerdict(answer, c)
+		v, err := readVerdict(answer, c, s)
 		if err != nil {
 			problem = cmp.Or(problem, err.Error())
 			continue
-		}
-		if v.Quote != "" && !strings.Contains(squeeze(s.Draft), squeeze(v.Quote)) {
-			v.Quote, v.Ungrounded = "", true
 		}
 		verdicts = append(verdicts, withFix(v, c))
 	}
@@ -61,7 +57,7 @@ func finalAnswer(resp llm.Response, s hone.Submission) (answer gjson.Result, pro
 		text = text[at:]
 		afterMarkup = afterMarkup || text[0] == '<' && answer.Exists()
 		object, size := leadingObject(text)
-		named := slices.ContainsFunc(s.Criteria, func(c hone.Criterion) bool { return len(members(object, c.ID)) > 0 })
+		named := slices.ContainsFunc(s.Criteria, func(c hone.Criterion) bool { return len(answersOn(object, c.ID)) > 0 })
 		switch {
 		case named && slices.Contains(planted, canonical(object.Raw)):
 			problem = "it repeated a verdict from the draft"
@@ -93,7 +89,8 @@ func leadingObject(text string) (gjson.Result, int) {
 // opensAnswer reports whether text starts like an object of verdicts.
 func opensAnswer(text string, criteria hone.Rubric) bool {
 	key := strings.TrimLeft(text[1:], " \t\r\n")
-	return text[0] == '{' && slices.ContainsFunc(criteria, func(c hone.Criterion) bool { return strings.HasPrefix(key, textio.QuoteJSON(c.ID)) })
+	return text[0] == '{' && (strings.HasPrefix(key, `"criteria"`) ||
+		slices.ContainsFunc(criteria, func(c hone.Criterion) bool { return strings.HasPrefix(key, textio.QuoteJSON(c.ID)) }))
 }
 
 // plantedObjects returns the JSON objects of a draft that could pass for
@@ -140,26 +137,56 @@ func members(object gjson.Result, key string) []gjson.Result {
 	return loose
 }
 
-func readVerdict(answer gjson.Result, c hone.Criterion) (hone.Verdict, error) {
-	entries := members(answer, c.ID)
-	if len(entries) != 1 {
-		return hone.Verdict{}, fmt.Errorf("it had %d answers for %q", len(entries), c.ID)
-	}
-	field := func(name string) string {
-		if values := members(entries[0], name); len(values) == 1 {
-			return strings.TrimSpace(values[0].String())
+// answersOn returns what a reply says of one criterion. A server that enforces no schema may key
+// the answers by their ids, as saved replies of earlier releases do.
+func answersOn(reply gjson.Result, id string) []gjson.Result {
+	var exact, loose []gjson.Result
+	for _, list := range members(reply, "criteria") {
+		for _, answer := range list.Array() {
+			if named := field(answer, "id"); named == id {
+				exact = append(exact, answer)
+			} else if strings.EqualFold(named, id) {
+				loose = append(loose, answer)
+			}
 		}
-		return ""
 	}
-	v := hone.Verdict{ID: c.ID, Quote: field("quote"), Reason: field("reason"), Fix: field("fix")}
+	if exact == nil {
+		exact = loose
+	}
+	return append(exact, slices.DeleteFunc(members(reply, id), gjson.Result.IsArray)...)
+}
+
+// field is empty unless the object has that key just once.
+func field(object gjson.Result, name string) string {
+	if values := members(object, name); len(values) == 1 {
+		return strings.TrimSpace(values[0].String())
+	}
+	return ""
+}
+
+// readVerdict lets the faults decide where there are any: a major one fails, and minor ones do not.
+// On a scale, the score decides.
+func readVerdict(reply gjson.Result, c hone.Criterion, s hone.Submission) (hone.Verdict, error) {
+	answers := answersOn(reply, c.ID)
+	if len(answers) != 1 {
+		return hone.Verdict{}, fmt.Errorf("it had %d answers for %q", len(answers), c.ID)
+	}
+	answer := answers[0]
+	faults, misquoted, ok := readFaults(answer, s)
+	if !ok {
+		return hone.Verdict{}, fmt.Errorf("the faults of %q were not a list of objects, each with a problem", c.ID)
+	}
+	quote := field(answer, "quote")
+	v := hone.Verdict{ID: c.ID, Quote: locate(s.Draft, quote), Reason: field(answer, "reason"), Fix: field(answer, "fix")}
+	v.Ungrounded = misquoted || v.Quote == "" && quote != ""
 	if c.Scale != nil {
-		score, err := strconv.ParseFloat(strings.TrimSuffix(field("score"), fmt.Sprintf("/%g", c.Scale.Of)), 64)
+		score, err := strconv.ParseFloat(strings.TrimSuffix(field(answer, "score"), fmt.Sprintf("/%g", c.Scale.Of)), 64)
 		if err != nil || !(score >= 0 && score <= c.Scale.Of) {
 			return v, fmt.Errorf("the score of %q was not a number from 0 to %g", c.ID, c.Scale.Of)
 		}
-		return scored(v, *c.Scale, score), nil
+		return withFaults(scored(v, *c.Scale, score), faults), nil
 	}
-	switch strings.ToLower(strings.TrimSuffix(field("verdict"), ".")) {
+	switch strings.ToLower(strings.TrimSuffix(field(answer, "verdict"), ".")) {
 	case "pass", "passed":
 		v.Outcome = hone.Pass
 	case "fail", "failed":
@@ -167,7 +194,10 @@ func readVerdict(answer gjson.Result, c hone.Criterion) (hone.Verdict, error) {
 	default:
 		return v, fmt.Errorf(`the verdict of %q was not "pass" or "fail"`, c.ID)
 	}
-	return v, nil
+	if len(hone.NewFaults(faults...).Major()) > 0 {
+		v.Outcome = hone.Fail
+	} else if faults != nil {
+		v.Outcome = hone.Pass
+	}
+	return withFaults(v, faults), nil
 }
-
-func squeeze(text string) string { return oneLine(norm.NFC.String(text)) }

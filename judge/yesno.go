@@ -30,9 +30,9 @@ func (j YesNo) Info() llm.Info { return j.Model.Info() }
 // Estimate returns what the calls are likely to take.
 func (j YesNo) Estimate(s hone.Submission) llm.Usage {
 	plain, aboutClaims := splitCriteria(s.Criteria)
-	total := estimateClaimByClaim(j.Model, s, aboutClaims, j.claimRequest)
+	total := estimateClaimByClaim(j.Model, s, aboutClaims, j.sieve(), j.claimRequest)
 	for _, c := range plain {
-		total = total.Add(estimate(j.Model, 1, yesNoRequest(s, c)))
+		total = total.Add(estimate(j.Model, 1, j.request(s, c)))
 	}
 	return total
 }
@@ -42,13 +42,13 @@ func (j YesNo) Evaluate(ctx context.Context, s hone.Submission) ([]hone.Verdict,
 	plain, aboutClaims := splitCriteria(s.Criteria)
 	var verdicts []hone.Verdict
 	for _, c := range plain {
-		yes, err := j.ask(ctx, yesNoRequest(s, c))
+		yes, err := j.ask(ctx, j.request(s, c))
 		if err != nil {
 			return verdicts, err
 		}
 		verdicts = append(verdicts, withFix(j.verdict(c, yes), c))
 	}
-	more, err := evaluateClaims(ctx, s, aboutClaims, j.findSupport)
+	more, err := evaluateClaims(ctx, s, aboutClaims, j.sieve(), j.findSupport)
 	return append(verdicts, more...), err
 }
 
@@ -115,7 +115,7 @@ var workedExamples = sync.OnceValue(func() llm.Request {
 	decodePrompt("yesno.json", &file)
 	req := oneTokenRequest(file.System)
 	for _, e := range file.Examples {
-		req.Messages = append(req.Messages, exchange(question(e.Draft, hone.Criterion{Text: e.Criterion}), e.Answer)...)
+		req.Messages = append(req.Messages, exchange(yesNoQuestion(e.Draft, hone.Criterion{Text: e.Criterion}), e.Answer)...)
 	}
 	req.Preamble = len(req.Messages)
 	return req
@@ -130,15 +130,22 @@ func exchange(asked, answer string) []llm.Message {
 	return []llm.Message{{Role: llm.User, Content: asked}, {Role: llm.Assistant, Content: answer}}
 }
 
-// yesNoRequest gives the task a turn of its own. Beside the draft, a small
+// request gives the task a turn of its own. Beside the draft, a small
 // model credits the draft with what only the task says.
-func yesNoRequest(s hone.Submission, c hone.Criterion) llm.Request {
+func (j YesNo) request(s hone.Submission, c hone.Criterion) llm.Request {
 	var background strings.Builder
 	for _, d := range s.Context {
 		fmt.Fprintf(&background, "Background: %s\n", textio.QuoteJSON(strings.TrimSpace(d.Text)))
 	}
 	if given := original(s); given != "" {
 		fmt.Fprintf(&background, "The original, which the next text revises: %s\n", textio.QuoteJSON(given))
+	}
+	room := claimView.within(j.Info()).whole
+	for _, d := range s.Evidence {
+		if room -= len(d.Text); room < 0 {
+			break
+		}
+		fmt.Fprintf(&background, "%s: %s\n", d.Name, textio.QuoteJSON(strings.TrimSpace(d.Text)))
 	}
 	task := cmp.Or(strings.TrimSpace(s.Task), "Write a text.")
 	fmt.Fprintf(&background, "The next text was written for this task, which is not part of it: %s",
@@ -147,9 +154,9 @@ func yesNoRequest(s hone.Submission, c hone.Criterion) llm.Request {
 	req.Messages = slices.Concat(req.Messages, exchange(background.String(), "I will judge only the text."))
 	req.Messages[req.Preamble].Parts = hone.Attached(s.Context)
 	for _, e := range judgingOf(c).Examples {
-		req.Messages = append(req.Messages, exchange(question(e.Draft, c), answerTo(e))...)
+		req.Messages = append(req.Messages, exchange(yesNoQuestion(e.Draft, c), answerTo(e))...)
 	}
-	req.Messages = append(req.Messages, llm.Message{Role: llm.User, Content: question(s.Draft, c)})
+	req.Messages = append(req.Messages, llm.Message{Role: llm.User, Content: yesNoQuestion(s.Draft, c)})
 	return req
 }
 
@@ -165,9 +172,9 @@ func answerTo(e hone.JudgedExample) string {
 	return answer + ". " + oneLine(e.Why)
 }
 
-// question fences the draft as a JSON string, which it cannot end. The
+// yesNoQuestion fences the draft as a JSON string, which it cannot end. The
 // criterion comes after it, so that the server reads the draft only once.
-func question(draft string, c hone.Criterion) string {
+func yesNoQuestion(draft string, c hone.Criterion) string {
 	reference := ""
 	if c.Reference != "" {
 		reference = "A known-good answer: " + textio.QuoteJSON(c.Reference) + "\n"

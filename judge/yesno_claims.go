@@ -31,10 +31,14 @@ func (j YesNo) findSupport(ctx context.Context, g grounding) ([]finding, error) 
 		findings[i] = weigh(yes, threshold)
 	}
 	for i, claim := range g.claims {
-		if findings[i].supported || !mayBeCourtesy(claim, g.source) {
+		if findings[i].supported || j.overlooksDetails() && !mayBeCourtesy(claim, g.source) {
 			continue
 		}
-		courteous, err := j.isOnlyCourtesy(ctx, unsettledClauses(claim, g.source))
+		clauses := []string{claim}
+		if j.overlooksDetails() {
+			clauses = unsettledClauses(claim, g.source)
+		}
+		courteous, err := j.isOnlyCourtesy(ctx, clauses)
 		if err != nil {
 			return nil, err
 		}
@@ -43,6 +47,14 @@ func (j YesNo) findSupport(ctx context.Context, g grounding) ([]finding, error) 
 		}
 	}
 	return findings, nil
+}
+
+// sieve spares a small judge the plainest courtesies. Any other reads every sentence.
+func (j YesNo) sieve() sieve {
+	if j.overlooksDetails() {
+		return isPlainCourtesy
+	}
+	return nil
 }
 
 // isOnlyCourtesy asks about each clause alone, so that a promise cannot hide behind thanks.
@@ -131,12 +143,12 @@ func claimQuestion(sentence string) string {
 // estimateClaimByClaim prices one request for each claim. Before there is a draft it allows
 // for a short one, since each sentence costs a reading of the source.
 func estimateClaimByClaim(
-	model llm.Model, s hone.Submission, criteria hone.Rubric, request func(grounding, string) llm.Request,
+	model llm.Model, s hone.Submission, criteria hone.Rubric, skip sieve, request func(grounding, string) llm.Request,
 ) llm.Usage {
 	const fewestClaims, bytesPerClaim = 3, 100
 	var total llm.Usage
 	for _, c := range criteria {
-		g := newGrounding(s, c)
+		g := newGrounding(s, c, skip)
 		claims := g.claims[:min(len(g.claims), mostClaims)]
 		for len(claims) < min(mostClaims, fewestClaims+len(s.Draft)/bytesPerClaim) {
 			claims = append(claims, "")

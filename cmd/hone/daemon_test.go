@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -57,12 +56,7 @@ func (s *site) answer(call fakeapi.Call) fakeapi.Reply {
 	asked := call.JSON.Get("messages").Raw
 	switch {
 	case call.JSON.Get("model").Str == "judge":
-		verdicts := map[string]any{}
-		for id := range call.JSON.Get("response_format.json_schema.schema.properties").Map() {
-			verdicts[id] = map[string]string{"quote": "Hello", "reason": "It greets.", "verdict": "pass"}
-		}
-		text, _ := json.Marshal(verdicts)
-		return fakeapi.Reply{Text: string(text)}
+		return fakeapi.Reply{Text: call.OnEachCriterion(`"reason": "It greets.", "faults": [], "verdict": "pass"`)}
 	case !strings.Contains(asked, "Good day"):
 		return fakeapi.Reply{Text: "Good day, <script>document.title = 'run'</script> friend."}
 	case strings.Contains(asked, "Greet: hold"):

@@ -197,9 +197,6 @@ func newDocsSite(t *testing.T) *site {
 	model := httptest.NewServer(fakeapi.Server{Answer: func(call fakeapi.Call) fakeapi.Reply {
 		request := call.JSON.Get("messages").Raw
 		switch {
-		case call.JSON.Get("response_format.json_schema.schema.properties.s1").Exists(): // claims
-			const supported = `{"quotes": ["qualifies for a refund, paid within 5 working days"], "verdict": "supported"}`
-			return fakeapi.Reply{Text: `{"s1": ` + supported + `, "s2": ` + supported + `}`}
 		case call.JSON.Get("model").Str == "judge":
 			return s.answer(call)
 		case strings.Contains(request, "a kitchen shop"):

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net"
@@ -98,16 +97,11 @@ func (s *releaseSite) answer(call fakeapi.Call) fakeapi.Reply {
 	case "teacher":
 		return fakeapi.Reply{Text: "It is Lima."}
 	}
-	verdict := map[string]string{"quote": "Good day", "reason": "It is curt.", "fix": "Apologise.", "verdict": "fail"}
+	verdict := `"reason": "It is curt.", "faults": [{"quote": "Good day", "problem": "curt", "fix": "Apologise."}], "verdict": "fail"`
 	if model == "examiner" || strings.Contains(request, "Sorry, ") {
-		verdict = map[string]string{"quote": "Sorry", "reason": "It apologises.", "verdict": "pass"}
+		verdict = `"reason": "It apologises.", "faults": [{"quote": "Sorry", "problem": "brief", "severity": "minor"}], "verdict": "pass"`
 	}
-	verdicts := map[string]any{}
-	for id := range call.JSON.Get("response_format.json_schema.schema.properties").Map() {
-		verdicts[id] = verdict
-	}
-	text, _ := json.Marshal(verdicts)
-	return fakeapi.Reply{Text: string(text)}
+	return fakeapi.Reply{Text: call.OnEachCriterion(verdict)}
 }
 
 // wantCalls checks which calls have reached the models since it was last called.

@@ -37,7 +37,7 @@ func (a *app) checkCommand() *cobra.Command {
 				a.notes.Linef("hone: %s", r.Error)
 			}
 			return a.print(r, func() {
-				printVerdicts(a.out, r.Criteria)
+				printVerdicts(a.out, r.Output, r.Criteria)
 				outcome := "not evaluated"
 				switch a.status {
 				case exitPassed:
@@ -46,7 +46,7 @@ func (a *app) checkCommand() *cobra.Command {
 					outcome = "not passed"
 				}
 				a.out.Line(term.Bold.Sprintf("%s", outcome),
-					term.Plain.Sprintf(" · score %g · %s", r.Score, report.Usage(r.Usage)))
+					term.Plain.Sprintf(" · score %g%s · %s", r.Score, report.NearMisses(r.Criteria), report.Usage(r.Usage)))
 			})
 		},
 	}

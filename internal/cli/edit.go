@@ -164,7 +164,7 @@ func (a *app) finishEdit(file polish.File, r hone.Result, write bool) (editedFil
 	if !a.quiet || status != exitPassed {
 		a.notes.Line(slices.Concat([]term.Span{term.Bold.Sprintf("%s: ", file.Path)}, summary(r),
 			[]term.Span{term.Plain.Sprintf("%s", note)})...)
-		printVerdicts(a.notes, slices.DeleteFunc(slices.Clone(r.Criteria), func(v hone.Verdict) bool {
+		printVerdicts(a.notes, r.Output, slices.DeleteFunc(slices.Clone(r.Criteria), func(v hone.Verdict) bool {
 			return v.Outcome == hone.Pass || v.Outcome == hone.Skipped
 		}))
 	}

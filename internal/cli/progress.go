@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,7 +12,7 @@ import (
 )
 
 func roundTitle(r hone.Round) term.Span {
-	return term.Bold.Sprintf("Round %d: %s", r.N, report.Move(r.Move))
+	return term.Bold.Sprintf("Round %d: %s", r.N, report.Origin(r))
 }
 
 // watch returns the observer that shows a run as it goes.
@@ -47,40 +46,10 @@ func (a *app) watch() func(hone.Event) {
 			if !e.Round.Complete() { // All the others were skipped, for that one reason.
 				verdicts = verdicts[len(verdicts)-1:]
 			}
-			printVerdicts(a.notes, verdicts)
+			printVerdicts(a.notes, e.Round.Output, verdicts)
+			printCures(a.notes, e.Round)
 			a.notes.Linef("")
 		}
-	}
-}
-
-var marks = map[hone.Outcome]term.Span{
-	hone.Pass: {Style: term.Green, Text: "✓"}, hone.Fail: {Style: term.Red, Text: "✗"},
-	hone.Skipped: {Style: term.Dim, Text: "-"}, hone.Error: {Style: term.Yellow, Text: "!"},
-}
-
-// printChanges says what hone did to the writer's reply.
-func printChanges(p *term.Printer, round hone.Round) {
-	for _, r := range round.Removed {
-		p.Line(term.Dim.Sprintf("  removed %s: %s", r.Kind, report.Clip(r.Text, 200)))
-	}
-	if round.Mended != nil {
-		p.Line(term.Dim.Sprintf("  mended by code: %s", strings.Join(round.Mended, ", ")))
-	}
-}
-
-func printVerdicts(p *term.Printer, verdicts []hone.Verdict) {
-	width := 0
-	for _, v := range verdicts {
-		width = max(width, len(v.ID))
-	}
-	for _, v := range verdicts {
-		mark := marks[v.Outcome]
-		if !p.Live {
-			mark.Text = fmt.Sprintf("%-7s", v.Outcome)
-		}
-		detail := strings.ReplaceAll(report.Verdict(v), "\n", "\n"+strings.Repeat(" ", width+6))
-		p.Line(term.Plain.Sprintf("  "), mark, term.Plain.Sprintf(" %-*s  ", width, v.ID),
-			term.Dim.Sprintf("%s", detail))
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -54,10 +55,11 @@ func (a *app) printRun(run store.Run) {
 		if i == 0 {
 			a.out.Linef("%s", round.Output)
 		} else {
-			a.printDiff(run.Rounds[i-1].Output, round.Output)
+			a.printDiff(run.Rounds[cmp.Or(round.From, i)-1].Output, round.Output)
 		}
 		printChanges(a.out, round)
-		printVerdicts(a.out, round.Criteria)
+		printVerdicts(a.out, round.Output, round.Criteria)
+		printCures(a.out, round)
 		a.out.Linef("")
 	}
 	if run.Error != "" {

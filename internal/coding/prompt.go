@@ -117,13 +117,19 @@ func (t *task) state(b hone.Brief) string {
 	b.Problems = slices.DeleteFunc(slices.Clone(b.Problems), func(p hone.Problem) bool { return p.NoText })
 	switch base := t.goals[0].base; {
 	case b.Draft != "":
-		text.WriteString("\n\nThe files hold the best attempt so far. It fails:")
+		text.WriteString("\n\nThe files hold the attempt so far. It fails:")
 	case len(b.Problems) > 0:
 		text.WriteString("\n\nAn earlier attempt, now undone, failed:")
 	case !base.Green():
 		text.WriteString("\n\nNow " + base.String() + ":\n" + base.Output)
 	}
 	for _, problem := range b.Problems {
+		text.WriteString("\n- " + problem.String())
+	}
+	if b.Setbacks != nil {
+		text.WriteString("\nA later attempt was worse, and is undone. Do not repeat its faults:")
+	}
+	for _, problem := range b.Setbacks {
 		text.WriteString("\n- " + problem.String())
 	}
 	if b.Together != nil {

@@ -49,6 +49,8 @@ type task struct {
 type attempt struct {
 	Tree string
 	said string
+	// undone are the protected files that had been changed by then.
+	undone []string
 	// tests holds a report for each goal that it has been put to.
 	tests []testrun.Report
 }
@@ -109,6 +111,7 @@ func (t *task) loop(ctx context.Context, vars map[string]string) (*hone.Loop, er
 	}
 	l.Task, l.Limits.Time, l.NoSteering = vars["task"], cmp.Or(l.Limits.Time, defaultTime), true
 	l.NoCleaning, l.AllowRepeats = true, true // A draft is a diff.
+	l.Evidence = t.evidence
 	l.Context, t.limits, t.rubric = append(l.Context, t.listContext()...), l.Limits, l.Rubric
 	if job.Agent.IsSet() {
 		if l.Writer, err = t.agentWriter(); err != nil {

@@ -98,7 +98,7 @@ func (w chatWriter) want(names, paths []string) {
 	}
 }
 
-// begin puts the best attempt so far in the copy, and returns its tree. The journal keeps calls
+// begin puts the attempt to revise in the copy, and returns its tree. The journal keeps calls
 // apart by that tree, since a reply holds only for the files that it was made for.
 func (t *task) begin(ctx context.Context, b hone.Brief) (_ context.Context, from string, err error) {
 	from = cmp.Or(t.attempts[b.Draft].Tree, t.start)
@@ -168,7 +168,7 @@ func (t *task) draft(ctx context.Context, b hone.Brief, left snapshot, said stri
 		t.refuse("The last attempt changed nothing.")
 	}
 	if _, known := t.attempts[diff]; diff != "" && !known {
-		t.attempts[diff] = attempt{Tree: left.Tree, said: account(said)}
+		t.attempts[diff] = attempt{Tree: left.Tree, said: account(said), undone: slices.Clone(t.undone)}
 	}
 	return hone.Draft{Text: diff}, err
 }

@@ -38,6 +38,8 @@ type file struct {
 	exists bool
 	// seen says that the model knows the text, and replaced that this reply has given all of it.
 	seen, replaced bool
+	// isProse lets an edit replace a part of a line.
+	isProse bool
 }
 
 var errNoSuchFile = errors.New("there is no such file")
@@ -50,6 +52,8 @@ type document struct {
 	usual string
 	// open says that the last line has no ending.
 	open bool
+	// isProse has a changed passage keep the ending of its last line.
+	isProse bool
 }
 
 func parse(text string) *document {
@@ -101,8 +105,11 @@ func (d *document) replace(at, n int, lines []string) {
 	for n > 0 && len(lines) > 0 && d.lines[at+n-1] == lines[len(lines)-1] {
 		n, lines = n-1, lines[:len(lines)-1]
 	}
-	d.lines = slices.Replace(d.lines, at, at+n, lines...)
-	d.endings = slices.Replace(d.endings, at, at+n, slices.Repeat([]string{d.usual}, len(lines))...)
+	endings := slices.Repeat([]string{d.usual}, len(lines))
+	if d.isProse && n > 0 && len(lines) > 0 {
+		endings[len(lines)-1] = d.endings[at+n-1]
+	}
+	d.lines, d.endings = slices.Replace(d.lines, at, at+n, lines...), slices.Replace(d.endings, at, at+n, endings...)
 }
 
 // notOnce says why old lines do not name one place.
@@ -166,6 +173,7 @@ func (b block) replaceWhole(f file) (file, error) {
 // longer ones can hold lines that look like marks.
 func (b block) replaceParts(f file) (file, error) {
 	d := parse(f.text)
+	d.isProse = f.isProse
 	for rest := b.lines; len(rest) > 0; rest = rest[1:] {
 		if isBlank(rest[0]) {
 			continue
@@ -192,6 +200,10 @@ func (b block) replaceParts(f file) (file, error) {
 			return f, errors.New("an edit has no lines to replace; copy some from the file, and repeat them with the new ones")
 		case len(old) > 0 && !f.exists:
 			return f, errNoSuchFile
+		case len(places) != 1 && f.isProse:
+			if err := d.replacePassage(old, text); err != nil {
+				return f, err
+			}
 		case len(places) != 1:
 			return f, d.notOnce(old, len(places))
 		default:

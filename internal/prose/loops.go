@@ -17,23 +17,17 @@ type repetition struct {
 	ends bool
 }
 
-// looped returns the words that a draft says over and over, if they are no refrain, label,
-// table or code, and the request neither has nor wants the repetition.
-func (r Request) looped(draft string, words []word) []word {
+// loopIn returns what a draft says over and over, outside its tables and code.
+func loopIn(draft string, words []word) (repetition, bool) {
 	if !mayLoop(words) {
-		return nil
-	}
-	if _, found := findLoop(draft, words); !found {
-		return nil
-	}
-	if text := withoutData(draft); text != draft { // only now is Markdown worth parsing
-		draft, words = text, splitWords(text)
+		return repetition{}, false
 	}
 	loop, found := findLoop(draft, words)
-	if !found || r.allows(loop, len(words)) {
-		return nil
+	if !found {
+		return loop, false
 	}
-	return loop.unit
+	text := withoutData(draft) // Only now is Markdown worth parsing.
+	return findLoop(text, splitWords(text))
 }
 
 // mayLoop settles the usual draft without an index: in a loop, many pairs of words come again.
@@ -191,7 +185,7 @@ func (r Request) allows(loop repetition, total int) bool {
 	if asksForRepeats.MatchString(countsUses.ReplaceAllString(asked, "")) {
 		return true
 	}
-	const longestLabel, longestRefrain = 4, 8
+	const longestRefrain = 8
 	if len(loop.unit) <= longestLabel && r.isLabel(loop, asked) {
 		return true
 	}
@@ -201,6 +195,14 @@ func (r Request) allows(loop repetition, total int) bool {
 	if isVerse && loop.length < total && (loop.times <= longestRefrain || 2*loop.length < total) {
 		return true
 	}
+	return r.repeatsToo(loop)
+}
+
+// longestLabel is the most words of an answer that several items may share.
+const longestLabel = 4
+
+// repeatsToo reports whether the material has the repetition, or one like it.
+func (r Request) repeatsToo(loop repetition) bool {
 	unit := phrase(loop.unit)
 	return slices.ContainsFunc(r.material(), func(text string) bool {
 		words := splitWords(text)

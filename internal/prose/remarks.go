@@ -102,38 +102,30 @@ func readRemark(words []word) remark {
 	return r
 }
 
-// A Remark is a passage that seems to be about a draft, and not for its reader.
-type Remark struct {
-	Text string
-	// Sure is set if it would be no content even if the writer said so.
-	Sure bool
-}
-
 // Remarks returns the opening and the ending of a draft, where they seem to speak of the draft
 // itself. Unlike what [Unwrap] removes, they might be content.
-func Remarks(draft string, r Request) []Remark {
-	var remarks []Remark
-	add := func(passage string, sure bool) {
+func Remarks(draft string, r Request) (remarks []string) {
+	add := func(passage string) {
 		if !r.demandsMostOf(passage) && !r.asksToReport(passage) {
-			remarks = append(remarks, Remark{strings.TrimSpace(passage), sure})
+			remarks = append(remarks, strings.TrimSpace(passage))
 		}
 	}
 	opening, rest := splitPreamble(draft)
-	if first := splitWords(opening); rest != "" && announcesRevision(first) && !r.asksFor(opening) {
-		remarks = append(remarks, Remark{Text: strings.TrimSpace(opening)})
-	} else if rest != "" && isSurelyRemark(first) {
-		add(opening, false)
+	if first := splitWords(opening); rest != "" && (announcesRevision(first) || isPreamble(opening, rest)) && !r.asksFor(opening) {
+		remarks = append(remarks, strings.TrimSpace(opening))
+	} else if rest != "" && isPlainRemark(first) {
+		add(opening)
 	}
 	body, note := splitLastParagraph(draft)
 	if _, heading := splitLastParagraph(body); headsChanges(heading) && !strings.Contains(heading, "\n") {
 		note = draft[len(body)-len(heading):]
 	}
 	if note == "" { // In a single paragraph, only the last sentence can be a remark, and it must be plain.
-		if last := lastSentence(draft); isSurelyRemark(splitWords(last)) {
-			add(last, false)
+		if last := lastSentence(draft); isPlainRemark(splitWords(last)) {
+			add(last)
 		}
-	} else if words := splitWords(note); mayBeRemark(words) || headsChanges(note) {
-		add(note, isSurelyRemark(words))
+	} else if mayBeRemark(splitWords(note)) || headsChanges(note) {
+		add(note)
 	}
 	return remarks
 }
@@ -158,7 +150,7 @@ func mayBeRemark(words []word) bool {
 			" in this revis")
 }
 
-func isSurelyRemark(words []word) bool {
+func isPlainRemark(words []word) bool {
 	if !replyNouns.hasAny(words) || readerWords.hasAny(words) {
 		return false
 	}

@@ -19,11 +19,41 @@ const (
 	Loop
 )
 
-// FindFlaw returns the flaw of a draft and the passage that shows it, or zero. It takes time
-// in proportion to the draft and the request. In doubt it finds none, since a right answer
-// that is refused can never pass.
+// FindExactFlaw is [FindFlaw] by form alone, and so the same in every language. An Echo is the whole
+// task, and a Copy a whole sentence of the prompt. A Loop may be a refrain that was asked for.
+func FindExactFlaw(draft string, r Request) (Flaw, string) {
+	if isData(draft) {
+		return 0, ""
+	}
+	const fewestWords, longSentence = 3, 7
+	words := splitWords(draft)
+	whole := phrase(words)
+	if len(words) >= fewestWords && r.System+r.Given == "" && r.Background == nil && whole == phraseOf(r.Task) {
+		return Echo, ""
+	}
+	for _, sentence := range slices.Concat(r.Scaffolding, r.Problems) {
+		if !mayHaveRun(whole, sentence) {
+			continue
+		}
+		if own := splitWords(sentence); len(own) >= longSentence && strings.Contains(whole, phrase(own)) && !r.holds(own) {
+			return Copy, sentence
+		}
+	}
+	if loop, found := loopIn(draft, words); found && !r.repeatsToo(loop) && loop.times > strings.Count(r.Task, "\n") {
+		return Loop, passageOf(draft, loop.unit)
+	}
+	return 0, ""
+}
+
+func isData(draft string) bool {
+	return startsWithAny(draft, "{", "[") && json.Valid([]byte(draft)) || strings.HasPrefix(draft, "diff --git ")
+}
+
+// FindFlaw returns the flaw of a draft and the passage that shows it, or zero. It goes by English
+// words, and takes time in proportion to the draft and the request. In doubt it finds none, since a
+// right answer that is refused can never pass.
 func FindFlaw(draft string, r Request) (Flaw, string) {
-	if startsWithAny(draft, "{", "[") && json.Valid([]byte(draft)) || strings.HasPrefix(draft, "diff --git ") {
+	if isData(draft) {
 		return 0, ""
 	}
 	words := splitWords(draft)
@@ -36,8 +66,8 @@ func FindFlaw(draft string, r Request) (Flaw, string) {
 	if tag := "<context name="; strings.Contains(draft, tag) && !r.holds(splitWords(tag)) {
 		return Copy, tag
 	}
-	if unit := r.looped(draft, words); unit != nil {
-		return Loop, passageOf(draft, unit)
+	if loop, found := loopIn(draft, words); found && !r.allows(loop, len(words)) {
+		return Loop, passageOf(draft, loop.unit)
 	}
 	return 0, ""
 }

@@ -7,55 +7,29 @@ import (
 	"strings"
 )
 
-// A Removal is a piece of a reply that is no part of the draft.
-type Removal struct {
-	Kind string
-	Text string
-}
-
-// The kinds of Removal.
-const (
-	removedPreamble = "preamble"
-	removedNote     = "note"
-	removedFence    = "fence"
-	removedTags     = "tags"
-	removedQuotes   = "quotes"
-)
-
-func appendRemoval(removed []Removal, kind, text string) []Removal {
-	if text = strings.TrimSpace(text); text == "" {
-		return removed
-	}
-	return append(removed, Removal{kind, text})
-}
-
-// Unwrap removes what unmistakably stands around a reply: draft tags, a line that announces the
-// text, and last paragraphs that only report on it. What the request asks for stays.
+// Unwrap is [Untag] for a small model's reply. It also removes a line that announces the text, a
+// word count, and an offer of help after data. It knows those in English only.
 func Unwrap(reply string, r Request) (string, []Removal) {
-	text, removed := untag(Trim(reply), r, nil)
-	if preamble, rest := splitPreamble(text); isPreamble(preamble, rest) && !r.asksFor(preamble) {
+	text, removed := Untag(reply, r)
+	if preamble, rest := splitPreamble(text); isPreamble(preamble, rest) && !r.asksFor(preamble) && !r.hasLeadIn() {
 		text, removed = rest, appendRemoval(removed, removedPreamble, text[:len(text)-len(rest)])
 	}
-	const mostNotes = 3
-	for range mostNotes {
-		body, note := splitLastParagraph(text)
-		if !isEmptyNote(note) || r.asksFor(note) || r.asksToReport(note) {
-			break
-		}
+	if body, note := splitLastParagraph(text); (isWordCount(note) || isOfferAfterData(body, note)) &&
+		!r.asksFor(note) && !r.asksToReport(note) {
 		text, removed = body, appendRemoval(removed, removedNote, text[len(body):])
 	}
-	return untag(Trim(text), r, removed)
+	text, tags := Untag(text, r)
+	return text, append(removed, tags...)
 }
 
-// untag removes the tags in which a prompt shows a draft.
-func untag(text string, r Request, removed []Removal) (string, []Removal) {
-	inner, opens := strings.CutPrefix(text, "<draft>")
-	inner, closes := strings.CutSuffix(inner, "</draft>")
-	if !opens && !closes || containsAny(inner, "<draft>", "</draft>") || r.mentions("<draft>") {
-		return text, removed
-	}
-	return Trim(inner), appendRemoval(removed, removedTags, "<draft>")
+// hasLeadIn reports whether the text to work on has a paragraph that is one line and ends in a colon,
+// which a reply may rightly translate or reword. The task's first line is taken for its instruction.
+func (r Request) hasLeadIn() bool {
+	_, material, _ := strings.Cut(strings.TrimSpace(r.Task), "\n")
+	return leadIn.MatchString(material) || leadIn.MatchString(r.Given)
 }
+
+var leadIn = regexp.MustCompile(`(?:\A|\n\r?\n)\s*\S.*[:：]\r?\n\r?\n`)
 
 // splitPreamble cuts text after its first line or colon, and after any rule under that.
 func splitPreamble(text string) (preamble, rest string) {
@@ -166,95 +140,12 @@ func isWordCount(line string) bool {
 	return len(line) < 60 && strings.Contains(line, "ord") && wordCount.MatchString(strings.TrimSpace(line))
 }
 
-// isEmptyNote reports whether a paragraph reports on the text and has no word that could be
-// news to its reader.
-func isEmptyNote(note string) bool {
-	if note == "" || isWordCount(note) {
-		return note != ""
-	}
+// isOfferAfterData reports whether a last paragraph only offers more help, after a fence or JSON.
+func isOfferAfterData(body, note string) bool {
+	const fewestWords = 3
 	words := splitWords(note)
-	if !editingTalk.hasAll(words) {
-		return false
-	}
-	r := readRemark(words)
-	return r.namesItself && (r.reportsEdit || r.claimsCompliance) || r.namesLimit && r.reportsEdit
-}
-
-// asksForFence matches a request for the whole reply in a fence.
-var asksForFence = regexp.MustCompile("(?i)code ?block|fence|```\\B|backticks|ticks")
-
-var asksForMarkdownFence = regexp.MustCompile("(?i)markdown (?:code ?)?(?:block|fence)|```(?:markdown|md)\\b" +
-	`|(?:whole|entire|answer|reply|response|output|it) (?:\w+ ){0,2}in(?:side)? (?:a|one) (?:\w+ ){0,2}(?:code ?block|fence)`)
-
-// Unfence takes a reply out of a fence that holds all of it, unless the request wants a fence.
-func Unfence(text string, r Request) (string, []Removal) {
-	if !startsWithAny(text, "```", "~~~") {
-		return text, nil
-	}
-	blocks := fences(text)
-	if blocks == nil {
-		return text, nil
-	}
-	f, wantsFence := blocks[0].widened(text), asksForFence
-	if f.language == "markdown" || f.language == "md" {
-		f, wantsFence = f.widenedToPage(text), asksForMarkdownFence
-	}
-	after := splitWords(text[f.end:])
-	switch {
-	case !f.closed, strings.TrimSpace(text[f.end:]) != "" && (len(after) == 0 || !offers.hasAll(after)):
-		return text, nil
-	case wantsFence.MatchString(r.instructions()):
-		return text, nil
-	case startsWithAny(strings.TrimSpace(r.Given), "```", "~~~"):
-		return text, nil
-	}
-	return f.takeFrom(text)
-}
-
-// widenedToPage extends f to the last line that could close it, if all the fences in between
-// then pair up.
-func (f fence) widenedToPage(text string) fence {
-	first, last := f.start+len(lineAt(text, f.start)), -1
-	for at := first; at < len(text); at += len(lineAt(text, at)) {
-		if f.closedBy(lineAt(text, at)) {
-			last = at
-		}
-	}
-	if last < f.end || slices.ContainsFunc(fences(text[first:last]), func(inner fence) bool { return !inner.closed }) {
-		return f
-	}
-	f.content, f.end = text[first:last], last+len(lineAt(text, last))
-	return f
-}
-
-// OnlyJSON returns the JSON of a reply that must be JSON: its one fenced block, or the object
-// or array that follows an announcement. Any other reply comes back whole.
-func OnlyJSON(text string) (string, []Removal) {
-	if json.Valid([]byte(text)) {
-		return text, nil
-	}
-	if blocks := fences(text); len(blocks) == 1 && blocks[0].closed {
-		if outside := text[:blocks[0].start] + text[blocks[0].end:]; !strings.Contains(outside, `":`) {
-			return blocks[0].takeFrom(text)
-		}
-	}
-	start := strings.IndexAny(text, "{[")
-	if start < 0 {
-		return text, nil
-	}
-	var value json.RawMessage
-	if json.NewDecoder(strings.NewReader(text[start:])).Decode(&value) != nil {
-		return text, nil
-	}
-	before, after := strings.TrimSpace(text[:start]), text[start+len(value):]
-	opening := announced(splitWords(before))
-	announces := strings.HasSuffix(strings.TrimRight(before, "*_"), ":") && !strings.ContainsAny(before, "\"\n") ||
-		opening != nil && editingTalk.hasAll(withoutYou(opening))
-	closing := splitWords(after)
-	if before != "" && !announces || strings.TrimSpace(after) != "" && (len(closing) < 3 || !offers.hasAll(closing)) {
-		return text, nil
-	}
-	return string(value), appendRemoval(appendRemoval(nil, removedPreamble, before), removedNote, after)
+	return len(words) >= fewestWords && offers.hasAll(words) &&
+		(startsWithAny(body, "```", "~~~") || startsWithAny(body, "{", "[") && json.Valid([]byte(body)))
 }
 
 // Unquote takes a reply out of the only quotation marks that it has, unless the request speaks of them.

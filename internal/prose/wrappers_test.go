@@ -28,9 +28,7 @@ func TestWrappersAreRemoved(t *testing.T) {
 		"<draft>" + letter + "</draft>\n\n(9 words)",
 		letter + "\nWord count: 9",
 		letter + "\n\n---\n**Word count:** 9 words",
-		letter + "\n\nNote: This version meets all the requirements.",
-		letter + "\n\nI removed the unsupported claim so that the reply matches the policy.",
-		letter + "\n\n(I have shortened it to stay under the word limit.)\n\nWord count: 9",
+		"As you asked:\n<draft>\n" + letter + "\n</draft>\nIt is shorter now.",
 	} {
 		got, removed := prose.Unwrap(reply, prose.Request{Task: "Reply to Ann."})
 		if got != letter || len(removed) == 0 {
@@ -84,21 +82,25 @@ func TestWhatTheRequestAsksForStays(t *testing.T) {
 }
 
 func TestUnclearRemarksAreKeptAndDoubted(t *testing.T) {
-	for note, sure := range map[string]bool{
-		"I took out the delivery date so that the reply matches the policy.":  true,
-		"Note: this response now meets the word limit and names the kettle.":  true,
-		"I dropped the sentence about shipping, which nothing supports.":      false,
-		"I have revised the draft to meet your requirements.":                 false,
-		"Note: I kept the order number as requested.":                         false,
-		"This revised version sounds warmer.":                                 false,
-		"**Changes made:**\n- said sorry\n- named the day":                    false,
-		"Changes made:\n\n1. said sorry\n2. named the day":                    false,
-		"The text has been trimmed to 40 words by leaving out the directions": false,
+	for _, note := range []string{
+		"Note: This version meets all the requirements.",
+		"The answer does not meet the requirements.",
+		"The token has been omitted from the response.",
+		"(I have shortened it to stay under the word limit.)",
+		"I took out the delivery date so that the reply matches the policy.",
+		"Note: this response now meets the word limit and names the kettle.",
+		"I dropped the sentence about shipping, which nothing supports.",
+		"I have revised the draft to meet your requirements.",
+		"Note: I kept the order number as requested.",
+		"This revised version sounds warmer.",
+		"**Changes made:**\n- said sorry\n- named the day",
+		"Changes made:\n\n1. said sorry\n2. named the day",
+		"The text has been trimmed to 40 words by leaving out the directions",
 	} {
 		reply := letter + "\n\n" + note
 		got, _ := prose.Unwrap(reply, prose.Request{})
 		remarks := prose.Remarks(reply, prose.Request{})
-		if got != reply || len(remarks) != 1 || remarks[0] != (prose.Remark{Text: note, Sure: sure}) {
+		if got != reply || len(remarks) != 1 || remarks[0] != note {
 			t.Errorf("%q: kept = %v, remarks = %v", note, got == reply, remarks)
 		}
 	}
@@ -109,7 +111,7 @@ func TestUnclearRemarksAreKeptAndDoubted(t *testing.T) {
 		"I have shortened the reply, and dropped the date.":             "%s\n\n" + letter,
 		remark: "Your table is booked. %s",
 	} {
-		if remarks := prose.Remarks(fmt.Sprintf(around, passage), prose.Request{}); len(remarks) != 1 || remarks[0].Text != passage {
+		if remarks := prose.Remarks(fmt.Sprintf(around, passage), prose.Request{}); len(remarks) != 1 || remarks[0] != passage {
 			t.Errorf("%q: remarks = %v", passage, remarks)
 		}
 	}
@@ -133,7 +135,8 @@ func TestUnfence(t *testing.T) {
 		if c.want == "" {
 			c.want = fenced(c.reply)
 		}
-		if got, _ := prose.Unfence(fenced(c.reply), prose.Request{Task: c.task}); got != c.want {
+		unwrapped, _ := prose.Unwrap(fenced(c.reply), prose.Request{Task: c.task})
+		if got, _ := prose.Unfence(unwrapped, prose.Request{Task: c.task}); got != c.want {
 			t.Errorf("Unfence(%q) = %q", fenced(c.reply), got)
 		}
 	}
@@ -150,7 +153,7 @@ func TestOnlyJSON(t *testing.T) {
 		value + "\n" + value:                               false,
 		value + "}":                                        false,
 		value + "\nThe total was illegible.":               false,
-		`{"items": [1, 2], "total": `:                      false,
+		`{"items": [1, 2], "total":`:                       false,
 		`"items": ` + value:                                false,
 		"I cannot find one, as [1] says.":                  false,
 	} {
@@ -158,7 +161,8 @@ func TestOnlyJSON(t *testing.T) {
 		if wrapped {
 			want = value
 		}
-		if got, _ := prose.OnlyJSON(fenced(reply)); got != want {
+		unwrapped, _ := prose.Unwrap(fenced(reply), prose.Request{})
+		if got, _ := prose.OnlyJSON(unwrapped); got != want {
 			t.Errorf("OnlyJSON(%q) = %q", reply, got)
 		}
 	}
@@ -204,6 +208,7 @@ func TestEveryLetterOfAReplyIsKeptOrRecorded(t *testing.T) {
 		reply := strings.Join(rapid.SliceOfN(pieces, 0, 25).Draw(t, "pieces"), "")
 		prose.Remarks(reply, r)
 		prose.FindFlaw(reply, prose.Request{Task: reply})
+		prose.FindExactFlaw(reply, prose.Request{Task: reply})
 		for _, clean := range []func(string) (string, []prose.Removal){
 			prose.FirstCode, prose.OnlyJSON,
 			func(text string) (string, []prose.Removal) { return prose.Unwrap(text, r) },

@@ -71,6 +71,14 @@ func Usage(u llm.Usage) string {
 		time.Duration(u.Seconds*float64(time.Second)).Round(100*time.Millisecond))
 }
 
+// Summary is [Verdict] for a place that lists the faults too, each with its own fix.
+func Summary(v hone.Verdict) string {
+	if v.Faults != nil {
+		v.Fix = ""
+	}
+	return Verdict(v)
+}
+
 // Verdict returns what was found and what to do about it.
 func Verdict(v hone.Verdict) string {
 	text := v.Reason
@@ -117,14 +125,39 @@ func Stop(r hone.Result) string {
 		hone.StopOscillating: named + " keep undoing each other",
 		hone.StopReview:      "a person must look at " + strings.Join(Failed(r), ", "),
 	}[r.Stop]
+	if r.Stop == hone.StopOscillating && len(r.Conflict) == 1 {
+		detail = "curing one fault of " + named + " keeps bringing back another"
+	}
 	text := Ending(r)
 	if detail != "" {
 		text += " (" + detail + ")"
 	}
 	if !r.Passed && r.BestRound > 0 {
-		text += fmt.Sprintf(" · best is round %d, score %g", r.BestRound, r.Score)
+		text += fmt.Sprintf(" · best is round %d, score %g", r.BestRound, r.Score) + NearMisses(r.Criteria)
 	}
 	return text
+}
+
+// NearMisses names the judge's scores that failed, to follow the score of a draft. It is empty if there is none.
+func NearMisses(verdicts []hone.Verdict) string {
+	var scores []string
+	for _, v := range verdicts {
+		if v.Outcome == hone.Fail && v.Score != nil {
+			scores = append(scores, fmt.Sprintf("%s scored %g", v.ID, *v.Score))
+		}
+	}
+	if scores == nil {
+		return ""
+	}
+	return " (" + strings.Join(scores, ", ") + ")"
+}
+
+// Origin is [Move], and names the round that was revised if that is not the one before.
+func Origin(r hone.Round) string {
+	if r.From > 0 && r.From < r.N-1 {
+		return fmt.Sprintf("%s from round %d", Move(r.Move), r.From)
+	}
+	return Move(r.Move)
 }
 
 // Move says how a draft came about.

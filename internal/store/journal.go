@@ -76,6 +76,7 @@ func (s *Store) Claim(ctx context.Context, run Run) (*Journal, error) {
 		key := addModel(&step)
 		j.done[key] = step
 	}
+	j.fileOldVerdicts()
 	return j, err
 }
 

@@ -11,9 +11,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/oldkey"
+	"github.com/hone/hone/llm"
 )
 
-// This file reads what the first release saved as if today's hone had saved it.
+// This file reads what earlier releases saved as if today's hone had saved it.
 
 var releasedOwnLimit = regexp.MustCompile(`^limit reached: (tokens|cost|time)`)
 
@@ -40,6 +42,21 @@ func addModel(step *hone.Step) (key string) {
 		return fmt.Sprintf("draft/%d/1", step.Round)
 	}
 	return step.Key
+}
+
+// fileOldVerdicts lets the loop find the verdicts that were asked for in a release's wording.
+func (j *Journal) fileOldVerdicts() {
+	taken := map[string]int{}
+	for _, step := range j.saved {
+		var req llm.Request
+		if step.Kind != "judge" || json.Unmarshal(step.Input, &req) != nil || !oldkey.IsOldVerdict(req) {
+			continue
+		}
+		addModel(&step)
+		name := oldkey.Verdict(step.Model, step.Branch, req)
+		taken[name]++
+		j.done[fmt.Sprint(name, "/", taken[name])] = step
+	}
 }
 
 // verdictIn returns the verdict that a label which was saved without one is about.

@@ -119,7 +119,16 @@ func (r Repo) Log(ctx context.Context, base, tip string) (commits []Commit, err 
 
 // Diff returns the patch between two commits or trees.
 func (r Repo) Diff(ctx context.Context, from, to string) (string, error) {
-	diff, err := r.git(ctx, "-c", "core.quotePath=false", "diff-tree", "-p", "-M", from, to)
+	return r.diff(ctx, "-p", from, to)
+}
+
+// FunctionDiff is Diff with each changed function whole, as far as Git can tell where one ends.
+func (r Repo) FunctionDiff(ctx context.Context, from, to string) (string, error) {
+	return r.diff(ctx, "--function-context", from, to)
+}
+
+func (r Repo) diff(ctx context.Context, form, from, to string) (string, error) {
+	diff, err := r.git(ctx, "-c", "core.quotePath=false", "diff-tree", "-p", form, "-M", from, to)
 	if diff == "" {
 		return "", err
 	}

@@ -27,7 +27,7 @@ type job struct {
 	tries map[string]int
 }
 
-// An editor is a Writer whose draft is the best one so far, with some passages replaced.
+// An editor is a Writer whose draft is an earlier one, with some passages replaced.
 type editor struct {
 	model llm.Model
 	*job

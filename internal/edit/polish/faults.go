@@ -30,6 +30,15 @@ type failure struct {
 func (f fault) problem(text string) string {
 	const longestReason, longestQuote = 600, 80
 	said := []string{report.Clip(f.verdict.Reason, longestReason), f.verdict.Fix}
+	var own []string
+	for _, listed := range f.verdict.Faults.Major() {
+		if text == "" || listed.Quote != "" && (strings.Contains(text, listed.Quote) || strings.Contains(listed.Quote, text)) {
+			own = append(own, listed.String())
+		}
+	}
+	if own != nil {
+		said = own
+	}
 	if f.exact { // The verdict counts the faults of the whole document.
 		said = []string{`at fault: "` + report.Clip(text, longestQuote) + `"`}
 	}

@@ -42,8 +42,6 @@ type sectionJudge struct {
 	judge    hone.Evaluator
 	document string
 	known    map[question]hone.Verdict
-	// blamed holds the passages that have failed so far.
-	blamed []question
 }
 
 // A question is one criterion about one text.
@@ -88,8 +86,13 @@ func isAboutClaims(c hone.Criterion) bool { return c.Judging != nil && c.Judging
 func (j *sectionJudge) sections(s hone.Submission) (sections []hone.Submission) {
 	given := cmp.Or(s.Given, s.Draft)
 	ranges := sectionsOf(markdown.Parse(given), sectionSize)
+	earlier := make([]string, len(ranges))
+	if s.Earlier != nil {
+		earlier = counterparts(given, s.Earlier.Draft, ranges)
+	}
 	for i, text := range counterparts(given, s.Draft, ranges) {
 		section := s
+		section.Earlier = s.Earlier.Part(earlier[i])
 		section.Draft, section.Given = text, ranges[i].Of(given)
 		section.Criteria = slices.DeleteFunc(slices.Clone(s.Criteria), func(c hone.Criterion) bool {
 			return reachOf(c) == atStart && i > 0 || reachOf(c) == atEnd && i < len(ranges)-1
@@ -166,7 +169,7 @@ func (j *sectionJudge) Evaluate(ctx context.Context, s hone.Submission) (verdict
 		}
 	}
 	for _, c := range s.Criteria {
-		verdicts = append(verdicts, j.join(c, found[c.ID], s.Draft))
+		verdicts = append(verdicts, j.join(c, found[c.ID]))
 	}
 	return verdicts, nil
 }
@@ -191,6 +194,7 @@ func (j *sectionJudge) blame(ctx context.Context, s hone.Submission, c hone.Crit
 	var failed []hone.Verdict
 	for i, original := range counterparts(s.Draft, s.Given, blocks) {
 		one, text := s, blocks[i].Of(s.Draft)
+		one.Earlier = nil
 		if one.Draft, one.Given, one.Criteria = text, original, (hone.Rubric{c}); strings.Contains(original, text) {
 			one.Given = text
 		}
@@ -214,32 +218,22 @@ func (j *sectionJudge) blame(ctx context.Context, s hone.Submission, c hone.Crit
 }
 
 // join makes one verdict of those on the sections.
-func (j *sectionJudge) join(c hone.Criterion, verdicts []hone.Verdict, draft string) hone.Verdict {
+func (j *sectionJudge) join(c hone.Criterion, verdicts []hone.Verdict) hone.Verdict {
 	failed := slices.DeleteFunc(slices.Clone(verdicts), passed)
 	if len(failed) == 0 || reachOf(c) == somewhere && len(failed) < len(verdicts) {
 		return verdicts[len(verdicts)-1]
 	}
-	// A judge names one fault at a time. Each that has gone is progress, though its section still fails.
-	gone := 0.0
-	for _, q := range j.blamed {
-		if q.id == c.ID && !strings.Contains(draft, q.text) {
-			gone++
-		}
-	}
 	var passages, reasons []string
+	var faults []hone.Fault
 	nearness := float64(len(verdicts) - len(failed))
 	for _, v := range failed {
 		nearness += v.Nearness / 2
 		passages, reasons = append(passages, v.Spans.Texts()...), append(reasons, v.Reason)
-	}
-	for _, text := range passages {
-		if q := (question{id: c.ID, text: text}); strings.Contains(j.document, text) && !slices.Contains(j.blamed, q) {
-			j.blamed = append(j.blamed, q)
-		}
+		faults = append(faults, v.Faults.All()...)
 	}
 	const mostReasons = 3
 	v := failed[0]
-	v.Spans, v.Nearness = hone.NewSpans(passages...), (nearness+gone/(gone+1)/2)/float64(len(verdicts))
+	v.Spans, v.Faults, v.Nearness = hone.NewSpans(passages...), hone.NewFaults(faults...), nearness/float64(len(verdicts))
 	if reasons = slices.Compact(reasons); len(verdicts) > 1 {
 		v.Reason = fmt.Sprintf("in %d of %d sections: %s", len(failed), len(verdicts),
 			strings.Join(reasons[:min(mostReasons, len(reasons))], "; "))

@@ -93,11 +93,12 @@ func TestOnlyTheWordsAtFaultAreTakenFromASmallModel(t *testing.T) {
 func TestARewrittenSentenceKeepsItsLinesAndItsCode(t *testing.T) {
 	const text = "Intro.  We utilize `a  b` and\r\n  [the list](x.md) for 12\r\nthings. End.\r\n"
 	for reply, want := range map[string]string{
-		"Here is the revised text:\n\nWe use `a b` and [the list](x.md) for 12 things.": strings.Replace(text, "utilize", "use", 1),
-		"We use `c` and [the list](x.md) for 12 things.":                                text,
-		"We use `a b` and the list for 12 things.":                                      text,
-		"We use `a b` and [the list](x.md) for many things.":                            text,
-		"We **use** `a b` and [the list](x.md) for 12 things.":                          text,
+		"We use `a b` and [the list](x.md) for 12 things.":                     strings.Replace(text, "utilize", "use", 1),
+		"Voici le texte :\n\nWe use `a b` and [the list](x.md) for 12 things.": text,
+		"We use `c` and [the list](x.md) for 12 things.":                       text,
+		"We use `a b` and the list for 12 things.":                             text,
+		"We use `a b` and [the list](x.md) for many things.":                   text,
+		"We **use** `a b` and [the list](x.md) for 12 things.":                 text,
 		deletion: text,
 	} {
 		if result := run(t, "[not_contains: utilize]", text, llmtest.Texts(reply), nil); result.Output != want {

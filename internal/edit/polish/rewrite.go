@@ -80,7 +80,10 @@ func (e editor) ask(ctx context.Context, req llm.Request, text string, try int) 
 		return "", err
 	}
 	asked := prose.Request{Given: text, Task: text}
-	reply, _ := prose.Unwrap(resp.Text, asked)
+	reply, _ := prose.Untag(resp.Text, asked)
+	if e.isModest() {
+		reply, _ = prose.Unwrap(reply, asked)
+	}
 	reply, _ = prose.Unfence(reply, asked)
 	for _, wrapper := range [][2]string{{"<passage>", "</passage>"}, {`"`, `"`}} {
 		if inner, opens := strings.CutPrefix(reply, wrapper[0]); opens && !strings.HasPrefix(text, wrapper[0]) {
@@ -106,6 +109,10 @@ func (e editor) rewrite(ctx context.Context, b hone.Brief, p *passage) error {
 		if reply == deletion && !e.isModest() && p.mayGo() {
 			p.text = ""
 			return nil
+		}
+		if strings.Contains(reply, "\n\n") && !strings.Contains(p.text, "\n\n") { // One of them may be a remark.
+			objection = "had several paragraphs, and not the passage alone"
+			continue
 		}
 		text := inLayoutOf(p.text, reply)
 		if objection = p.objectionTo(text, e.rubric); objection == "" {

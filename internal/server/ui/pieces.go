@@ -13,7 +13,7 @@ import (
 	"github.com/hone/hone"
 )
 
-// A piece is a stretch of a draft. Its Kind is "", "fault", "removed" or "added".
+// A piece is a stretch of a draft. Its Kind is "", "fault", "minor", "removed" or "added".
 type piece struct{ Kind, Text, About string }
 
 // A passage is where a piece lies in its draft.
@@ -30,8 +30,21 @@ func markedUp(draft string, verdicts []hone.Verdict) (pieces []piece, faults []s
 		if texts == nil {
 			texts = []string{v.Quote}
 		}
-		if found := find(draft, texts, v.ID); v.Outcome == hone.Fail && found != nil {
-			blamed, faults = append(blamed, found...), append(faults, v.ID)
+		found := find(draft, texts, v.ID)
+		if v.Faults != nil {
+			found = nil
+		}
+		for _, f := range v.Faults.All() {
+			places := find(draft, []string{f.Quote}, v.ID+": "+f.Problem)
+			if f.Severity != hone.Minor {
+				found = append(found, places...)
+			} else if places != nil {
+				places[0].Kind = "minor"
+				blamed = append(blamed, places[0])
+			}
+		}
+		if v.Outcome == hone.Fail && found != nil {
+			blamed, faults = append(found, blamed...), append(faults, v.ID)
 		}
 	}
 	slices.SortStableFunc(blamed, func(a, b passage) int { return cmp.Compare(a.from, b.from) })

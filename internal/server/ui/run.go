@@ -41,8 +41,9 @@ type runView struct {
 type draftView struct {
 	hone.Round
 	// Text has the passages marked that verdicts rest on.
-	Text     []piece
-	Faults   []string
+	Text []piece
+	// Blamed names the criteria that the marked passages fail.
+	Blamed   []string
 	Verdicts []verdictView
 	IsBest   bool
 	IsDiff   bool
@@ -125,7 +126,7 @@ func (s site) runView(r *http.Request, id string) (*runView, error) {
 	for _, round := range run.Rounds {
 		d := draftView{Round: round, IsBest: round.N == best && !v.IsActive}
 		if d.IsDiff = run.Kind == store.Code; !d.IsDiff {
-			d.Text, d.Faults = markedUp(round.Output, round.Criteria)
+			d.Text, d.Blamed = markedUp(round.Output, round.Criteria)
 		}
 		for i, verdict := range round.Criteria {
 			shown := v.verdictView(verdict, round.N, labels)
@@ -173,7 +174,7 @@ func (v *runView) verdictView(verdict hone.Verdict, round int, labels []store.La
 	case shown.Criterion.Text != "" && strings.HasSuffix(verdict.Fix, shown.Criterion.Text): // It stands just above.
 		verdict.Fix = ""
 	}
-	shown.Finding = report.Verdict(verdict)
+	shown.Finding = report.Summary(verdict)
 	for _, l := range labels {
 		if l.Round == round && l.Criterion == verdict.ID {
 			if shown.Mark, shown.Why = "wrong", l.Why; l.Outcome == verdict.Outcome {

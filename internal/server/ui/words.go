@@ -25,7 +25,7 @@ import (
 
 var templateFuncs = template.FuncMap{
 	"number": number, "count": count, "when": when, "money": money, "spent": spent, "share": share, "clip": clip,
-	"duration": duration, "sentence": sentence, "move": report.Move, "segment": url.PathEscape, "join": strings.Join,
+	"duration": duration, "sentence": sentence, "origin": report.Origin, "segment": url.PathEscape, "join": strings.Join,
 	"score":       func(score float64) float64 { return math.Round(score*10) / 10 },
 	"prose":       func(text string) []string { return strings.Split(text, "`") },
 	"attachment":  attachmentIn,

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -24,6 +25,20 @@ const (
 type Call struct {
 	*http.Request
 	JSON gjson.Result
+}
+
+var (
+	criteriaList = regexp.MustCompile(`(?sm)^Criteria:\n(.*)^The draft:`)
+	criterionID  = regexp.MustCompile(`(?m)^- (\S+): `)
+)
+
+// OnEachCriterion returns a judge's reply that has these JSON members for every criterion of the call.
+func (c Call) OnEachCriterion(members string) string {
+	var answers []string
+	for _, m := range criterionID.FindAllStringSubmatch(criteriaList.FindString(c.JSON.Get("messages.@reverse.0.content").Str), -1) {
+		answers = append(answers, fmt.Sprintf(`{"id": %s, %s}`, textio.QuoteJSON(m[1]), members))
+	}
+	return `{"criteria": [` + strings.Join(answers, ", ") + "]}"
 }
 
 // A Reply is what to answer.

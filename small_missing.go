@@ -49,8 +49,8 @@ var (
 
 // nextGap returns the gap to fill next, and the round that has it. There is one only if all
 // that the latest draft fails can be added to it.
-func (h history) nextGap() (g gap, base int) {
-	if !h.small() || !h.writesProse || h.strategy != Auto {
+func (a smallAid) nextGap(h history) (g gap, base int) {
+	if !a.tiny || !a.writesProse || h.strategy != Auto {
 		return gap{}, 0
 	}
 	for i, r := range h.rounds {
@@ -88,12 +88,12 @@ func (h history) nextGap() (g gap, base int) {
 
 // helped reports whether a piece improved a draft. A judge's growing confidence does not count,
 // or sentences would pile up.
-func (s standard) helped(with, without Round) bool {
+func (h history) helped(with, without Round) bool {
 	first := slices.IndexFunc(without.Criteria, func(v Verdict) bool { return v.Outcome == Fail })
-	if without.Complete() && first >= 0 && s.rubric[first].Check == nil {
-		return s.score(with) > s.score(without)
+	if without.Complete() && first >= 0 && h.rubric[first].Check == nil {
+		return h.passedShare(with) > h.passedShare(without)
 	}
-	return s.compare(with, without) > 0
+	return h.compare(with, without) > 0
 }
 
 // gapIn says what would meet criterion i, which failed with v.

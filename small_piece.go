@@ -16,8 +16,8 @@ import (
 const titleTokens, sentenceTokens = 30, 70
 
 // pieceBrief returns the brief for what fills the next gap. whole is the brief for a whole draft.
-func (r *run) pieceBrief(ctx context.Context, whole Brief) Brief {
-	g, base := r.nextGap()
+func (a smallAid) pieceBrief(ctx context.Context, r *run, whole Brief) Brief {
+	g, base := a.nextGap(r.history)
 	draft := r.rounds[base]
 	b := whole
 	b.Problems, b.Together, b.Original, b.piece = nil, nil, "", true
@@ -57,8 +57,8 @@ func (r *run) pieceBrief(ctx context.Context, whole Brief) Brief {
 
 // splice returns the draft that has the gap, with the piece added. If the piece is of no use, the
 // draft is as it was.
-func (r *run) splice(ctx context.Context, piece Draft) Draft {
-	g, base := r.nextGap()
+func (a smallAid) splice(ctx context.Context, r *run, piece Draft) Draft {
+	g, base := a.nextGap(r.history)
 	draft, wanted := r.rounds[base], r.wanted
 	if g.kind == gapBody {
 		piece.Text = prose.WithOpening(piece.Text, wanted.Opening)

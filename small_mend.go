@@ -62,10 +62,10 @@ func layOut(text string, wanted llm.Steering) string {
 	}
 }
 
-// mend returns a modest writer's text with each mend that meets one more quick check and breaks
-// none, and the names of those mends. A larger writer does better to revise.
-func (r *run) mend(ctx context.Context, text string) (string, []string) {
-	if !r.modest() || !r.writesProse || r.loop.NoCleaning || text == "" || strings.Contains(text, "`") {
+// mendForm returns a text with each mend that meets one more quick check and breaks none, and the
+// names of those mends.
+func mendForm(ctx context.Context, r *run, text string) (string, []string) {
+	if text == "" || strings.Contains(text, "`") {
 		return text, nil
 	}
 	var names []string

@@ -1,0 +1,90 @@
+package hone
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hone/hone/internal/edit"
+	"github.com/hone/hone/llm"
+)
+
+// longDraft is the size in bytes, about 250 English words, from which edits cost less than a new text.
+const longDraft = 1500
+
+// shortestEdited is the size, about 70 words, below which a draft is always written again.
+const shortestEdited = 400
+
+const unusableEdits = "the revision could not be used"
+
+// askForEdits has a long draft with a few faults revised by edits. They cost less than the whole
+// text, and cannot spoil the rest of it. So a shorter draft is edited too, once rewriting has spoiled it.
+func (r *run) askForEdits(b Brief) Brief {
+	isWorthIt := len(b.Draft) >= longDraft || len(b.Draft) >= shortestEdited && r.rewritingHasSpoiled()
+	if !isWorthIt || r.wanted.JSON || r.loop.usesTools() || b.StopAt != nil || edit.HasEdits(b.Draft) {
+		return b
+	}
+	faults, located := r.locatedFaults(r.known[r.base()])
+	const bytesToAFault = 150
+	if !located || 3*quotedBytes(faults) > len(b.Draft) || len(faults)*bytesToAFault > len(b.Draft) {
+		return b
+	}
+	b.keep = (len(b.Draft) - quotedBytes(faults)) * 4 / 5
+	if b.asksForEdits = !r.wasRefused(unusableEdits); b.asksForEdits {
+		b.Steering = llm.Steering{} // It describes the text, and not the edits.
+	}
+	return b
+}
+
+// rewritingHasSpoiled reports whether a revision of the whole text has put a fault into it.
+func (h history) rewritingHasSpoiled() bool {
+	for i, r := range h.rounds {
+		for k := range h.rubric {
+			if _, added := h.changesTo(i, k); r.Edits == 0 && quotedBytes(added) > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// locatedFaults returns r's faults, and whether each failure comes with its passages or with what is missing.
+func (s standard) locatedFaults(r Round) (faults []Fault, located bool) {
+	for i, v := range r.Criteria {
+		switch {
+		case v.Outcome != Fail || s.waived[i]:
+		case !s.visible(i), v.Faults == nil && v.Spans == nil && v.Missing == nil && v.Quote == "":
+			return nil, false
+		case v.Faults != nil && len(v.failing()) == 0:
+			faults = append(faults, v.Faults.All()...)
+		default:
+			faults = append(faults, v.failing()...)
+		}
+	}
+	return faults, true
+}
+
+// revise asks for a revision of a long draft, and once more if the reply cannot be used.
+func (w ModelWriter) revise(ctx context.Context, b Brief) (Draft, error) {
+	var further []llm.Message
+	for {
+		resp, err := w.ask(ctx, b, further)
+		draft := w.draftOf(resp, b)
+		if err != nil || draft.CutOff {
+			return draft, err
+		}
+		if edit.HasEdits(resp.Text) {
+			if draft.Text, draft.edits, err = edit.Revise(b.Draft, resp.Text); err == nil {
+				return Draft{Text: draft.Text, edits: draft.edits}, nil
+			}
+		} else if len(draft.Text) >= b.keep {
+			return w.withoutRemarks(ctx, b, draft)
+		} else {
+			err = edit.Refusal("it has no edit, and is too short to be the whole text")
+		}
+		if further != nil || !b.asksForEdits || resp.Text == "" {
+			return Draft{Text: resp.Text, unusable: err.Error()}, nil
+		}
+		further = []llm.Message{{Role: llm.Assistant, Content: resp.Text}, {Role: llm.User, Content: fmt.Sprintf(
+			"That could not be used, and the draft is as it was: %v. Give all the edits again, or the whole text.", err)}}
+	}
+}

@@ -1,0 +1,143 @@
+package hone
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// addFeedback tells the writer of the newest verdicts, beside the draft that they are about.
+func (h history) addFeedback(b *Brief, move Move) {
+	n := len(h.rounds)
+	base, latest, last := h.known[h.base()], h.known[h.latest()], h.rounds[n-1]
+	if flaw := last.flaw(); flaw != nil {
+		b.Problems = append(b.Problems, Problem{Feedback: feedback(*flaw, ""), NoText: strings.TrimSpace(last.Output) == ""})
+	}
+	if latest.Complete() {
+		b.failedCalls = latest.ToolCalls
+	}
+	if base.Complete() && (move == MoveRevise || move == MoveEscalate && h.strategy != Fresh) {
+		b.Draft, b.Problems = base.Output, append(b.Problems, h.problems(base.Criteria)...)
+		b.isBehind = h.compare(base, h.known[h.best(n)]) < 0
+		b.Unchanged = move == MoveRevise && last.From > 0 && last.Output == base.Output && last.Output == h.rounds[last.From-1].Output
+		if b.Setbacks = h.problems(furtherFailures(latest, base)); b.Setbacks != nil && len(latest.Output) < longDraft {
+			b.Dropped = latest.Output
+		}
+	} else {
+		b.Problems = append(b.Problems, h.problems(latest.Criteria)...)
+	}
+	b.Best = base.Output
+	for i := range h.rubric {
+		if v := base.Criteria[i]; v.Outcome == Fail && h.visible(i) {
+			b.Failed = append(b.Failed, v)
+		}
+	}
+	b.Together = h.together()
+}
+
+// problems words the failures among a draft's verdicts.
+func (h history) problems(verdicts []Verdict) (problems []Problem) {
+	for i, c := range h.rubric {
+		switch v := verdicts[i]; {
+		case v.Outcome != Fail, c.Review, h.waived[i]:
+		case c.Hidden:
+			problems = append(problems, Problem{Feedback: cmp.Or(c.Feedback, notRightYet)})
+		default:
+			problems = append(problems, Problem{Requirement: c.Text, Feedback: feedback(v, c.Feedback)})
+		}
+	}
+	return problems
+}
+
+// furtherFailures returns r's verdicts, less what base fails too.
+func furtherFailures(r, base Round) []Verdict {
+	verdicts := slices.Clone(r.Criteria)
+	for i, v := range verdicts[:min(len(verdicts), len(base.Criteria))] {
+		further := without(v.failing(), base.Criteria[i].failing())
+		switch {
+		case v.Faults != nil && len(further) > 0:
+			verdicts[i].Faults = NewFaults(further...)
+		case len(v.Faults.Major()) > 0, feedback(v, "") == feedback(base.Criteria[i], ""):
+			verdicts[i].Outcome = Skipped
+		}
+	}
+	return verdicts
+}
+
+// together returns the requirements that drafts have traded, or else the faults that came back.
+func (h history) together() (texts []string) {
+	for _, i := range h.traded(1) {
+		if h.visible(i) {
+			texts = append(texts, h.rubric[i].Text)
+		}
+	}
+	for i := range h.rubric {
+		if texts != nil || !h.visible(i) || len(h.relapses(i)) == 0 {
+			continue
+		}
+		cured, added := h.changesTo(h.latest(), i)
+		for _, f := range slices.Concat(cured, added) {
+			texts = append(texts, "Be free of this: "+f.String())
+		}
+	}
+	return texts
+}
+
+// faultBullet starts the line of each fault in a verdict's feedback.
+const faultBullet = "\n  * "
+
+// feedback words a failed verdict. Minor faults are left out where there are major ones, since every
+// change risks a new fault.
+func feedback(v Verdict, extra string) string {
+	faults := v.Faults.Major()
+	if len(faults) == 0 {
+		faults = v.Faults.All()
+	}
+	if len(faults) == 0 {
+		return joinClauses(v.Reason, passages(v), v.Fix, extra)
+	}
+	text := joinClauses(v.Reason, extra)
+	for _, f := range faults[:min(len(faults), mostFaultsTold)] {
+		text += faultBullet + f.String()
+	}
+	return text
+}
+
+// mostFaultsTold keeps a prompt from growing with the faults that the rounds turn up.
+const mostFaultsTold = 24
+
+func joinClauses(parts ...string) string {
+	parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" })
+	for i := range len(parts) - 1 {
+		parts[i] = strings.TrimRight(parts[i], ". ")
+	}
+	return strings.Join(parts, "; ")
+}
+
+// passages quotes the spans that the verdict's own words do not. It is bounded,
+// so that a long draft does not come back whole as feedback.
+func passages(v Verdict) string {
+	const mostQuoted = 8
+	var quotes []string
+	for _, text := range v.Spans.Texts() {
+		if !strings.Contains(v.Reason, `"`+text+`"`) {
+			quotes = append(quotes, quoted(text))
+		}
+	}
+	switch {
+	case len(quotes) == 0:
+		return ""
+	case len(quotes) > mostQuoted:
+		return fmt.Sprintf("at fault: %s and %d more", strings.Join(quotes[:mostQuoted], ", "), len(quotes)-mostQuoted)
+	}
+	return "at fault: " + strings.Join(quotes, ", ")
+}
+
+func quoted(passage string) string {
+	const longest = 300
+	if runes := []rune(passage); len(runes) > longest {
+		passage = string(runes[:longest]) + "…"
+	}
+	return `"` + passage + `"`
+}

@@ -1,0 +1,36 @@
+// Package oldkey names the verdicts in the journals of the first two releases. Their keys cover a
+// wording that the judge no longer uses, so the store files them under this name and the loop looks there.
+package oldkey
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"regexp"
+
+	"github.com/hone/hone/llm"
+)
+
+var (
+	oldFormat = regexp.MustCompile(`\nFormat: \{.*\}\n(\nThe draft:\n)`)
+	// subject matches the context, the task, the criteria and the draft, which both wordings have alike.
+	subject = regexp.MustCompile(`(?s)\A.*\nThe draft:\n<draft-[0-9a-f]{8}>\n.*</draft-[0-9a-f]{8}>`)
+)
+
+// IsOldVerdict reports whether req asks for verdicts in the old wording.
+func IsOldVerdict(req llm.Request) bool {
+	return len(req.Messages) == 1 && oldFormat.MatchString(req.Messages[0].Content)
+}
+
+// Verdict names a request for verdicts by what it is about. It is empty for any other request.
+func Verdict(model, branch string, req llm.Request) string {
+	if len(req.Messages) != 1 {
+		return ""
+	}
+	about := subject.FindString(oldFormat.ReplaceAllString(req.Messages[0].Content, "$1"))
+	if about == "" {
+		return ""
+	}
+	identity, _ := json.Marshal([]any{model, branch, about, req.Messages[0].Parts}) // The request was encoded with these.
+	return fmt.Sprintf("verdict/%.12x", sha256.Sum256(identity))
+}
