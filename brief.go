@@ -126,7 +126,7 @@ func (r *run) brief(ctx context.Context, round Round) (Brief, error) {
 	}
 	if len(r.rounds) > 0 {
 		r.addFeedback(&b, round.Move)
-		if err := r.refresh(ctx, b.Problems); err != nil {
+		if err := r.refresh(ctx, b); err != nil {
 			return Brief{}, err
 		}
 	}
@@ -134,10 +134,19 @@ func (r *run) brief(ctx context.Context, round Round) (Brief, error) {
 	return r.aidOf(round.Move).prepare(ctx, r, b, round.Move), nil
 }
 
-func (r *run) refresh(ctx context.Context, problems []Problem) error {
+// refresh fetches again the sources that take feedback. Of a fault they get the problem alone, since
+// its other words would lead a search astray.
+func (r *run) refresh(ctx context.Context, b Brief) error {
 	var lines []string
-	for _, p := range problems {
-		lines = append(lines, cmp.Or(p.Feedback, p.Requirement))
+	for _, p := range b.Problems {
+		if !strings.Contains(p.Feedback, faultBullet) {
+			lines = append(lines, cmp.Or(p.Feedback, p.Requirement))
+		}
+	}
+	for _, v := range b.Failed {
+		for _, f := range v.toldFaults() {
+			lines = append(lines, cmp.Or(f.Problem, f.Fix))
+		}
 	}
 	for i, s := range r.documents {
 		if s.Refresh == nil {

@@ -54,8 +54,8 @@ func (s standard) locatedFaults(r Round) (faults []Fault, located bool) {
 		case v.Outcome != Fail || s.waived[i]:
 		case !s.visible(i), v.Faults == nil && v.Spans == nil && v.Missing == nil && v.Quote == "":
 			return nil, false
-		case v.Faults != nil && len(v.failing()) == 0:
-			faults = append(faults, v.Faults.All()...)
+		case v.Faults != nil:
+			faults = append(faults, v.toldFaults()...)
 		default:
 			faults = append(faults, v.failing()...)
 		}

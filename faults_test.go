@@ -28,7 +28,7 @@ func withFaults(numbers ...int) string {
 }
 
 func faultAt(quote string) hone.Fault {
-	return hone.Fault{Quote: quote, Problem: "wrong word", Fix: "use another", Severity: hone.Major}
+	return hone.Fault{Quote: quote, Problem: "wrong word " + quote[len("BAD"):], Fix: "use another", Severity: hone.Major}
 }
 
 // A judgeFunc gives the faults against a criterion.
@@ -74,7 +74,7 @@ func TestARevisionThatCuresOneFaultAndMeetsAnotherIsKept(t *testing.T) {
 		equal(t, name+": moves", moves(result), "first revise revise revise")
 		equal(t, name+": best round", result.BestRound, 4)
 		for n := 1; n < 4; n++ {
-			holds(t, model.Prompt(n), drafts[n-1], fmt.Sprintf(`"BAD%dx": wrong word; use another`, n))
+			holds(t, model.Prompt(n), drafts[n-1], fmt.Sprintf(`"BAD%dx": wrong word %[1]dx; use another`, n))
 			lacks(t, model.Prompt(n), fmt.Sprintf("BAD%dx", n-1))
 			want := []hone.Cure{{Criterion: "accuracy", Fault: faultAt(fmt.Sprintf("BAD%dx", n))}}
 			if round := result.Rounds[n]; round.From != n || !slices.Equal(round.Cured, want) {
@@ -135,6 +135,15 @@ func TestAFaultThatStaysEndsInAStallOrAStrongerWriter(t *testing.T) {
 	holds(t, model.Prompt(2), "left the draft as it was")
 	l.Escalate = hone.ModelWriter{Model: llmtest.Texts(withFaults())}
 	equal(t, "moves", moves(mustRun(t, l, hone.StopPassed)), "first revise revise escalate")
+}
+
+func TestAFaultThatWasOnlyRewordedIsNotCured(t *testing.T) {
+	l, _ := judgedLoop(func(s hone.Submission, _ string) []hone.Fault {
+		return []hone.Fault{{Quote: plantedFault.FindString(s.Draft), Problem: "it dodges the question"}}
+	}, withFaults(1), withFaults(2), withFaults(3), withFaults(4), withFaults(5))
+	result := mustRun(t, l, hone.StopStalled)
+	equal(t, "moves", moves(result), "first revise revise revise")
+	equal(t, "cures", len(result.Rounds[1].Cured), 0)
 }
 
 func TestACheckThatNamesOneErrorAtATimeIsFollowed(t *testing.T) {

@@ -87,25 +87,28 @@ func (h history) together() (texts []string) {
 // faultBullet starts the line of each fault in a verdict's feedback.
 const faultBullet = "\n  * "
 
-// feedback words a failed verdict. Minor faults are left out where there are major ones, since every
-// change risks a new fault.
-func feedback(v Verdict, extra string) string {
+// toldFaults leaves out the minor faults where there are major ones, since every change risks a new fault.
+func (v Verdict) toldFaults() []Fault {
+	const most = 24 // A prompt must not grow with the faults that the rounds turn up.
 	faults := v.Faults.Major()
 	if len(faults) == 0 {
 		faults = v.Faults.All()
 	}
+	return faults[:min(len(faults), most)]
+}
+
+// feedback words a failed verdict.
+func feedback(v Verdict, extra string) string {
+	faults := v.toldFaults()
 	if len(faults) == 0 {
 		return joinClauses(v.Reason, passages(v), v.Fix, extra)
 	}
 	text := joinClauses(v.Reason, extra)
-	for _, f := range faults[:min(len(faults), mostFaultsTold)] {
+	for _, f := range faults {
 		text += faultBullet + f.String()
 	}
 	return text
 }
-
-// mostFaultsTold keeps a prompt from growing with the faults that the rounds turn up.
-const mostFaultsTold = 24
 
 func joinClauses(parts ...string) string {
 	parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" })

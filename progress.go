@@ -58,14 +58,19 @@ func (h history) firstWithText(i int) int {
 // best returns the index of the best of the first n rounds.
 func (h history) best(n int) int { return h.leaders[n-1] }
 
-// beats reports whether round i is better than an earlier one. A tie goes to a new draft that cured
-// something or has fewer minor faults, unless it traded one criterion for another.
+// beats reports whether round i is better than an earlier one. A tie goes to a new draft that is rid of
+// a fault or has fewer minor faults, unless it traded one criterion for another.
 func (h history) beats(i, earlier int) bool {
 	a, b := h.known[i], h.known[earlier]
 	if order := h.compare(a, b); order != 0 || h.firstWithText(i) < i || len(h.trade(i)) > 0 {
 		return order > 0
 	}
-	return len(h.cured(i)) > 0 || minorFaults(h.rounds[i]) < minorFaults(h.rounds[earlier])
+	for k := range h.rubric {
+		if gone, _ := h.changesTo(i, k); len(gone) > 0 {
+			return true
+		}
+	}
+	return minorFaults(h.rounds[i]) < minorFaults(h.rounds[earlier])
 }
 
 func minorFaults(r Round) (n int) {
@@ -85,8 +90,8 @@ func (h history) ancestor(i, k int) (Round, bool) {
 	return Round{}, false
 }
 
-// changesTo returns the faults against criterion k that revision i cured, and those that it added.
-func (h history) changesTo(i, k int) (cured, added []Fault) {
+// changesTo returns the faults against criterion k that revision i is rid of, and those that it added.
+func (h history) changesTo(i, k int) (gone, added []Fault) {
 	before, found := h.ancestor(i, k)
 	if c, now := h.rubric[k], h.known[i].Criteria[k]; found && now.decided() && !h.waived[k] && (c.Check == nil || !c.Hidden) {
 		was := before.Criteria[k].failing()
@@ -98,12 +103,17 @@ func (h history) changesTo(i, k int) (cured, added []Fault) {
 	return nil, nil
 }
 
-// cured returns the faults that revision i cured.
+// cured returns the faults that revision i cured. One whose problem the judge repeats, word for word,
+// of a new passage has only been reworded.
 func (h history) cured(i int) (cures []Cure) {
 	for k, c := range h.rubric {
-		cured, _ := h.changesTo(i, k)
-		for _, f := range cured {
-			cures = append(cures, Cure{c.ID, f})
+		gone, added := h.changesTo(i, k)
+		for _, f := range gone {
+			if at := slices.IndexFunc(added, func(other Fault) bool { return other.Problem == f.Problem }); at >= 0 {
+				added = slices.Delete(added, at, at+1)
+			} else {
+				cures = append(cures, Cure{c.ID, f})
+			}
 		}
 	}
 	return cures

@@ -36,8 +36,11 @@ func writeEarlier(p *strings.Builder, s hone.Submission) {
 // changes lists what became of each changed passage, with a few words around it. It is empty
 // where so much changed that the list would not save reading the draft.
 func changes(before, after string) string {
-	const around = 2
 	old, now := wordsIn(before), wordsIn(after)
+	around := 2
+	if len(after) < 4*len(now.words) { // In Chinese and Japanese, each character counts as a word.
+		around = 8
+	}
 	var merged []align.Change
 	for _, c := range align.Changes(old.words, now.words) {
 		if last := len(merged) - 1; last >= 0 && c.Start-merged[last].End <= 2*around {

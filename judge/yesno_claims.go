@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/textio"
@@ -60,8 +61,11 @@ func (j YesNo) sieve() sieve {
 // isOnlyCourtesy asks about each clause alone, so that a promise cannot hide behind thanks.
 func (j YesNo) isOnlyCourtesy(ctx context.Context, clauses []string) (bool, error) {
 	for _, clause := range clauses {
-		req := workedCourtesies
-		req.Messages = append(slices.Clip(req.Messages), llm.Message{Role: llm.User, Content: courtesyQuestion(clause)})
+		req, asked := workedCourtesies, courtesyQuestion(clause)
+		if strings.ContainsAny(clause, "?？؟") { // An offer often has the form of a question.
+			req, asked = workedQuestions, offerQuestion(clause)
+		}
+		req.Messages = append(slices.Clip(req.Messages), llm.Message{Role: llm.User, Content: asked})
 		if yes, err := j.ask(ctx, req); err != nil || yes < courtesyThreshold {
 			return false, err
 		}
@@ -93,10 +97,11 @@ func discount(yes float64, src *source, claim string) float64 {
 	return kept / (kept + 1 - yes)
 }
 
-// workedClaims and workedCourtesies are the starts of the requests, which servers cache.
+// These are the starts of the requests, which servers cache.
 var (
 	workedClaims     = workedSentences("claims.json", claimQuestion)
 	workedCourtesies = workedSentences("courtesies.json", courtesyQuestion)
+	workedQuestions  = workedSentences("questions.json", offerQuestion)
 )
 
 func workedSentences(name string, question func(sentence string) string) llm.Request {
@@ -118,6 +123,10 @@ func workedSentences(name string, question func(sentence string) string) llm.Req
 
 func courtesyQuestion(clause string) string {
 	return fmt.Sprintf("Words: %s\nOnly a courtesy?", textio.QuoteJSON(oneLine(clause)))
+}
+
+func offerQuestion(clause string) string {
+	return fmt.Sprintf("Question: %s\nDoes it only ask for information?", textio.QuoteJSON(oneLine(clause)))
 }
 
 func (j YesNo) claimRequest(g grounding, claim string) llm.Request {

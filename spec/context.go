@@ -146,12 +146,28 @@ func (s *Spec) source(ctx context.Context, e contextEntry, vars map[string]strin
 		vars[e.as] = strings.TrimSpace(fetched.Text)
 	}
 	if _, refreshes := noteVariables(e.node, true, map[string]bool{})["feedback"]; refreshes {
+		texts := []string{fetched.Text}
 		fetched.Refresh = func(ctx context.Context, feedback string) (string, error) {
 			d, err := get(ctx, feedback)
-			return d.Text, err
+			texts = withLatest(texts, d.Text)
+			return strings.Join(texts, "\n\n"), err
 		}
 	}
 	return fetched, nil
+}
+
+// withLatest adds what a search has found to its earlier results, on which the draft rests. It keeps
+// the first and the last few, so that prompts stop growing.
+func withLatest(texts []string, latest string) []string {
+	const most = 4
+	if strings.Contains(strings.Join(texts, "\n\n"), strings.TrimSpace(latest)) {
+		return texts
+	}
+	texts = append(slices.DeleteFunc(texts, func(old string) bool { return strings.Contains(latest, strings.TrimSpace(old)) }), latest)
+	if len(texts) > most {
+		texts = slices.Delete(texts, 1, 2)
+	}
+	return texts
 }
 
 // ReadsAnyVariable reports whether the spec fetches context with a program, which sees

@@ -96,6 +96,10 @@ func explainFailure(run store.Run, o outline) (e explanation, applies bool) {
 	case "oscillating":
 		e.Why = "Each time the writer met one of " + quoted(run.Conflict) + ", it broke another."
 		e.Next = "See whether these criteria can hold together. Loosen one, or say in the prompt how to meet both."
+		if len(run.Conflict) == 1 {
+			e.Why = "Each time the writer cured one fault of " + quoted(run.Conflict) + ", another came back."
+			e.Next = "Read the faults below. Where two of them pull against each other, say in the criterion which matters more."
+		}
 	case "stalled":
 		e.Why = "The drafts stopped getting better, so hone gave up after " + rounds + ". " + still
 		e.Next = readIt + "If the writer is not up to it, name a stronger one under `escalate`."
