@@ -1,6 +1,7 @@
 package hone
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -56,7 +57,10 @@ type Cure struct {
 
 // String gives the place, the problem and the fix on one line.
 func (f Fault) String() string {
-	text := joinClauses(f.Problem, f.Fix)
+	text := cmp.Or(f.Problem, f.Fix)
+	if f.Problem != "" && f.Fix != "" {
+		text = strings.TrimRight(f.Problem, ". ") + ". Fix: " + f.Fix
+	}
 	if f.Quote == "" {
 		return text
 	}

@@ -74,7 +74,7 @@ func TestARevisionThatCuresOneFaultAndMeetsAnotherIsKept(t *testing.T) {
 		equal(t, name+": moves", moves(result), "first revise revise revise")
 		equal(t, name+": best round", result.BestRound, 4)
 		for n := 1; n < 4; n++ {
-			holds(t, model.Prompt(n), drafts[n-1], fmt.Sprintf(`"BAD%dx": wrong word %[1]dx; use another`, n))
+			holds(t, model.Prompt(n), drafts[n-1], fmt.Sprintf(`"BAD%dx": wrong word %[1]dx. Fix: use another`, n))
 			lacks(t, model.Prompt(n), fmt.Sprintf("BAD%dx", n-1))
 			want := []hone.Cure{{Criterion: "accuracy", Fault: faultAt(fmt.Sprintf("BAD%dx", n))}}
 			if round := result.Rounds[n]; round.From != n || !slices.Equal(round.Cured, want) {

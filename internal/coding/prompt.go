@@ -117,7 +117,7 @@ func (t *task) state(b hone.Brief) string {
 	b.Problems = slices.DeleteFunc(slices.Clone(b.Problems), func(p hone.Problem) bool { return p.NoText })
 	switch base := t.goals[0].base; {
 	case b.Draft != "":
-		text.WriteString("\n\nThe files hold the attempt so far. It fails:")
+		text.WriteString("\n\nThe files hold the best attempt so far. It fails:")
 	case len(b.Problems) > 0:
 		text.WriteString("\n\nAn earlier attempt, now undone, failed:")
 	case !base.Green():
