@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/hone/hone"
@@ -24,19 +25,19 @@ func writeEarlier(p *strings.Builder, s hone.Submission) {
 	if faults == nil {
 		p.WriteString("\n\nBefore this revision, there was no major fault.")
 	} else {
-		fmt.Fprintf(p, "\n\nFaults before this revision. Repeat any that remain, word for word:\n%s",
+		fmt.Fprintf(p, "\n\nFaults before this revision. List any that remain, with the same problem word for word:\n%s",
 			fence("faults", strings.Join(faults, "\n")))
 	}
 	if changed := changes(s.Earlier.Draft, s.Draft); changed != "" {
-		fmt.Fprintf(p, "\nWhat changed:\n%s", fence("changes", changed))
+		fmt.Fprintf(p, "\nCheck what changed:\n%s", fence("changes", changed))
 	}
-	p.WriteString("\nCheck what changed. Raise no new preferences, but decide on the whole draft.")
+	p.WriteString("\nRaise no new preferences, but decide on the whole draft.")
 }
 
 // changes lists what became of each changed passage, with a few words around it. It is empty
 // where so much changed that the list would not save reading the draft.
 func changes(before, after string) string {
-	old, now := wordsIn(before), wordsIn(after)
+	old, now := wordsIn(blobLine.ReplaceAllString(before, "")), wordsIn(blobLine.ReplaceAllString(after, ""))
 	around := 2
 	if len(after) < 4*len(now.words) { // In Chinese and Japanese, each character counts as a word.
 		around = 8
@@ -58,6 +59,9 @@ func changes(before, after string) string {
 	}
 	return list.String()
 }
+
+// blobLine matches the line of a Git diff that differs with any change to a file.
+var blobLine = regexp.MustCompile(`(?m)^index \w+\.\.\w+.*\n`)
 
 // A wordedText is a text, its words and where each starts.
 type wordedText struct {

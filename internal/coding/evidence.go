@@ -12,7 +12,7 @@ import (
 // evidence returns what the judge needs beside an attempt's diff. What a small judge has room for comes first.
 func (t *task) evidence(ctx context.Context, diff string) ([]hone.Document, error) {
 	a := t.attempts[diff]
-	documents := []hone.Document{{Name: "The results of the tests, which hone ran", Text: t.testResults(a)}}
+	documents := []hone.Document{{Name: "The results of the tests", Text: t.testResults(a)}}
 	if a.undone != nil {
 		documents = append(documents, hone.Document{
 			Name: "The writer also changed these protected files. That was undone, and is not in the draft",
