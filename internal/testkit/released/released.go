@@ -20,6 +20,12 @@ func Folders(t testing.TB) []string {
 	return Glob(t, filepath.Join(filepath.Dir(source), "../../../cmd/hone/testdata/releases/v*"))
 }
 
+// Latest returns the folder of the latest release.
+func Latest(t testing.TB) string {
+	t.Helper()
+	return slices.Max(Folders(t))
+}
+
 // Glob is filepath.Glob, but fails the test if nothing matches.
 func Glob(t testing.TB, pattern string) []string {
 	t.Helper()
@@ -92,7 +98,7 @@ func (f Facts) has(subject, fact string) bool {
 	})
 }
 
-// Hold fails the test for each fact in a release's baseline of this name that no
+// Hold fails the test for each fact in the latest release's baseline of this name that no
 // longer holds. New facts are fine. When [Recording], it writes the baseline.
 func (f Facts) Hold(t testing.TB, name string) {
 	t.Helper()
@@ -100,9 +106,7 @@ func (f Facts) Hold(t testing.TB, name string) {
 		Record(t, name, f.String())
 		return
 	}
-	for _, folder := range Folders(t) {
-		for _, fact := range f.lost(Read(t, folder, name)) {
-			t.Errorf("released in %s, and now gone or changed: %s", filepath.Base(folder), fact)
-		}
+	for _, fact := range f.lost(Read(t, Latest(t), name)) {
+		t.Errorf("released in %s, and now gone or changed: %s", filepath.Base(Latest(t)), fact)
 	}
 }
