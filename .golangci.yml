@@ -17,7 +17,7 @@ linters:
           allow:
             - $gostd
             - github.com/hone/hone/internal/edit$
-            - github.com/hone/hone/internal/oldkey$
+            - github.com/hone/hone/internal/meter$
             - github.com/hone/hone/internal/prose$
             - github.com/hone/hone/llm$
         prose:

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/hone/hone/internal/meter"
 )
 
 // evaluate adds round, with draft, to the run. The round is kept even on an error.
@@ -33,9 +35,8 @@ func (r *run) record(rounds []Round) {
 
 // checkDraft gives round its text, and the verdicts that need no judge.
 func (r *run) checkDraft(ctx context.Context, round *Round, draft Draft) (err error) {
-	ctx, p, cancel := r.begin(ctx, checking, *round, hold{})
-	defer cancel()
-	defer func() { round.Usage = round.Usage.Add(p.ledger.callUsage()) }()
+	ctx, p := r.begin(ctx, meter.Checking, *round)
+	defer func() { round.Usage = round.Usage.Add(p.End()) }()
 	round.Output, round.Edits, round.cutOff, round.StopSequence = draft.Text, draft.edits, draft.CutOff, draft.stopSequence
 	if draft.calls != nil {
 		return r.checkCalls(ctx, p, round, draft)
@@ -67,7 +68,7 @@ func (r *run) unasked(reason string) []Verdict {
 }
 
 // check runs every Check that applies, and leaves the other criteria skipped.
-func (r *run) check(ctx context.Context, p *phase, round Round) ([]Verdict, error) {
+func (r *run) check(ctx context.Context, p *meter.Phase, round Round) ([]Verdict, error) {
 	verdicts := r.unasked("not judged")
 	var first error
 	started := time.Now()
@@ -82,7 +83,7 @@ func (r *run) check(ctx context.Context, p *phase, round Round) ([]Verdict, erro
 			continue
 		}
 		var v Verdict
-		err := p.untilAskedAnew(ctx, func() (err error) {
+		err := p.UntilAskedAnew(ctx, func() (err error) {
 			if ctx.Err() != nil && time.Since(started) > time.Second { // Quick checks are finished even then.
 				return context.Cause(ctx)
 			}
@@ -125,12 +126,11 @@ func undecided(ctx context.Context, err error) Verdict {
 // judge fills in the judged criteria of round i.
 func (r *run) judge(ctx context.Context, i int) error {
 	round := &r.rounds[i]
-	ctx, p, cancel := r.begin(ctx, judging, *round, hold{})
-	defer cancel()
-	r.emit(EventJudging, p.round, "")
+	ctx, p := r.begin(ctx, meter.Judging, *round)
+	r.emit(EventJudging, Round{N: round.N, Move: round.Move}, "")
 
 	missing := r.rubric.Judged()
-	err := p.untilAskedAnew(ctx, func() error {
+	err := p.UntilAskedAnew(ctx, func() error {
 		answers, err := r.askJudges(ctx, i, missing)
 		missing = slices.DeleteFunc(slices.Clone(missing), func(c Criterion) bool {
 			v, decided := decidedIn(answers, c.ID)
@@ -147,9 +147,7 @@ func (r *run) judge(ctx context.Context, i int) error {
 	for _, c := range missing {
 		round.setVerdict(c.ID, undecided(ctx, err))
 	}
-	used := p.ledger.callUsage()
-	r.noteJudgeUsage(used)
-	round.Usage = round.Usage.Add(used)
+	round.Usage = round.Usage.Add(p.End())
 	r.record(r.rounds)
 	r.emit(EventEvaluated, *round, "")
 	return err

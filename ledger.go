@@ -2,199 +2,85 @@ package hone
 
 import (
 	"context"
-	"fmt"
-	"sync"
-	"time"
 
+	"github.com/hone/hone/internal/meter"
 	"github.com/hone/hone/llm"
 )
 
-// A Ledger counts the tokens, cost and time of model calls, and holds them to
-// limits. Ledgers nest, and a call counts in each one above it. Every run has
-// its own; give several runs one more, with [WithLedger], to limit them together.
+// Limits bound a run. Each is checked before a call, not after it.
 //
-// A Ledger is safe for concurrent use. Each call sets aside the most that it
-// could spend, so calls in flight cannot together go over.
-type Ledger struct {
-	parent *Ledger
-	tree   *ledgerTree
-	// name is what errors call it. It is empty for a run and for a phase of one.
-	name    string
-	limits  Limits
-	started time.Time
-	// hold is what calls under this ledger must leave unspent in its parent.
-	hold hold
+//	Rounds int           // the number of drafts. Zero means 4; the most is 100
+//	Tokens int           // the input and output of every call. Zero means no limit
+//	Cost   float64       // US dollars. Zero means no limit
+//	Time   time.Duration // zero means DefaultTime
+type Limits = meter.Limits
 
-	// These are guarded by tree.mu.
-	usage llm.Usage
-	// reused is for the replies that came from a Cache.
-	reused llm.Usage
-	// spent differs from usage in that one unpriced call does not void the cost.
-	spent, reserved amount
-	inFlight        int
-	replayedTime    time.Duration
-	exhausted       bool
-}
+// DefaultTime is how long a run may take if its Limits do not say: 15 minutes.
+const DefaultTime = meter.DefaultTime
 
-// A ledgerTree is what nested ledgers share.
-type ledgerTree struct {
-	mu sync.Mutex
-	// settled, unless nil, is closed when the next call ends.
-	settled chan struct{}
-}
+// ErrBudget is wrapped by the error of a call that a limit does not allow.
+// From a Writer, a Check or an Evaluator it stops the run with StopBudget.
+var ErrBudget = meter.ErrBudget
 
-type amount struct{ tokens, cost float64 }
-
-func (a amount) plus(b amount) amount   { return amount{a.tokens + b.tokens, a.cost + b.cost} }
-func (a amount) minus(b amount) amount  { return amount{a.tokens - b.tokens, a.cost - b.cost} }
-func (a amount) times(n float64) amount { return amount{n * a.tokens, n * a.cost} }
-
-func (a amount) atLeast(b amount) amount {
-	return amount{max(a.tokens, b.tokens), max(a.cost, b.cost)}
-}
-
-func amountOf(u llm.Usage) amount { return amount{float64(u.Tokens()), u.Cost()} }
+// A Ledger counts the tokens, cost and time of model calls, and holds them to limits. Ledgers nest,
+// and a call counts in each one above it. Every run has its own; give several runs one more, with
+// [WithLedger], to limit them together. It is safe for concurrent use.
+//
+//	Usage() llm.Usage  // what has been spent
+//	Reused() llm.Usage // what the replies from a Cache took when they were new
+//	Exhausted() bool   // whether its limit on tokens or cost has stopped a call
+type Ledger = meter.Ledger
 
 // NewLedger returns a ledger for several runs or calls, nested in any that ctx
 // has. Errors call it name, such as "the batch". A zero limit is no limit, and
 // Rounds does not apply. It counts only new calls, not those replayed from a journal.
 func NewLedger(ctx context.Context, name string, limits Limits) *Ledger {
-	l := scopeOf(ctx).ledger.child(limits)
-	if l.name = name; name == "" {
-		l.name = "the ledger"
-	}
-	return l
+	return meter.NewLedger(ctx, name, limits)
 }
 
-// WithLedger returns a context whose runs and calls count in l. It ends when
-// l's time is up.
+// WithLedger returns a context whose runs and calls count in l. It ends when l's time is up.
 func WithLedger(ctx context.Context, l *Ledger) (context.Context, context.CancelFunc) {
-	s := scopeOf(ctx)
-	s.ledger = l
-	return l.withDeadline(s.attach(ctx), 0)
+	return meter.WithLedger(ctx, l)
 }
 
-// child returns a ledger nested in l, which may be nil.
-func (l *Ledger) child(limits Limits) *Ledger {
-	c := &Ledger{parent: l, limits: limits, started: time.Now()}
-	if l == nil {
-		c.tree = &ledgerTree{}
-	} else {
-		c.tree = l.tree
-	}
-	return c
+// A Journal keeps the finished steps of one run. Its methods are never called concurrently
+// through one [WithJournal].
+//
+//	Lookup(key string) (Step, bool)              // returns the step that was recorded under key
+//	Record(ctx context.Context, step Step) error // keeps a step for good before it returns
+type Journal = meter.Journal
+
+// A Step is one finished effect: a model call, a command, a fetch. Its Key is the same whenever a run
+// comes to the same step. A Journal keeps it whole, or as JSON.
+type Step = meter.Step
+
+// A Cache is a [Journal] that can also find the replies of other runs. They count towards the run's
+// limits and in [Result.Reused], but in no ledger around the run.
+//
+//	Reply(ctx context.Context, key string) (Step, bool, error) // finds a step by its ReplyKey; may be called concurrently
+type Cache = meter.Cache
+
+// WithJournal returns a context for one run, in which effects are looked up
+// in j before they are made, and recorded there after.
+func WithJournal(ctx context.Context, j Journal) context.Context { return meter.WithJournal(ctx, j) }
+
+// WithBranch returns a context whose steps the journal keeps apart under name.
+// Give one to each of several goroutines that make the same request, so that
+// each gets its own reply back on resuming. A Loop within a run has its own branch.
+func WithBranch(ctx context.Context, name string) context.Context { return meter.WithBranch(ctx, name) }
+
+// Ask calls a model, with retries. The call is counted and limited by the
+// context's [Ledger], and recorded in its [Journal]. Ask is safe to call from
+// several goroutines. The reply's usage includes any failed attempts, and its
+// Text holds no thinking. Where neither req nor the model sets a cap, a reply
+// that needs more than the usual room is asked for again with more.
+func Ask(ctx context.Context, model llm.Model, req llm.Request) (llm.Response, error) {
+	return meter.Ask(ctx, model, req, nil)
 }
 
-// shared reports whether l is for several runs.
-func (l *Ledger) shared() bool { return l.name != "" }
-
-// Usage returns what has been spent. Its Seconds are those since l was made.
-func (l *Ledger) Usage() llm.Usage {
-	usage := l.callUsage()
-	usage.Seconds = l.elapsed().Seconds()
-	return usage
+// Effect returns the result of do, or the result that the journal already
+// holds for this kind and input. Both must survive a trip through JSON.
+// Failures are not recorded, so a resumed run tries them again.
+func Effect[T any](ctx context.Context, kind string, input any, do func() (T, error)) (T, error) {
+	return meter.Effect(ctx, kind, input, do)
 }
-
-// callUsage is Usage with the seconds that the calls took.
-func (l *Ledger) callUsage() llm.Usage {
-	l.tree.mu.Lock()
-	defer l.tree.mu.Unlock()
-	return l.usage
-}
-
-// Reused returns what the replies that came from a [Cache] took when they were new.
-// Its Calls is their number.
-func (l *Ledger) Reused() llm.Usage {
-	l.tree.mu.Lock()
-	defer l.tree.mu.Unlock()
-	return l.reused
-}
-
-// Exhausted reports whether l's limit on tokens or cost has stopped a call.
-func (l *Ledger) Exhausted() bool {
-	l.tree.mu.Lock()
-	defer l.tree.mu.Unlock()
-	return l.exhausted
-}
-
-// elapsed includes the time that replayed steps first took.
-func (l *Ledger) elapsed() time.Duration {
-	l.tree.mu.Lock()
-	defer l.tree.mu.Unlock()
-	return time.Since(l.started) + l.replayedTime
-}
-
-// withDeadline returns a context that ends when l has only keep of its time left.
-func (l *Ledger) withDeadline(ctx context.Context, keep time.Duration) (context.Context, context.CancelFunc) {
-	if l.limits.Time == 0 {
-		return ctx, func() {}
-	}
-	return context.WithTimeoutCause(ctx, l.limits.Time-l.elapsed()-keep, &limitError{l, "time", l.limits.Time.String()})
-}
-
-// charge counts a call that has ended. The caller holds tree.mu.
-func (l *Ledger) charge(u llm.Usage) {
-	l.usage, l.spent = l.usage.Add(u), l.spent.plus(amountOf(u))
-}
-
-// chargeReplayed counts a step that an earlier process paid for. l may be nil.
-func (l *Ledger) chargeReplayed(u llm.Usage, took time.Duration) {
-	if l == nil {
-		return
-	}
-	l.tree.mu.Lock()
-	defer l.tree.mu.Unlock()
-	for ; l != nil; l = l.parent {
-		if !l.shared() {
-			l.charge(u)
-			l.replayedTime += took
-		}
-	}
-}
-
-// noteReused counts a reply from a Cache. l may be nil.
-func (l *Ledger) noteReused(u llm.Usage) {
-	if l == nil {
-		return
-	}
-	l.tree.mu.Lock()
-	defer l.tree.mu.Unlock()
-	for ; l != nil; l = l.parent {
-		l.reused = l.reused.Add(u)
-	}
-}
-
-// allows reports whether a call that took so much fits the limits of the runs that l is
-// part of. l may be nil.
-func (l *Ledger) allows(u llm.Usage, took time.Duration) bool {
-	if l == nil {
-		return true
-	}
-	l.tree.mu.Lock()
-	defer l.tree.mu.Unlock()
-	for ; l != nil; l = l.parent {
-		limits, after := l.limits, l.spent.plus(amountOf(u))
-		over := limits.Tokens > 0 && after.tokens > float64(limits.Tokens) ||
-			limits.Cost > 0 && after.cost > limits.Cost ||
-			limits.Time > 0 && time.Since(l.started)+l.replayedTime+took > limits.Time
-		if over && !l.shared() {
-			return false
-		}
-	}
-	return true
-}
-
-// A limitError says which limit of which ledger was reached.
-type limitError struct {
-	ledger        *Ledger
-	limit, detail string
-}
-
-func (e *limitError) Error() string {
-	if e.ledger.shared() {
-		return fmt.Sprintf("%v: %s's %s (%s)", ErrBudget, e.ledger.name, e.limit, e.detail)
-	}
-	return fmt.Sprintf("%v: %s (%s)", ErrBudget, e.limit, e.detail)
-}
-
-func (e *limitError) Unwrap() error { return ErrBudget }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -94,7 +95,7 @@ func (l *Loop) Run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	defer r.abort(nil)
+	defer r.meter.End()
 
 	next := decision{move: MoveFirst}
 	if l.Draft != "" {
@@ -111,7 +112,7 @@ func (l *Loop) Run(ctx context.Context) (Result, error) {
 		}
 		next = r.decide()
 	}
-	return r.finish(ctx, r.judgeContenders(ctx, next))
+	return r.finish(r.judgeContenders(ctx, next))
 }
 
 // Evaluate puts one text to every criterion. It needs no Writer or Task.
@@ -120,17 +121,17 @@ func (l *Loop) Evaluate(ctx context.Context, text string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	defer r.abort(nil)
+	defer r.meter.End()
 
 	r.maxRounds, r.alwaysJudge = 1, true
 	if err := r.evaluate(ctx, Round{N: 1, Move: MoveGiven}, Draft{Text: text}); err != nil {
-		return r.finish(ctx, r.halt(ctx, err))
+		return r.finish(r.halt(ctx, err))
 	}
 	end := r.decide()
 	if end.stop == StopMaxRounds {
 		end.cause = CauseDraft
 	}
-	return r.finish(ctx, end)
+	return r.finish(end)
 }
 
 // Validate reports what would keep the loop from starting.
@@ -141,7 +142,7 @@ func (l *Loop) Validate() error {
 	case !slices.Contains([]Strategy{"", Auto, Revise, Fresh}, l.Strategy):
 		return fmt.Errorf("unknown strategy %q; use auto, revise or fresh", l.Strategy)
 	}
-	return cmp.Or(panel{l.Judge}.validate(l.Rubric), l.Rubric.validate(), l.Limits.validate(), l.validatePrices(),
+	return cmp.Or(panel{l.Judge}.validate(l.Rubric), l.Rubric.validate(), validateLimits(l.Limits), l.validatePrices(),
 		l.validateTools())
 }
 
@@ -163,4 +164,19 @@ func infoOf(role any) (llm.Info, bool) {
 		return model.Info(), true
 	}
 	return llm.Info{}, false
+}
+
+const (
+	defaultRounds = 4
+	mostRounds    = 100
+)
+
+func validateLimits(l Limits) error {
+	if l.Rounds < 0 || l.Tokens < 0 || !(l.Cost >= 0) || math.IsInf(l.Cost, 0) || l.Time < 0 {
+		return errors.New("limits must be positive numbers")
+	}
+	if l.Rounds > mostRounds {
+		return fmt.Errorf("a run has at most %d rounds; lower the limit", mostRounds)
+	}
+	return nil
 }

@@ -3,25 +3,21 @@ package hone
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-	"time"
+	"sync"
 
+	"github.com/hone/hone/internal/meter"
 	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/llm"
 )
 
 // A run is the state of one call to Run or Evaluate. Only the goroutine that
-// made that call touches it; writers, checks and judges get a scope.
+// made that call touches it.
 type run struct {
 	loop *Loop
 	history
-	*monitor
-	ledger    *Ledger
-	nested    bool
+	meter     *meter.Run
 	documents []Source
 
 	// wanted is what the checks that the writer may see will accept, and demanded what all of them will.
@@ -31,22 +27,16 @@ type run struct {
 	// extractsCode says that the writer keeps only a reply's first fenced block.
 	extractsCode bool
 
-	// maxJudgeUsage is the most that judging one draft has taken.
-	maxJudgeUsage hold
-	alwaysJudge   bool
+	alwaysJudge bool
+	// emitting keeps events apart, since calls may report from any goroutine.
+	emitting sync.Mutex
 }
 
 func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 	if err := l.Validate(); err != nil {
 		return nil, nil, err
 	}
-	outer, limits := scopeOf(ctx), l.Limits
-	limits.Time = cmp.Or(limits.Time, DefaultTime)
-	r := &run{
-		loop: l, monitor: &monitor{onEvent: l.OnEvent}, ledger: outer.ledger.child(limits),
-		nested: outer.phase != nil, documents: slices.Clone(l.Context),
-	}
-	r.ledger.started = r.ledger.started.Add(-l.Elapsed)
+	r := &run{loop: l, documents: slices.Clone(l.Context)}
 	r.history = history{
 		standard:    newStandard(l.Rubric, l.Pass, l.Conflict),
 		strategy:    cmp.Or(l.Strategy, Auto),
@@ -62,36 +52,40 @@ func (l *Loop) start(ctx context.Context) (context.Context, *run, error) {
 	w, isModel := l.Writer.(modelWriter)
 	r.extractsCode = isModel && w.extractsCode()
 	r.aid, r.escalatedAid = r.aidFor(l.Writer), r.aidFor(l.Escalate)
-	if r.nested {
-		ctx = WithBranch(ctx, fmt.Sprintf("loop-%.4x", sha256.Sum256([]byte(l.Task))))
-	}
-	ctx, r.abort = context.WithCancelCause(ctx)
+	ctx, r.meter = meter.Start(ctx, l.Task, l.Limits, l.Elapsed)
 	return ctx, r, nil
 }
 
-// begin enters a phase of a round. Its context ends when only h's time is left.
-func (r *run) begin(
-	ctx context.Context, kind phaseKind, round Round, h hold,
-) (context.Context, *phase, context.CancelFunc) {
-	p := &phase{kind: kind, round: Round{N: round.N, Move: round.Move}, ledger: r.ledger.child(Limits{}), monitor: r.monitor}
-	p.ledger.hold = h
-	s := scopeOf(ctx)
-	s.ledger, s.phase = p.ledger, p
-	if !r.nested {
-		s.round = round.N
+func (r *run) emit(kind EventKind, round Round, text string) {
+	if r.loop.OnEvent == nil {
+		return
 	}
-	ctx, cancel := r.ledger.withDeadline(s.attach(ctx), h.time)
-	return ctx, p, cancel
+	r.emitting.Lock()
+	defer r.emitting.Unlock()
+	r.loop.OnEvent(Event{Kind: kind, Round: round, Text: text})
+}
+
+// begin enters a phase of a round.
+func (r *run) begin(ctx context.Context, kind meter.Kind, round Round) (context.Context, *meter.Phase) {
+	plan, round := meter.Plan{Kind: kind, Round: round.N}, Round{N: round.N, Move: round.Move}
+	if r.loop.OnEvent != nil {
+		plan.OnText = func(piece string) { r.emit(EventText, round, piece) }
+		plan.OnRetry = func(reason string) { r.emit(EventRetry, round, reason) }
+	}
+	if judged := r.rubric.Judged(); kind == meter.Writing && len(judged) > 0 {
+		plan.Judging = func(draft string) llm.Usage { return panel{r.loop.Judge}.Estimate(r.submission(draft, judged)) }
+	}
+	return r.meter.Begin(ctx, plan)
 }
 
 // write returns the next round, with its draft yet to be evaluated.
-func (r *run) write(ctx context.Context, move Move) (Round, Draft, error) {
-	round := Round{N: len(r.rounds) + 1, Move: move}
+func (r *run) write(ctx context.Context, move Move) (round Round, _ Draft, _ error) {
+	round = Round{N: len(r.rounds) + 1, Move: move}
 	if move == MoveGiven {
 		return round, Draft{Text: r.loop.Draft}, nil
 	}
-	ctx, p, cancel := r.begin(ctx, writing, round, r.holdForJudge())
-	defer cancel()
+	ctx, p := r.begin(ctx, meter.Writing, round)
+	defer func() { round.Usage = p.End() }()
 	brief, err := r.brief(ctx, round)
 	if err != nil {
 		return round, Draft{}, failure{CauseContext, err}
@@ -108,36 +102,9 @@ func (r *run) write(ctx context.Context, move Move) (Round, Draft, error) {
 	if err != nil {
 		return round, Draft{}, failure{CauseWriter, cmp.Or(context.Cause(ctx), err)}
 	}
-	round.Usage = p.ledger.callUsage()
-	if model := p.model.Load(); model != nil {
-		round.Writer = *model
-	} else if info, ok := infoOf(writer); ok {
-		round.Writer = info.Name
-	}
+	info, _ := infoOf(writer)
+	round.Writer = cmp.Or(p.Model(), info.Name)
 	return round, draft, nil
-}
-
-// holdForJudge returns what to keep back for judging the next draft, from the
-// judge's estimates and from what it has really taken.
-func (r *run) holdForJudge() hold {
-	h := hold{time: r.maxJudgeUsage.time * 5 / 4}
-	if r.loop.Limits.Tokens == 0 && r.loop.Limits.Cost == 0 || len(r.rubric.Judged()) == 0 {
-		return h
-	}
-	const probeTokens = 100
-	estimate := func(draft string) amount {
-		return amountOf(panel{r.loop.Judge}.Estimate(r.submission(draft, r.rubric.Judged())))
-	}
-	empty, probe := estimate(""), estimate(strings.Repeat("abc", probeTokens))
-	h.fixed = empty.atLeast(r.maxJudgeUsage.fixed)
-	h.perToken = probe.minus(empty).times(1.0 / probeTokens)
-	return h
-}
-
-func (r *run) noteJudgeUsage(u llm.Usage) {
-	most := &r.maxJudgeUsage
-	most.fixed = most.fixed.atLeast(amountOf(u))
-	most.time = max(most.time, time.Duration(u.Seconds*float64(time.Second)))
 }
 
 // A failure is an error, and the part of the run that it came from.
@@ -155,13 +122,11 @@ func (r *run) halt(ctx context.Context, err error) decision {
 		return r.outOfBudget(context.Cause(ctx), CauseOuterLimit)
 	case ctx.Err() != nil:
 		return decision{stop: StopInterrupted}
+	case r.meter.IsOwnLimit(err) && r.meter.WaitedInVain():
+		return r.outOfBudget(err, CauseTimeout)
+	case r.meter.IsOwnLimit(err):
+		return r.outOfBudget(err, CauseLimit)
 	case errors.Is(err, ErrBudget):
-		if reached, ok := errors.AsType[*limitError](err); ok && reached.ledger == r.ledger {
-			if time.Duration(r.unanswered.Load()) > r.ledger.limits.Time/2 {
-				return r.outOfBudget(err, CauseTimeout)
-			}
-			return r.outOfBudget(err, CauseLimit)
-		}
 		return r.outOfBudget(err, CauseOuterLimit)
 	}
 	if _, blocked := errors.AsType[BlockedError](err); blocked {
@@ -187,12 +152,12 @@ func (r *run) outOfBudget(err error, cause Cause) decision {
 	return d
 }
 
-func (r *run) finish(ctx context.Context, d decision) (Result, error) {
+func (r *run) finish(d decision) (Result, error) {
 	result := Result{
 		ID: r.loop.ID, Stop: d.stop, Cause: d.cause, Passed: d.stop == StopPassed, Conflict: d.conflict,
-		Error: d.detail, Criteria: []Verdict{}, Rounds: append([]Round{}, r.rounds...), Usage: r.ledger.Usage(),
-		Reused: r.ledger.Reused(),
+		Error: d.detail, Criteria: []Verdict{}, Rounds: append([]Round{}, r.rounds...),
 	}
+	result.Usage, result.Reused = r.meter.Spent()
 	if len(r.rounds) > 0 {
 		best := r.rounds[r.best(len(r.rounds))]
 		if d.stop == StopReview { // The person must see the draft that failed.
@@ -201,5 +166,5 @@ func (r *run) finish(ctx context.Context, d decision) (Result, error) {
 		result.Output, result.Score, result.BestRound, result.Criteria = best.Output, best.Score, best.N, best.Criteria
 		result.ToolCalls = best.ToolCalls
 	}
-	return result, scopeOf(ctx).recorder.failure()
+	return result, r.meter.JournalError()
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/meter"
 	"github.com/hone/hone/llm"
 )
 
@@ -37,7 +38,7 @@ func (l *Loop) validateTools() error {
 func (l *Loop) usesTools() bool { return len(l.Tools.Offered)+len(l.ToolTurns) > 0 }
 
 // checkCalls is checkDraft for a draft that calls tools. Its Output lists the calls.
-func (r *run) checkCalls(ctx context.Context, p *phase, round *Round, draft Draft) (err error) {
+func (r *run) checkCalls(ctx context.Context, p *meter.Phase, round *Round, draft Draft) (err error) {
 	round.ToolCalls = *draft.calls
 	lines := make([]string, len(round.ToolCalls))
 	for i, call := range round.ToolCalls {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hone/hone/internal/meter"
 	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/llm"
 )
@@ -52,12 +53,7 @@ func (w ModelWriter) ask(ctx context.Context, b Brief, further []llm.Message) (l
 	if b.maxTokens > 0 {
 		req.MaxTokens = min(cmp.Or(w.MaxTokens, b.maxTokens), b.maxTokens)
 	}
-	req.OnText = textObserver(ctx)
-	id := draftID{b.Round, b.System, b.Task, b.History, b.Context, b.Requirements, b.Examples, b.Tools, b.ToolTurns, b.StopAt, ""}
-	if b.asksForEdits {
-		id.EditOf = b.Draft
-	}
-	resp, err := ask(ctx, w.Model, req, &id)
+	resp, err := meter.Ask(ctx, w.Model, req, b.identity())
 	if err == nil && resp.Finish == llm.Refused {
 		err = fmt.Errorf("%s %w", w.Info().Name, errRefused)
 	}
@@ -65,6 +61,32 @@ func (w ModelWriter) ask(ctx context.Context, b Brief, further []llm.Message) (l
 		return llm.Response{}, err
 	}
 	return atStop(resp, b.StopAt), nil
+}
+
+// A draftID is what a draft is for. Its JSON is part of the keys in saved journals.
+type draftID struct {
+	Round        int
+	System, Task string
+	History      []llm.Message
+	Context      []Document
+	Requirements []string
+	Examples     []Example     `json:",omitempty"`
+	Tools        llm.Tools     `json:",omitzero"`
+	ToolTurns    []llm.Message `json:",omitempty"`
+	StopAt       []string      `json:",omitempty"`
+	// EditOf is the draft that edits were asked for, since they fit no other.
+	EditOf string `json:",omitempty"`
+}
+
+// identity lets a saved whole text stand in for edits.
+func (b Brief) identity() *meter.Draft {
+	whole := draftID{b.Round, b.System, b.Task, b.History, b.Context, b.Requirements, b.Examples, b.Tools, b.ToolTurns, b.StopAt, ""}
+	if !b.asksForEdits {
+		return &meter.Draft{Round: b.Round, Identity: whole}
+	}
+	edits := whole
+	edits.EditOf = b.Draft
+	return &meter.Draft{Round: b.Round, Identity: edits, Fallback: whole}
 }
 
 func (w ModelWriter) draftOf(resp llm.Response, b Brief) Draft {

@@ -1,8 +1,9 @@
-// Package oldkey names the verdicts in the journals of the first two releases. Their keys cover a
-// wording that the judge no longer uses, so the store files them under this name and the loop looks there.
+// Package oldkey finds the calls in earlier releases' journals, whose keys cover prompts that have been
+// reworded since. No migration can give them today's keys, which cover things that were not recorded.
 package oldkey
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -17,12 +18,18 @@ var (
 	subject = regexp.MustCompile(`(?s)\A.*\nThe draft:\n<draft-[0-9a-f]{8}>\n.*</draft-[0-9a-f]{8}>`)
 )
 
+// FirstRequest returns an encoded request for a first draft as the first release worded it.
+func FirstRequest(request []byte) []byte {
+	return bytes.Replace(request, []byte(`\n\nReply with the text alone, and no remarks about it.`), nil, 1)
+}
+
 // IsOldVerdict reports whether req asks for verdicts in the old wording.
 func IsOldVerdict(req llm.Request) bool {
 	return len(req.Messages) == 1 && oldFormat.MatchString(req.Messages[0].Content)
 }
 
-// Verdict names a request for verdicts by what it is about. It is empty for any other request.
+// Verdict names a request for verdicts by what it is about, which is how the store files the old ones.
+// It is empty for any other request.
 func Verdict(model, branch string, req llm.Request) string {
 	if len(req.Messages) != 1 {
 		return ""

@@ -1,4 +1,4 @@
-package hone
+package meter
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 // A Cache is a [Journal] that can also find the replies of other runs. A call that
 // the journal does not hold is looked for there, by its request and its model, and
 // recorded again as this run's own. It counts towards the run's limits and in
-// [Result.Reused], but in no ledger around the run.
+// its Reused, but in no ledger around the run.
 type Cache interface {
 	Journal
 	// Reply returns a step that was recorded with this ReplyKey. Unlike the other

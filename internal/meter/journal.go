@@ -1,4 +1,4 @@
-package hone
+package meter
 
 import (
 	"context"
@@ -41,8 +41,7 @@ type Step struct {
 	Seconds float64         `json:"seconds"`
 }
 
-// WithJournal returns a context for one run, in which effects are looked up
-// in j before they are made, and recorded there after.
+// WithJournal returns a context for one run, whose effects go through j.
 func WithJournal(ctx context.Context, j Journal) context.Context {
 	s := scopeOf(ctx)
 	s.recorder, s.branch = &recorder{journal: j, taken: map[string]int{}}, ""
@@ -53,8 +52,6 @@ func WithJournal(ctx context.Context, j Journal) context.Context {
 }
 
 // WithBranch returns a context whose steps the journal keeps apart under name.
-// Give one to each of several goroutines that make the same request, so that
-// each gets its own reply back on resuming. A Loop within a run has its own branch.
 func WithBranch(ctx context.Context, name string) context.Context {
 	s := scopeOf(ctx)
 	if s.branch != "" {
@@ -64,9 +61,7 @@ func WithBranch(ctx context.Context, name string) context.Context {
 	return s.attach(ctx)
 }
 
-// Effect returns the result of do, or the result that the journal already
-// holds for this kind and input. Both must survive a trip through JSON.
-// Failures are not recorded, so a resumed run tries them again.
+// Effect returns the result of do, or the one that the journal holds. Failures are not recorded.
 func Effect[T any](ctx context.Context, kind string, input any, do func() (T, error)) (T, error) {
 	s := scopeOf(ctx)
 	if s.recorder == nil {
@@ -126,7 +121,7 @@ func (s scope) record(ctx context.Context, step Step) error {
 	if err == nil || s.phase == nil {
 		return err
 	}
-	s.phase.abort(err)
+	s.phase.run.abort(err)
 	return nil
 }
 

@@ -1,4 +1,4 @@
-package hone
+package meter
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ type sizer struct {
 }
 
 type sizerKey struct {
-	phase phaseKind
+	phase Kind
 	model string
 }
 
@@ -28,11 +28,11 @@ type sizes struct {
 }
 
 // quote prices a request. p is nil outside a run.
-func (p *phase) quote(info llm.Info, req llm.Request) quote {
+func (p *Phase) quote(info llm.Info, req llm.Request) quote {
 	const fewestTokens, margin = 16, 1.1
 	var last sizes
 	if p != nil {
-		last = p.sizer.last(p.kind, info)
+		last = p.run.sizer.last(p.plan.Kind, info)
 	}
 	input := float64(req.EstimateTokens())
 	if last.counted > 0 {
@@ -42,11 +42,11 @@ func (p *phase) quote(info llm.Info, req llm.Request) quote {
 	// A cap below the shortest reply so far would only buy a cut-off one.
 	q := newQuote(input, info.Price, req.MaxTokens, max(fewestTokens, last.shortest))
 	// A draft that is never judged is better than none.
-	q.mayUseHold = p != nil && p.kind == writing && !p.sizer.hasDraft()
+	q.mayUseHold = p != nil && p.plan.Kind == Writing && !p.run.sizer.hasDraft()
 	return q
 }
 
-func (z *sizer) last(kind phaseKind, info llm.Info) sizes {
+func (z *sizer) last(kind Kind, info llm.Info) sizes {
 	z.mu.Lock()
 	defer z.mu.Unlock()
 	return z.seen[sizerKey{kind, info.Name}]
@@ -56,7 +56,7 @@ func (z *sizer) hasDraft() bool {
 	z.mu.Lock()
 	defer z.mu.Unlock()
 	for key := range z.seen {
-		if key.phase == writing {
+		if key.phase == Writing {
 			return true
 		}
 	}
@@ -64,7 +64,7 @@ func (z *sizer) hasDraft() bool {
 }
 
 // observe notes the real size of a call.
-func (z *sizer) observe(kind phaseKind, info llm.Info, req llm.Request, used llm.Usage) {
+func (z *sizer) observe(kind Kind, info llm.Info, req llm.Request, used llm.Usage) {
 	z.mu.Lock()
 	defer z.mu.Unlock()
 	if z.seen == nil {

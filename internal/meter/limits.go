@@ -1,9 +1,7 @@
-package hone
+package meter
 
 import (
 	"errors"
-	"fmt"
-	"math"
 	"time"
 )
 
@@ -19,24 +17,8 @@ type Limits struct {
 	Time time.Duration
 }
 
-const (
-	defaultRounds = 4
-	mostRounds    = 100
-)
-
 // DefaultTime is how long a run may take if its Limits do not say.
 const DefaultTime = 15 * time.Minute
 
 // ErrBudget is wrapped by the error of a call that a limit does not allow.
-// From a Writer, a Check or an Evaluator it stops the run with StopBudget.
 var ErrBudget = errors.New("limit reached")
-
-func (l Limits) validate() error {
-	if l.Rounds < 0 || l.Tokens < 0 || !(l.Cost >= 0) || math.IsInf(l.Cost, 0) || l.Time < 0 {
-		return errors.New("limits must be positive numbers")
-	}
-	if l.Rounds > mostRounds {
-		return fmt.Errorf("a run has at most %d rounds; lower the limit", mostRounds)
-	}
-	return nil
-}

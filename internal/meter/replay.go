@@ -1,7 +1,6 @@
-package hone
+package meter
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,26 +20,18 @@ type call struct {
 
 func (c call) total() llm.Usage { return c.Wasted.Add(c.Usage) }
 
-// A draftID names a draft by what it is for. It leaves out the model, its
-// settings and the prompt's wording, so that changing those buys no draft twice.
-type draftID struct {
-	Round        int
-	System, Task string
-	History      []llm.Message
-	Context      []Document
-	Requirements []string
-	Examples     []Example     `json:",omitempty"`
-	Tools        llm.Tools     `json:",omitzero"`
-	ToolTurns    []llm.Message `json:",omitempty"`
-	StopAt       []string      `json:",omitempty"`
-	// EditOf is the draft that edits were asked for, since they fit no other.
-	EditOf string `json:",omitempty"`
+// A Draft names a request by what it is for. That leaves out the model, its settings and the
+// prompt's wording, so that changing those buys no draft twice.
+type Draft struct {
+	Round int
+	// Identity must encode as JSON. A reply that was recorded for Fallback, if that is set, will do too.
+	Identity, Fallback any
 }
 
 // recall returns the journal's or the cache's reply to req, or else the step to record
 // one as.
 func (s scope) recall(
-	ctx context.Context, model llm.Info, req llm.Request, draft *draftID, mayGrow bool,
+	ctx context.Context, model llm.Info, req llm.Request, draft *Draft, mayGrow bool,
 ) (*call, Step, error) {
 	if s.recorder == nil {
 		return nil, Step{}, nil
@@ -62,12 +53,12 @@ func (s scope) recall(
 
 // replayCall returns the journal's reply to req, or else gives step its key. A draft is
 // replayed whichever model wrote it, and any other reply only to its own model.
-func (s scope) replayCall(step *Step, req llm.Request, draft *draftID) (*call, error) {
-	anyModel := s.phaseKind() == writing
+func (s scope) replayCall(step *Step, req llm.Request, draft *Draft) (*call, error) {
+	anyModel := s.phaseKind() == Writing
 	var identity []byte
 	switch {
 	case draft != nil:
-		identity, _ = json.Marshal(draft) // It holds only text, and schemas that the request was encoded with.
+		identity, _ = json.Marshal(draft.Identity) // It holds only text, and schemas that the request was encoded with.
 	case anyModel:
 		identity = fmt.Appendf(nil, "\n%s", step.Input)
 	default:
@@ -79,10 +70,8 @@ func (s scope) replayCall(step *Step, req llm.Request, draft *draftID) (*call, e
 		return nil, nil
 	}
 	names := s.releasedNames(*step, req, draft)
-	if draft != nil && draft.EditOf != "" { // A whole text will do in place of edits.
-		whole := *draft
-		whole.EditOf = ""
-		identity, _ = json.Marshal(whole)
+	if draft != nil && draft.Fallback != nil {
+		identity, _ = json.Marshal(draft.Fallback)
 		names = append(names, stepName(s.branch, step.Kind, identity))
 	}
 	for _, name := range append(names, name) {
@@ -110,15 +99,14 @@ func (s scope) replayCall(step *Step, req llm.Request, draft *draftID) (*call, e
 // releasedNames returns the names that a call of the first release may have. That named
 // a call by its request alone. The store also files its drafts by round, since prompts
 // have been reworded since, and the verdicts of two releases by what they are about.
-func (s scope) releasedNames(step Step, req llm.Request, draft *draftID) (names []string) {
-	if name := oldkey.Verdict(step.Model, step.Branch, req); name != "" && s.phaseKind() == judging {
+func (s scope) releasedNames(step Step, req llm.Request, draft *Draft) (names []string) {
+	if name := oldkey.Verdict(step.Model, step.Branch, req); name != "" && s.phaseKind() == Judging {
 		names = append(names, name)
 	}
 	if draft != nil && s.branch == "" {
 		names = append(names, fmt.Sprint("draft/", draft.Round))
 	}
-	request := bytes.Replace(step.Input, []byte(`\n\n`+textAlone), nil, 1)
-	return append(names, stepName("", step.Kind, request))
+	return append(names, stepName("", step.Kind, oldkey.FirstRequest(step.Input)))
 }
 
 // worthReplaying is false for a refusal, and for a reply that was cut off at a
@@ -131,9 +119,9 @@ func worthReplaying(c call, done Step, req llm.Request) bool {
 	return json.Unmarshal(done.Input, &asked) != nil || asked.MaxTokens >= req.MaxTokens
 }
 
-// untilAskedAnew calls try again while it fails on replayed replies alone. A
+// UntilAskedAnew calls try again while it fails on replayed replies alone. A
 // resumed run thus gets past the unusable replies that stopped it.
-func (p *phase) untilAskedAnew(ctx context.Context, try func() error) error {
+func (p *Phase) UntilAskedAnew(ctx context.Context, try func() error) error {
 	for {
 		replayed, live := p.replayed.Load(), p.live.Load()
 		err := try()

@@ -1,4 +1,4 @@
-package hone
+package meter
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package hone
+package meter
 
 import (
 	"cmp"
@@ -8,18 +8,13 @@ import (
 	"github.com/hone/hone/llm"
 )
 
-// Ask calls a model, with retries. The call is counted and limited by the
-// context's [Ledger], and recorded in its [Journal]. Ask is safe to call from
-// several goroutines. The reply's usage includes any failed attempts, and its
-// Text holds no thinking. Where neither req nor the model sets a cap, a reply
-// that needs more than the usual room is asked for again with more.
-func Ask(ctx context.Context, model llm.Model, req llm.Request) (llm.Response, error) {
-	return ask(ctx, model, req, nil)
-}
-
-// ask is Ask for a request that may be for a draft.
-func ask(ctx context.Context, model llm.Model, req llm.Request, draft *draftID) (llm.Response, error) {
+// Ask calls a model, with retries, within the context's ledger and through its journal. draft is
+// nil unless the request is for one.
+func Ask(ctx context.Context, model llm.Model, req llm.Request, draft *Draft) (llm.Response, error) {
 	s, info := scopeOf(ctx), model.Info()
+	if draft != nil && s.phase != nil {
+		req.OnText = s.phase.plan.OnText
+	}
 	a := s.newAttempts(model)
 	a.mayGrow = req.MaxTokens == 0 && info.MaxTokens == 0
 	req.MaxTokens = cmp.Or(req.MaxTokens, info.Room, 4096)
@@ -28,7 +23,7 @@ func ask(ctx context.Context, model llm.Model, req llm.Request, draft *draftID) 
 	}
 	// A judge asks again with more room by itself, unless the model's own cap forbids.
 	atOwnCap := req.MaxTokens == info.MaxTokens && req.TopTokens == 0
-	a.needsAnswer = s.phaseKind() == writing || s.phaseKind() == judging && atOwnCap
+	a.needsAnswer = s.phaseKind() == Writing || s.phaseKind() == Judging && atOwnCap
 	c, step, err := s.recall(ctx, info, req, draft, a.mayGrow)
 	if err != nil {
 		return llm.Response{}, err
@@ -54,7 +49,7 @@ func ask(ctx context.Context, model llm.Model, req llm.Request, draft *draftID) 
 	if err == nil && s.phase != nil {
 		s.phase.model.Store(&c.Model)
 		if s.ledger.limited() {
-			s.phase.sizer.observe(s.phase.kind, info, req, c.Usage)
+			s.phase.run.sizer.observe(s.phase.plan.Kind, info, req, c.Usage)
 		}
 	}
 	resp := c.Response

@@ -1,4 +1,4 @@
-package hone
+package meter
 
 import (
 	"context"
@@ -14,9 +14,8 @@ import (
 type attempts struct {
 	scope
 	model llm.Model
-	// monitor and current are the run's, or stand-ins outside a run.
+	// monitor is the run's, or a stand-in outside a run.
 	monitor *monitor
-	current Round
 	// mayGrow says that the cap is only hone's default.
 	mayGrow bool
 	// needsAnswer makes a reply that is all thinking an error.
@@ -29,13 +28,15 @@ type attempts struct {
 func (s scope) newAttempts(model llm.Model) *attempts {
 	a := &attempts{scope: s, model: model, monitor: &monitor{}, call: call{Model: model.Info().Name}}
 	if s.phase != nil {
-		a.monitor, a.current = s.phase.monitor, s.phase.round
+		a.monitor = s.phase.run.monitor
 	}
 	return a
 }
 
 func (a *attempts) notef(format string, args ...any) {
-	a.monitor.emit(EventRetry, a.current, fmt.Sprintf(format, args...))
+	if a.phase != nil && a.phase.plan.OnRetry != nil {
+		a.phase.plan.OnRetry(fmt.Sprintf(format, args...))
+	}
 }
 
 // run tries until the model replies, with more room if the reply needs it.
