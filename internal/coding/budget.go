@@ -46,7 +46,7 @@ func (b Budget) usedUp(spent llm.Usage) string {
 // dollarsLeft returns the lower of what the task and the list may still spend, or zero if neither has a limit.
 func (t *task) dollarsLeft() float64 {
 	const cent = 0.01
-	w := t.walk
+	w := t.checklist
 	var left []float64
 	if t.limits.Cost > 0 {
 		left = append(left, t.limits.Cost-t.spentOnAgent)
@@ -67,7 +67,7 @@ func (t *task) requirePrices(l *hone.Loop) error {
 		roles = append(roles, l.Judge)
 	}
 	for _, role := range roles {
-		if model, ok := role.(interface{ Info() llm.Info }); ok && t.walk.job.Total.Cost > 0 && model.Info().Price == nil {
+		if model, ok := role.(interface{ Info() llm.Info }); ok && t.checklist.job.Total.Cost > 0 && model.Info().Price == nil {
 			return model.Info().RequirePrice()
 		}
 	}

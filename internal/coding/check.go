@@ -34,9 +34,9 @@ func (t *task) check(ctx context.Context, diff string) (verdict hone.Verdict, er
 		}
 	}
 	ran := []string{"", t.Test, t.item.Test}
-	for _, place := range t.walk.list.Open() {
-		earlier := t.walk.list.Items[place]
-		if slices.Contains(ran, earlier.Test) || !t.walk.isDone(place) {
+	for _, place := range t.checklist.list.Open() {
+		earlier := t.checklist.list.Items[place]
+		if slices.Contains(ran, earlier.Test) || !t.checklist.isDone(place) {
 			continue
 		}
 		ran = append(ran, earlier.Test)

@@ -89,7 +89,7 @@ func TestAnItemClaimsTheTestsThatItNames(t *testing.T) {
 		"Fix add": true, "Add a flag": false, "Document add in the README": false, "Speed up Parse": false,
 		"Tidy calc.py": false, "See that it multiplies": true,
 	} {
-		if got := claims(Item{Text: title}, others, failing); got != want {
+		if got := ownsFailure(Item{Text: title}, others, failing); got != want {
 			t.Errorf("%q: got %v", title, got)
 		}
 	}

@@ -49,7 +49,7 @@ func hasLine(c workspace.Commit, line string) bool {
 }
 
 // isDone reports whether the branch has an item's commit. Items with one text need a commit each.
-func (w *walk) isDone(place int) bool {
+func (w *checklist) isDone(place int) bool {
 	text, needed := w.list.Items[place].Text, 0
 	for _, item := range w.list.Items[:place+1] {
 		if item.Text == text && !item.Ticked {
@@ -65,12 +65,12 @@ func (w *walk) isDone(place int) bool {
 	return needed <= 0
 }
 
-func (w *walk) endsInCommitOf(place int) bool {
+func (w *checklist) endsInCommitOf(place int) bool {
 	return len(w.log) > 0 && hasLine(w.log[0], runTrailer+w.job.runID(place))
 }
 
 // notes returns a line for each of the latest items that are done, from their commits.
-func (w *walk) notes() string {
+func (w *checklist) notes() string {
 	const longestNote = 400
 	var notes []string
 	size := 0
@@ -98,7 +98,7 @@ func (w *walk) notes() string {
 
 // commit puts the best attempt on a branch, and returns the branch's name.
 func (t *task) commit(ctx context.Context, r hone.Result) (branch string, err error) {
-	w, best := t.walk, t.attempts[r.Output]
+	w, best := t.checklist, t.attempts[r.Output]
 	stuck := fmt.Sprintf("%s-stuck-%.6s", w.job.Branch, r.ID)
 	t.outcome = t.describe(r.Output, r.Passed)
 	input := []any{best.Tree, t.start, r.Stop}
@@ -127,7 +127,7 @@ func (t *task) commit(ctx context.Context, r hone.Result) (branch string, err er
 
 // tickedList returns the list with this task's box ticked, and those of the tasks before it.
 func (t *task) tickedList() string {
-	w := t.walk
+	w := t.checklist
 	text := w.list.ticked(append(slices.DeleteFunc(w.list.Open(), func(place int) bool { return !w.isDone(place) }), t.place))
 	const byteOrderMark = "\ufeff"
 	if raw, _ := os.ReadFile(w.job.File); strings.HasPrefix(string(raw), byteOrderMark) {

@@ -28,7 +28,7 @@ type agentWriter struct {
 
 // agentWriter readies the job's agent, able to write only to the copy and its own settings.
 func (t *task) agentWriter() (_ hone.Writer, err error) {
-	choice := t.walk.job.Agent
+	choice := t.checklist.job.Agent
 	a := &agent.Agent{Preset: agent.Preset{Name: "the agent", Command: choice.Command}, Args: choice.Args}
 	if choice.Preset != "" {
 		if a.Preset, err = agent.Find(choice.Preset); err != nil {

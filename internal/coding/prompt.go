@@ -42,7 +42,7 @@ func (w chatWriter) request(b hone.Brief, paths []string, shown []edit.File, pas
 		req.Messages = append(req.Messages, workedExample(fix)...)
 	}
 	req.Messages = append(req.Messages, llm.Message{Role: llm.User, Content: edit.Show(shown) + background + "\n\n" + askWhole(b.Task, shown)})
-	if edit.OnlyTarget(shown, b.Task) != "" && !w.walk.job.Recipe.Overrides.NoSteering {
+	if edit.OnlyTarget(shown, b.Task) != "" && !w.checklist.job.Recipe.Overrides.NoSteering {
 		req.Steering.Opening = "```" // Otherwise it often leaves the fence out, or talks until it is cut off.
 		// After its code, a model of a few billion parameters often doubts it at length.
 		if !w.Info().Small && edit.CanStopAtBlockEnd(shown, b.Task) {

@@ -22,9 +22,9 @@ const defaultTime = 2 * time.Hour
 // A task is the state of one run.
 type task struct {
 	*Project
-	walk  *walk
-	place int
-	item  Item
+	checklist *checklist
+	place     int
+	item      Item
 	// start is the commit that it changes.
 	start string
 	// goals are what its test commands must show, its own first.
@@ -55,16 +55,16 @@ type attempt struct {
 	tests []testrun.Report
 }
 
-func (w *walk) newTask(place int) *task {
+func (w *checklist) newTask(place int) *task {
 	return &task{
-		Project: w.project, walk: w, place: place, item: w.list.Items[place], start: w.tip,
+		Project: w.project, checklist: w, place: place, item: w.list.Items[place], start: w.tip,
 		attempts: map[string]attempt{}, recalled: map[int]store.Lesson{},
 	}
 }
 
 // run makes the task's run, or goes on with the saved one.
 func (t *task) run(ctx context.Context) (hone.Result, error) {
-	w, rn := t.walk, t.walk.runner
+	w, rn := t.checklist, t.checklist.runner
 	input := runner.Input{Vars: map[string]string{"task": t.item.Text}}.Under(w.job.Vars)
 	job := runner.Job{
 		ID: w.job.runID(t.place), Kind: store.Code, Recipe: w.job.Recipe, Input: input, OnEvent: w.job.OnEvent,
@@ -89,7 +89,7 @@ func (t *task) finish(ctx context.Context, r hone.Result) (_ hone.Result, err er
 }
 
 func (t *task) loop(ctx context.Context, vars map[string]string) (*hone.Loop, error) {
-	job := t.walk.job
+	job := t.checklist.job
 	s := job.Recipe.Spec.WithHooks(spec.Hooks{
 		Writer: t.chatWriter,
 		Command: func(command check.Command) hone.Check {
@@ -102,7 +102,7 @@ func (t *task) loop(ctx context.Context, vars map[string]string) (*hone.Loop, er
 	if job.Agent.IsSet() {
 		prepare = s.Evaluation
 	}
-	l, err := prepare(ctx, t.walk.runner.Models, vars)
+	l, err := prepare(ctx, t.checklist.runner.Models, vars)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (t *task) loop(ctx context.Context, vars map[string]string) (*hone.Loop, er
 
 // listContext returns what the writer is told of the list. The judge sees its rules too.
 func (t *task) listContext() (sources []hone.Source) {
-	w := t.walk
+	w := t.checklist
 	if rules := w.list.rules(t.item); rules != "" {
 		sources = append(sources, hone.Source{Document: hone.Document{Name: "the list's heading and rules", Text: rules}})
 	}
@@ -150,7 +150,7 @@ func (t *task) listContext() (sources []hone.Source) {
 
 // setGoals runs each test command before any change, and decides what it must show afterwards.
 func (t *task) setGoals(ctx context.Context) error {
-	w := t.walk
+	w := t.checklist
 	var others []Item
 	for _, place := range w.job.Todo {
 		if place != t.place && !w.isDone(place) {
@@ -175,7 +175,7 @@ func (t *task) setGoals(ctx context.Context) error {
 		}
 		switch {
 		case command == t.item.Test || others == nil || g.base.Green():
-		case t.item.Test == "" && claims(t.item, others, g.base.Failing):
+		case t.item.Test == "" && ownsFailure(t.item, others, g.base.Failing):
 			g.demand = testrun.MorePass
 		default:
 			g.demand = testrun.NoneBreaks

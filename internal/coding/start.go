@@ -37,7 +37,7 @@ func Run(ctx context.Context, rn *runner.Runner, dir string, job Job) (Result, e
 	if job.Origin, err = repo.ForkPoint(ctx, head, job.Start); err != nil {
 		return Result{}, err
 	}
-	w, err := newWalk(ctx, rn, repo, job, job.Start)
+	w, err := newChecklist(ctx, rn, repo, job, job.Start)
 	if err != nil {
 		return Result{}, err
 	}
@@ -109,7 +109,7 @@ func Resume(
 	if err != nil {
 		return Result{}, err
 	}
-	w, err := newWalk(ctx, rn, repo, job, cmp.Or(tip, job.Start))
+	w, err := newChecklist(ctx, rn, repo, job, cmp.Or(tip, job.Start))
 	if err != nil {
 		return Result{}, err
 	}

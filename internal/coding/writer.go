@@ -24,7 +24,7 @@ type chatWriter struct {
 
 func (t *task) chatWriter(w hone.ModelWriter) hone.Writer {
 	const bytesPerToken, usual, small = 3, 20_000, 3_000
-	tokens := t.walk.job.ContextTokens
+	tokens := t.checklist.job.ContextTokens
 	if isModest(w.Info()) {
 		tokens = cmp.Or(tokens, small)
 	}

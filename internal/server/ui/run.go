@@ -84,13 +84,13 @@ func (s site) run(r *http.Request) (view, error) {
 }
 
 func (s site) addJob(ctx context.Context, v *runView) error {
-	morning, err := coding.Report(ctx, s.store, v.Run)
+	jobReport, err := coding.Report(ctx, s.store, v.Run)
 	if errors.Is(err, coding.ErrNoJob) { // An earlier release made the run.
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if v.Job, v.Tasks = morning.Page(), morning.Runs(); len(v.Tasks) == 1 { // Its one diff is the answer.
+	if v.Job, v.Tasks = jobReport.Page(), jobReport.Runs(); len(v.Tasks) == 1 { // Its one diff is the answer.
 		v.Job.Sections = slices.DeleteFunc(v.Job.Sections, func(s page.Section) bool { return s.Diffs != nil })
 	}
 	return nil

@@ -22,7 +22,7 @@ type Result struct {
 	// Tasks is set for a checklist.
 	Tasks []TaskResult `json:"tasks,omitempty"`
 	// Report is for the person who looks at the work.
-	Report Morning `json:"-"`
+	Report JobReport `json:"-"`
 }
 
 // A TaskResult is how one item of a checklist went.
@@ -31,8 +31,8 @@ type TaskResult struct {
 	hone.Result
 }
 
-// A walk is the progress through a job's tasks.
-type walk struct {
+// A checklist is the progress through a job's tasks.
+type checklist struct {
 	runner *runner.Runner
 	repo   workspace.Repo
 	job    Job
@@ -59,23 +59,23 @@ type walk struct {
 	ran bool
 }
 
-func newWalk(ctx context.Context, rn *runner.Runner, repo workspace.Repo, job Job, tip string) (*walk, error) {
-	w := &walk{runner: rn, repo: repo, job: job, list: ParseList(job.Text), entries: map[int]entry{}}
+func newChecklist(ctx context.Context, rn *runner.Runner, repo workspace.Repo, job Job, tip string) (*checklist, error) {
+	w := &checklist{runner: rn, repo: repo, job: job, list: ParseList(job.Text), entries: map[int]entry{}}
 	if w.list.hasBoxes() {
 		w.listPath = repo.PathOf(ctx, job.Start, job.File)
 	}
 	return w, w.moveTo(ctx, tip)
 }
 
-func (w *walk) moveTo(ctx context.Context, tip string) (err error) {
+func (w *checklist) moveTo(ctx context.Context, tip string) (err error) {
 	w.tip = tip
 	w.log, err = w.repo.Log(ctx, w.job.Origin, tip)
 	return err
 }
 
-func (w *walk) isList() bool { return len(w.list.Open()) > 1 }
+func (w *checklist) isList() bool { return len(w.list.Open()) > 1 }
 
-func (w *walk) run(ctx context.Context, spent llm.Usage) (Result, error) {
+func (w *checklist) run(ctx context.Context, spent llm.Usage) (Result, error) {
 	w.spent, w.ledger = spent, hone.NewLedger(ctx, "the list", w.job.Total.less(spent))
 	limited, cancel := hone.WithLedger(ctx, w.ledger)
 	defer cancel()
@@ -90,7 +90,7 @@ func (w *walk) run(ctx context.Context, spent llm.Usage) (Result, error) {
 	return result, cmp.Or(err, resultErr)
 }
 
-func (w *walk) all(ctx context.Context) error {
+func (w *checklist) all(ctx context.Context) error {
 	for _, place := range w.job.Todo {
 		if err := w.load(ctx, place); err != nil {
 			return err
@@ -121,7 +121,7 @@ func (w *walk) all(ctx context.Context) error {
 }
 
 // load takes in the saved run of an item, unless a later `hone code --branch` has done the item.
-func (w *walk) load(ctx context.Context, place int) (err error) {
+func (w *checklist) load(ctx context.Context, place int) (err error) {
 	if run, ok := w.saved[place]; ok && (run.Passed || !w.isDone(place) || w.endsInCommitOf(place)) {
 		w.entries[place], err = savedEntry(context.WithoutCancel(ctx), w.runner.Store, run)
 	}
@@ -129,7 +129,7 @@ func (w *walk) load(ctx context.Context, place int) (err error) {
 }
 
 // one runs an item, or goes on with its saved run.
-func (w *walk) one(ctx context.Context, place int) error {
+func (w *checklist) one(ctx context.Context, place int) error {
 	if flag := w.job.Total.usedUp(w.spent.Add(w.ledger.Usage())); flag != "" {
 		w.halt = fmt.Errorf("%w: the list has used up its %s; raise that to go on", hone.ErrBudget, flag)
 		return nil
@@ -158,7 +158,7 @@ func (w *walk) one(ctx context.Context, place int) error {
 	return err
 }
 
-func (w *walk) open(ctx context.Context) (err error) {
+func (w *checklist) open(ctx context.Context) (err error) {
 	if w.project != nil {
 		return nil
 	}
@@ -172,7 +172,7 @@ func (w *walk) open(ctx context.Context) (err error) {
 	return err
 }
 
-func (w *walk) result(ctx context.Context) (all Result, err error) {
+func (w *checklist) result(ctx context.Context) (all Result, err error) {
 	var ran []TaskResult
 	for _, place := range w.job.Todo {
 		if e, ok := w.entries[place]; ok {
@@ -182,7 +182,7 @@ func (w *walk) result(ctx context.Context) (all Result, err error) {
 	if ran == nil {
 		return all, w.halt
 	}
-	all.Result, all.Report = ran[len(ran)-1].Result, Morning{job: w.job, list: w.list, entries: w.entries}
+	all.Result, all.Report = ran[len(ran)-1].Result, JobReport{job: w.job, list: w.list, entries: w.entries}
 	if stuck := slices.IndexFunc(ran, func(r TaskResult) bool { return !r.Passed }); stuck >= 0 && runner.Settled(all.Result) {
 		all.Result = ran[stuck].Result
 	}

@@ -33,9 +33,9 @@ func subject(text string) []string {
 	return stems(text)
 }
 
-// claims reports whether one of the failing tests is plainly the item's: its title has more
+// ownsFailure reports whether one of the failing tests is plainly the item's: its title has more
 // words of that test's name than any other unfinished item has.
-func claims(item Item, others []Item, failing []string) bool {
+func ownsFailure(item Item, others []Item, failing []string) bool {
 	if aboutDocs.MatchString(item.Title()) {
 		return false
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/hone/hone/llm"
 )
 
-// A Morning is how a job stands, for the person who has to review it.
-type Morning struct {
+// A JobReport is how a job stands, for the person who has to review it.
+type JobReport struct {
 	job     Job
 	list    List
 	entries map[int]entry
@@ -33,9 +33,9 @@ type entry struct {
 
 // Report returns how the job stands that a saved run is part of. It reads only the store. The
 // error is [ErrNoJob] for a run that has no report.
-func Report(ctx context.Context, s *store.Store, run store.Run) (Morning, error) {
+func Report(ctx context.Context, s *store.Store, run store.Run) (JobReport, error) {
 	job, runs, err := savedJob(ctx, s, run)
-	m := Morning{job: job, list: ParseList(job.Text), entries: map[int]entry{}}
+	m := JobReport{job: job, list: ParseList(job.Text), entries: map[int]entry{}}
 	for place, run := range runs {
 		if err == nil {
 			m.entries[place], err = savedEntry(ctx, s, run)
@@ -62,7 +62,7 @@ func savedEntry(ctx context.Context, s *store.Store, run store.Run) (e entry, er
 type TaskRun struct{ Title, ID string }
 
 // Runs returns the runs that the job has made, in the list's order.
-func (m Morning) Runs() (runs []TaskRun) {
+func (m JobReport) Runs() (runs []TaskRun) {
 	for _, place := range m.job.Todo {
 		if e, ok := m.entries[place]; ok {
 			runs = append(runs, TaskRun{m.name(place), e.ID})
@@ -71,7 +71,7 @@ func (m Morning) Runs() (runs []TaskRun) {
 	return runs
 }
 
-func (m Morning) name(place int) string {
+func (m JobReport) name(place int) string {
 	title := strings.TrimRight(report.Clip(m.list.Items[place].Title(), 100), ".")
 	if len(m.list.Items) == 1 {
 		return title
@@ -80,7 +80,7 @@ func (m Morning) name(place int) string {
 }
 
 // Page returns the report. Its Markdown can be a pull request's text, and its HTML has the diffs too.
-func (m Morning) Page() page.Page {
+func (m JobReport) Page() page.Page {
 	items := page.Section{Title: "Outcome", Prose: true, Table: [][]string{{"Item", "Outcome", "Rounds", "Tests gained", "Cost"}}}
 	decide, changed := page.Section{Title: "For a person to decide"}, page.Section{Title: "What changed"}
 	undone, diffs := page.Section{Title: "What was undone"}, page.Section{Title: "Diffs", OnlyHTML: true}
@@ -134,7 +134,7 @@ func (m Morning) Page() page.Page {
 }
 
 // unfinished says what is left to run, and how.
-func (m Morning) unfinished() []string {
+func (m JobReport) unfinished() []string {
 	var last entry
 	left := 0
 	for _, place := range m.job.Todo {
