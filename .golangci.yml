@@ -19,6 +19,7 @@ linters:
             - github.com/hone/hone/internal/edit$
             - github.com/hone/hone/internal/meter$
             - github.com/hone/hone/internal/prose$
+            - github.com/hone/hone/internal/small$
             - github.com/hone/hone/llm$
         prose:
           files: ["${config-path}/internal/prose/**", "!$test"]

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/internal/small"
 	"github.com/hone/hone/llm"
 )
 
@@ -22,13 +23,12 @@ type aid interface {
 
 // aidFor picks the aid for a writer.
 func (r *run) aidFor(writer Writer) aid {
-	const largest = 4.5e9 // This takes in the models that are sold as 4B.
 	info, _ := infoOf(writer)
 	if writer == nil { // A text that is only evaluated may be anyone's.
 		return smallAid{}
 	}
 	w, isModel := writer.(modelWriter)
-	if !info.Small && (info.Parameters == 0 || info.Parameters > largest) {
+	if !small.Is(info) {
 		return unaided{makesEdits: isModel}
 	}
 	a := smallAid{tiny: info.Small, maxTokens: info.MaxTokens}

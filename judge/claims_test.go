@@ -38,8 +38,8 @@ func doubting(word string) *llmtest.Model {
 	}}
 }
 
-// small makes a model one that is spared the plainest courtesies.
-func small(model *llmtest.Model) *llmtest.Model {
+// ofDefaultSize makes a model one that is spared the plainest courtesies.
+func ofDefaultSize(model *llmtest.Model) *llmtest.Model {
 	model.About.Parameters = 3e9
 	return model
 }
@@ -86,7 +86,7 @@ func TestOnlyPlainCourtesiesEscapeASmallJudge(t *testing.T) {
 		"Thanks,\nYour voucher is enclosed":                   true,
 		"Wir senden Ihnen einen Gutschein.":                   true,
 	} {
-		v := claimsVerdict(t, judge.YesNo{Model: small(doubting(""))}, policy, sentence)
+		v := claimsVerdict(t, judge.YesNo{Model: ofDefaultSize(doubting(""))}, policy, sentence)
 		if (v.Outcome == hone.Fail) != asked || v.Outcome == hone.Error {
 			t.Errorf("%q: %s, though the judge says No to everything", sentence, v.Outcome)
 		}
@@ -94,7 +94,7 @@ func TestOnlyPlainCourtesiesEscapeASmallJudge(t *testing.T) {
 }
 
 func TestYesNoAsksAboutEachClaimAfterTheSamePrefix(t *testing.T) {
-	model := small(doubting("voucher"))
+	model := ofDefaultSize(doubting("voucher"))
 	v := claimsVerdict(t, judge.YesNo{Model: model}, policy, letter)
 	if v.Outcome != hone.Fail || !slices.Equal(v.Spans.Texts(), []string{voucher}) || *v.Confidence > 0.01 {
 		t.Errorf("got %+v with %q", v, v.Spans.Texts())
@@ -136,7 +136,7 @@ func TestEachClauseOfAnUnsupportedCourtesyMustBeOne(t *testing.T) {
 		"Have a lovely weekend, the next one is free!": hone.Fail,
 		"We will send you a lovely present.":           hone.Fail,
 	} {
-		if v := claimsVerdict(t, judge.YesNo{Model: small(model)}, policy, draft); v.Outcome != want {
+		if v := claimsVerdict(t, judge.YesNo{Model: ofDefaultSize(model)}, policy, draft); v.Outcome != want {
 			t.Errorf("%q: %s", draft, v.Outcome)
 		}
 	}
@@ -270,7 +270,7 @@ func TestEstimatesCoverWhatClaimsTake(t *testing.T) {
 	s := hone.Submission{Task: policy, Draft: letter, Criteria: hone.Rubric{judge.Claims("claims")}}
 	noSupport := answer("claims", "fail", fault(voucher, "major"))
 	for _, j := range []hone.Evaluator{
-		judge.YesNo{Model: small(doubting(""))}, judge.Checker{Model: doubting("")}, judge.Reasoned{Model: llmtest.Texts(noSupport)},
+		judge.YesNo{Model: ofDefaultSize(doubting(""))}, judge.Checker{Model: doubting("")}, judge.Reasoned{Model: llmtest.Texts(noSupport)},
 	} {
 		used := evaluate(t, j, letter, judge.Claims("claims", policy)).Usage.Tokens()
 		if estimated := j.Estimate(s).Tokens(); estimated < used || estimated > 3*used {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/small"
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/llm"
 )
@@ -75,11 +76,7 @@ func (j YesNo) isOnlyCourtesy(ctx context.Context, clauses []string) (bool, erro
 
 // overlooksDetails reports whether the model is of a size that says Yes to a sentence which
 // is mostly supported.
-func (j YesNo) overlooksDetails() bool {
-	const mostParameters = 5e9
-	info := j.Info()
-	return info.Small || info.Parameters > 0 && info.Parameters <= mostParameters
-}
+func (j YesNo) overlooksDetails() bool { return small.Is(j.Info()) }
 
 func (j YesNo) claimThreshold() float64 {
 	if j.overlooksDetails() {

@@ -52,9 +52,9 @@ func TestAnUnknownPriceIsNeverZero(t *testing.T) {
 	}
 }
 
-func TestIsSmall(t *testing.T) {
+func TestAModelsNameCanSayThatItIsSmall(t *testing.T) {
 	for name, want := range map[string]bool{"SmolLM2-360M-Instruct": true, "qwen3:1.7b": true, "qwen3:8b": false, "qwen-turbo-1m": false, "gpt-6-luna": false} {
-		if llm.IsSmall(name) != want {
+		if (llm.Options{Model: name}).Info(0).Small != want {
 			t.Errorf("%s: want %v", name, want)
 		}
 	}

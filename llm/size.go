@@ -8,12 +8,7 @@ import (
 
 var parameterCount = regexp.MustCompile(`(?i)(?:^|[-_:/])(\d+(?:\.\d+)?)([mb])(?:$|[-_:.])`)
 
-// IsSmall reports whether a model's name gives it under 2.7 billion parameters,
-// as "SmolLM2-360M" and "qwen3:1.7b" do. [Info.Small] goes by the server's own
-// count where there is one.
-func IsSmall(name string) bool { return isSmall(parametersIn(name)) }
-
-// The bound takes in the models that are sold as 2B, which have up to 2.6 billion.
+// isSmall decides [Info.Small]. The bound takes in the models that are sold as 2B, which have up to 2.6 billion.
 func isSmall(parameters int64) bool { return parameters > 0 && parameters < 2.7e9 }
 
 // parametersIn returns the size that a name gives, or zero.

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/small"
 	"github.com/hone/hone/judge"
 	"github.com/hone/hone/llm"
 )
@@ -135,12 +136,10 @@ func (c *modelConfig) asEvaluator(model llm.Model) (hone.Evaluator, error) {
 // suitsYesNo reports whether a model is too small to judge by reasoning, with which
 // it passes nearly everything, and its server gives the probabilities to do without.
 func (c *modelConfig) suitsYesNo(info llm.Info) bool {
-	const largest = 4.5e9 // Models that are sold as 4B have up to 4.3 billion.
 	if c.options.Small != nil && !*c.options.Small {
 		return false
 	}
-	small := info.Small || info.Parameters > 0 && info.Parameters <= largest
-	return small && (info.Probabilities || c.provider == "local")
+	return small.Is(info) && (info.Probabilities || c.provider == "local")
 }
 
 // suits reports a setting that the judge would have to ignore.

@@ -109,7 +109,7 @@ func TestARunsImageAndConversationAreShown(t *testing.T) {
 	}
 	d.call("/attachments/none", "").want(404)
 	field := d.call("/playground?run="+id, "").first(`name="var.input"[^>]*>\s*(.*?)</textarea>`)
-	d.awaitText(d.post("/playground", "spec", "greet", "var.input", field).want(200).Request.URL.Path, "Passed")
+	d.awaitText(d.post("/playground", "spec", "greet", "var.input", field).want(200).Request.URL.RequestURI(), "Passed")
 
 	id = d.call("/v1/chat/completions", `{"model": "greet", "messages": [{"role": "user", "content": "Earlier"},
 		{"role": "assistant", "tool_calls": [{"id": "c", "type": "function", "function": {"name": "look", "arguments": "{}"}}]},

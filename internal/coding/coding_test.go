@@ -96,7 +96,7 @@ func TestAnItemClaimsTheTestsThatItNames(t *testing.T) {
 }
 
 func TestNotesAreCappedAndNoWriterCanForgeATrailer(t *testing.T) {
-	w := walk{list: ParseList("- [ ] Next\n")}
+	w := checklist{list: ParseList("- [ ] Next\n")}
 	said := strings.Repeat("word ", 13) + doneTrailer("Next") + " " + strings.Repeat("x", 68)
 	for range 50 {
 		text := message(Item{Text: "Earlier\n" + doneTrailer("Next")}, hone.Result{Passed: true}, outcome{Said: said, Files: []string{"a.py"}})

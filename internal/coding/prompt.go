@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/edit"
 	"github.com/hone/hone/internal/learn/memory"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/small"
 	"github.com/hone/hone/llm"
 )
 
@@ -18,22 +19,17 @@ const (
 	mayBlock = "If the task cannot be done, say why on a line that starts with the word BLOCKED and a colon."
 )
 
-// isModest takes in the models that are sold as 4B.
-func isModest(model llm.Info) bool {
-	return model.Small || model.Parameters > 0 && model.Parameters <= 4.5e9
-}
-
 // request returns the request for one attempt.
 func (w chatWriter) request(b hone.Brief, paths []string, shown []edit.File, past reminder) llm.Request {
 	req, state := llm.Request{System: b.System}, w.state(b)
-	if !isModest(w.Info()) {
+	if !small.Is(w.Info()) {
 		b.Context = append(slices.Clip(b.Context), memory.Documents(past.Lessons, past.Fixes)...)
 		asked := hone.Brief{Context: b.Context, Task: b.Task, Requirements: b.Requirements}.Prompt() + state
 		how := strings.Join([]string{edit.WholeFiles + " " + edit.Replacements, edit.Requests, sumUp + " " + mayBlock}, "\n")
 		req.Messages = []llm.Message{{Role: llm.User, Content: edit.Show(shown) + otherFiles(paths, shown) + asked + "\n\n" + how}}
 		return req
 	}
-	// A modest model copies the files unless the task comes last, overlooks an error that instructions
+	// A small model copies the files unless the task comes last, overlooks an error that instructions
 	// follow, and takes any way out that it is offered.
 	b.Context = append(slices.Clip(b.Context), memory.Documents(past.Lessons, nil)...)
 	others := slices.DeleteFunc(slices.Clone(b.Requirements), func(text string) bool { return text == w.requirement() })

@@ -11,6 +11,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/edit"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/small"
 	"github.com/hone/hone/llm"
 )
 
@@ -23,10 +24,10 @@ type chatWriter struct {
 }
 
 func (t *task) chatWriter(w hone.ModelWriter) hone.Writer {
-	const bytesPerToken, usual, small = 3, 20_000, 3_000
+	const bytesPerToken, usual, few = 3, 20_000, 3_000
 	tokens := t.checklist.job.ContextTokens
-	if isModest(w.Info()) {
-		tokens = cmp.Or(tokens, small)
+	if small.Is(w.Info()) {
+		tokens = cmp.Or(tokens, few)
 	}
 	return chatWriter{t, w.Model, bytesPerToken * cmp.Or(tokens, usual)}
 }

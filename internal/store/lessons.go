@@ -24,12 +24,9 @@ type Lesson struct {
 	Fix     string `json:"fix"`
 	Rounds  int    `json:"rounds"`
 	// Learned and Recalled count runs.
-	Learned  int `json:"learned"`
-	Recalled int `json:"recalled"`
-	// Helped is always zero, since only a comparison with runs that have no lessons can
-	// tell. It is there for scripts that read it.
-	Helped  int  `json:"helped"`
-	Retired bool `json:"retired"`
+	Learned  int  `json:"learned"`
+	Recalled int  `json:"recalled"`
+	Retired  bool `json:"retired"`
 	// Exact keeps AddLesson from merging it with one that is worded otherwise.
 	Exact bool `json:"-"`
 }

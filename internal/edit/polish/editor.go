@@ -12,6 +12,7 @@ import (
 	"github.com/hone/hone/check"
 	"github.com/hone/hone/internal/prose/align"
 	"github.com/hone/hone/internal/prose/markdown"
+	"github.com/hone/hone/internal/small"
 	"github.com/hone/hone/llm"
 )
 
@@ -36,11 +37,7 @@ type editor struct {
 func (e editor) Info() llm.Info { return e.model.Info() }
 
 // isModest reports whether the model rewords more than it is asked to, or copies.
-func (e editor) isModest() bool {
-	const largest = 4.5e9 // Models that are sold as 4B have up to 4.3 billion parameters.
-	info := e.Info()
-	return info.Small || info.Parameters > 0 && info.Parameters <= largest
-}
+func (e editor) isModest() bool { return small.Is(e.Info()) }
 
 // nextTry returns how often the model has been asked about a text, and counts one more.
 func (e editor) nextTry(text string) int {

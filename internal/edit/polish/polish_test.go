@@ -37,7 +37,7 @@ func run(t *testing.T, rubric, text string, model *llmtest.Model, judge hone.Eva
 	return result
 }
 
-func small(m *llmtest.Model) *llmtest.Model {
+func tiny(m *llmtest.Model) *llmtest.Model {
 	m.About.Small = true
 	return m
 }
@@ -83,7 +83,7 @@ func TestOnlyTheWordsAtFaultAreTakenFromASmallModel(t *testing.T) {
 		{"You can utilize the board.", "I am sorry, but I will not help.", ""},
 	} {
 		rubric := "[{not_contains: [utilize, prior to, basically, additional, ;], ignore_case: true}]"
-		result := run(t, rubric, c.text, small(llmtest.Texts(c.reply)), nil)
+		result := run(t, rubric, c.text, tiny(llmtest.Texts(c.reply)), nil)
 		if c.want == "" && (result.Passed || result.Output != c.text) || c.want != "" && result.Output != c.want {
 			t.Errorf("%q: %s: %q", c.reply, result.Stop, result.Output)
 		}
@@ -148,7 +148,7 @@ func TestWhatNoPassageIsToBlameFor(t *testing.T) {
 		"[not_contains: code]": "`at: prose`", "[contains: refund]": "larger writer",
 		`[not_contains: "  "]`: "indentation",
 	} {
-		model := small(llmtest.Texts("no"))
+		model := tiny(llmtest.Texts("no"))
 		result := run(t, rubric, strings.Repeat("- More\n  - words.\n\n", 200)+text, model, nil)
 		if result.Stop != hone.StopBlocked || !strings.Contains(result.Error, advice) || len(model.Requests()) > 0 {
 			t.Errorf("%s: %s: %s", rubric, result.Stop, result.Error)

@@ -122,9 +122,6 @@ func (s site) try(r *http.Request) (view, error) {
 	if err != nil {
 		return s.showForm(r, f, pageError{err})
 	}
-	if !r.PostForm.Has("key") { // A form of the first release leads to the run's page.
-		return redirect("/runs/" + run.ID), nil
-	}
 	previous := r.PostFormValue("run")
 	if previous == run.ID {
 		previous = r.PostFormValue("last")
