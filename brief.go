@@ -40,6 +40,8 @@ type Brief struct {
 	// failed, and Dropped is its text, if that is short.
 	Setbacks []Problem
 	Dropped  string
+	// Behind says that an earlier draft is better than Draft.
+	Behind bool
 	// Unchanged says that the last revision of Draft changed nothing.
 	Unchanged bool
 	// Best is the draft to go on from, even when writing afresh, and Failed holds its failed verdicts
@@ -54,11 +56,10 @@ type Brief struct {
 
 	// failedCalls are those of the latest draft, if it made any.
 	failedCalls []llm.ToolCall
-	// isBehind says that an earlier draft is better than Draft.
-	isBehind bool
 	// keep is set for a long draft with few faults: a revision of fewer bytes has lost text.
-	keep         int
-	asksForEdits bool
+	keep int
+	// takesEdits says that a reply with edits is applied to Draft, and asksForEdits that the prompt wants one.
+	takesEdits, asksForEdits bool
 	// asksAboutRemarks has the writer say whether a new opening or ending is part of its revision.
 	asksAboutRemarks bool
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/edit"
 	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/llm"
 )
@@ -29,10 +30,29 @@ func (r *run) incompleteness(round *Round, draft Draft) *Verdict {
 	case strings.TrimSpace(round.Output) == "":
 		return incomplete("the draft is empty", "write a full answer")
 	}
-	if r.extractsCode || r.demanded.Choices != nil {
-		return nil
+	if v := r.fragment(*round); v != nil || r.extractsCode || r.demanded.Choices != nil {
+		return v
 	}
 	return r.aidOf(round.Move).flaw(r, round)
+}
+
+// fragment returns a failed verdict on `complete` for a text that only stands for a draft: edits that
+// were not made, or a revision with a mark in place of what it left out.
+func (r *run) fragment(round Round) *Verdict {
+	if round.Move == MoveGiven || r.loop.AllowRepeats {
+		return nil
+	}
+	if edit.HasEdits(round.Output) && !r.request.Has("<<<<<") {
+		return incomplete("the draft is a list of edits", "write the whole text")
+	}
+	earlier := r.loop.Draft
+	if round.From > 0 {
+		earlier = r.rounds[round.From-1].Output
+	}
+	if mark := prose.StandIn(earlier, round.Output); mark != "" && !r.demanded.JSON && !r.extractsCode && !r.request.Has(mark) {
+		return incomplete("the draft has "+quoted(mark)+" in place of some of its text", "write all of it out")
+	}
+	return nil
 }
 
 // wasRefused reports whether an earlier draft was incomplete for a reason that starts so.

@@ -20,7 +20,8 @@ const unusableEdits = "the revision could not be used"
 // text, and cannot spoil the rest of it. So a shorter draft is edited too, once rewriting has spoiled it.
 func (r *run) askForEdits(b Brief) Brief {
 	isWorthIt := len(b.Draft) >= longDraft || len(b.Draft) >= shortestEdited && r.rewritingHasSpoiled()
-	if !isWorthIt || r.wanted.JSON || r.loop.usesTools() || b.StopAt != nil || edit.HasEdits(b.Draft) {
+	b.takesEdits = b.Draft != "" && !r.loop.usesTools() && !edit.HasEdits(b.Draft) && !r.request.Has("<<<<<")
+	if !b.takesEdits || !isWorthIt || r.wanted.JSON || b.StopAt != nil {
 		return b
 	}
 	faults, located := r.locatedFaults(r.known[r.base()])
@@ -63,7 +64,7 @@ func (s standard) locatedFaults(r Round) (faults []Fault, located bool) {
 	return faults, true
 }
 
-// revise asks for a revision of a long draft, and once more if the reply cannot be used.
+// revise asks for a revision, and once more if the reply cannot be used.
 func (w ModelWriter) revise(ctx context.Context, b Brief) (Draft, error) {
 	var further []llm.Message
 	for {
@@ -76,12 +77,14 @@ func (w ModelWriter) revise(ctx context.Context, b Brief) (Draft, error) {
 			if draft.Text, draft.edits, err = edit.Revise(b.Draft, resp.Text); err == nil {
 				return Draft{Text: draft.Text, edits: draft.edits}, nil
 			}
+		} else if b.keep > 0 && edit.HasDiff(resp.Text) && !edit.HasDiff(b.Draft) {
+			err = edit.Refusal("it is a diff")
 		} else if len(draft.Text) >= b.keep {
 			return w.withoutRemarks(ctx, b, draft)
 		} else {
 			err = edit.Refusal("it has no edit, and is too short to be the whole text")
 		}
-		if further != nil || !b.asksForEdits || resp.Text == "" {
+		if further != nil || b.keep > 0 && !b.asksForEdits || resp.Text == "" {
 			return Draft{Text: resp.Text, unusable: err.Error()}, nil
 		}
 		further = []llm.Message{{Role: llm.Assistant, Content: resp.Text}, {Role: llm.User, Content: fmt.Sprintf(

@@ -2,6 +2,7 @@ package hone_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
 	"github.com/hone/hone/llm"
+	"github.com/hone/hone/llm/llmtest"
 )
 
 // longText returns thirty paragraphs, with this one in their middle unless it is empty.
@@ -109,7 +111,39 @@ func TestSavedEditsAreReplayedOnlyOntoTheirOwnDraft(t *testing.T) {
 			t.Fatalf("%v after %d calls: %s", err, len(model.Requests()), result.Output)
 		}
 	}
+	l.Judge = judgeFunc(func(s hone.Submission, id string) []hone.Fault { // It finds all of the text at fault.
+		return slices.Repeat([]hone.Fault{{Quote: s.Draft}}, len(finding(-1)(s, id)))
+	})
+	equal(t, "with another judge", resume(t, l, journal, hone.StopPassed).Output, longText("Good."))
 	l.Strategy = hone.Fresh
 	result, _ := l.Run(hone.WithJournal(t.Context(), journal))
 	equal(t, "a fresh draft", result.Output, longText("New."))
+}
+
+func TestEditsAreMadeThoughTheyAreIndentedRepeatedOrUnasked(t *testing.T) {
+	one := anEdit("BAD1x", "good")
+	for _, first := range []string{withFaults(1), longText("BAD1x")} {
+		for _, reply := range []string{one, one + one, "  " + strings.ReplaceAll(one, "\n", "\n  ")} {
+			l, _ := judgedLoop(finding(-1), first, reply)
+			equal(t, "output", mustRun(t, l, hone.StopPassed).Output, strings.Replace(first, "BAD1x", "good", 1))
+		}
+	}
+}
+
+func TestWhatOnlyStandsForADraftNeverPasses(t *testing.T) {
+	given := longText("Old.")
+	most := strings.Replace(given, "Old.", "red", 1)[:len(given)*9/10]
+	for _, reply := range []string{
+		"red\n\n[rest unchanged]", most + "\n\n[Der Rest bleibt]", most + " (... as before)",
+		anEdit(strings.Join(strings.Split(given, "\n\n")[:3], "\n\n"), "red ... [rest unchanged]"),
+		anEdit("Old.", "red") + strings.ToLower(anEdit("Part 1 ", "One ")),
+	} {
+		for _, strategy := range []hone.Strategy{hone.Revise, hone.Fresh} {
+			l := loopOf(llmtest.Texts(reply), has("red"))
+			l.Draft, l.Strategy = given, strategy
+			if result, _ := l.Run(t.Context()); result.Passed || result.Output != given {
+				t.Errorf("%s: %.60q ended as %s", strategy, reply, result.Stop)
+			}
+		}
+	}
 }

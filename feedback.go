@@ -18,8 +18,11 @@ func (h history) addFeedback(b *Brief, move Move) {
 		b.failedCalls = latest.ToolCalls
 	}
 	if base.Complete() && (move == MoveRevise || move == MoveEscalate && h.strategy != Fresh) {
-		b.Draft, b.Problems = base.Output, append(b.Problems, h.problems(base.Criteria)...)
-		b.isBehind = h.compare(base, h.known[h.best(n)]) < 0
+		if len(b.Problems) > 0 {
+			b.Problems[0].Feedback = lastReplyUnused + b.Problems[0].Feedback
+		}
+		b.Draft, b.Problems = base.Output, append(b.Problems, h.problems(h.outstanding(h.base()))...)
+		b.Behind = h.compare(base, h.known[h.best(n)]) < 0
 		b.Unchanged = move == MoveRevise && last.From > 0 && last.Output == base.Output && last.Output == h.rounds[last.From-1].Output
 		if b.Setbacks = h.problems(furtherFailures(latest, base)); b.Setbacks != nil && len(latest.Output) < longDraft {
 			b.Dropped = latest.Output
@@ -34,6 +37,25 @@ func (h history) addFeedback(b *Brief, move Move) {
 		}
 	}
 	b.Together = h.together()
+}
+
+const lastReplyUnused = "your last reply was not used, so this is still the draft before it. In that reply, "
+
+// outstanding returns round i's verdicts. Where the judge has not seen it, they are the faults of the
+// draft before that it may still have.
+func (h history) outstanding(i int) []Verdict {
+	verdicts := slices.Clone(h.known[i].Criteria)
+	for k := range h.rubric {
+		before, found := h.ancestor(i, k)
+		if !found || verdicts[k].Outcome != Skipped {
+			continue
+		}
+		left := slices.DeleteFunc(before.Criteria[k].failing(), func(f Fault) bool { return !strings.Contains(h.rounds[i].Output, f.Quote) })
+		if len(left) > 0 {
+			verdicts[k] = Verdict{Outcome: Fail, Reason: "found in the draft before, and not yet judged again", Faults: NewFaults(left...)}
+		}
+	}
+	return verdicts
 }
 
 // problems words the failures among a draft's verdicts.
@@ -54,7 +76,7 @@ func (h history) problems(verdicts []Verdict) (problems []Problem) {
 func furtherFailures(r, base Round) []Verdict {
 	verdicts := slices.Clone(r.Criteria)
 	for i, v := range verdicts[:min(len(verdicts), len(base.Criteria))] {
-		further := without(v.failing(), base.Criteria[i].failing())
+		further := without(v.failing(), append(base.Criteria[i].failing(), base.Criteria[i].Faults.Major()...))
 		switch {
 		case v.Faults != nil && len(further) > 0:
 			verdicts[i].Faults = NewFaults(further...)

@@ -95,23 +95,24 @@ func (h history) changesTo(i, k int) (gone, added []Fault) {
 	before, found := h.ancestor(i, k)
 	if c, now := h.rubric[k], h.known[i].Criteria[k]; found && now.decided() && !h.waived[k] && (c.Check == nil || !c.Hidden) {
 		was := before.Criteria[k].failing()
-		if now.Outcome == Fail && len(now.failing()) == 0 { // It names no fault, so any of them may be left.
-			return nil, nil
+		if now.Outcome == Fail && (len(now.failing()) == 0 || now.Faults == nil && before.Criteria[k].Faults != nil) {
+			return nil, nil // It names no fault, so any of them may be left.
 		}
 		return without(was, now.failing()), without(now.failing(), was)
 	}
 	return nil, nil
 }
 
-// cured returns the faults that revision i cured. One whose problem the judge repeats, word for word,
-// of a new passage has only been reworded.
+// cured returns the faults that revision i cured. One whose problem the judge repeats word for word,
+// or whose place it blames again, has only been reworded.
 func (h history) cured(i int) (cures []Cure) {
 	for k, c := range h.rubric {
 		gone, added := h.changesTo(i, k)
 		for _, f := range gone {
+			blamesPlace := func(other Fault) bool { return overlap(h.rounds[i].Output, f.Quote, other.Quote) }
 			if at := slices.IndexFunc(added, func(other Fault) bool { return other.Problem == f.Problem }); at >= 0 {
 				added = slices.Delete(added, at, at+1)
-			} else {
+			} else if !slices.ContainsFunc(h.rounds[i].Criteria[k].failing(), blamesPlace) {
 				cures = append(cures, Cure{c.ID, f})
 			}
 		}
@@ -119,12 +120,22 @@ func (h history) cured(i int) (cures []Cure) {
 	return cures
 }
 
-// listedCures returns the cures of round i that a result shows: those of faults that a verdict lists.
+func overlap(text, a, b string) bool {
+	i, j := strings.Index(text, a), strings.Index(text, b)
+	return a != "" && b != "" && i >= 0 && j >= 0 && i < j+len(b) && j < i+len(a)
+}
+
+// listedCures returns the cures of round i that are sure enough to show: a verdict listed the fault, and
+// the new one has none that may be the same, whether minor or, like it, with no place.
 func (h history) listedCures(i int) []Cure {
+	lists := func(r Round, id string, matches func(Fault) bool) bool {
+		return slices.ContainsFunc(r.Criteria, func(v Verdict) bool { return v.ID == id && slices.ContainsFunc(v.Faults.All(), matches) })
+	}
 	return slices.DeleteFunc(h.cured(i), func(cure Cure) bool {
-		return !slices.ContainsFunc(h.rounds, func(r Round) bool {
-			return slices.ContainsFunc(r.Criteria, func(v Verdict) bool { return slices.Contains(v.Faults.Major(), cure.Fault) })
-		})
+		isIt := func(f Fault) bool { return f == cure.Fault }
+		mayBeIt := func(f Fault) bool { return f.isSame(cure.Fault) || f.Quote+cure.Quote == "" && f.Severity != Minor }
+		return lists(h.rounds[i], cure.Criterion, mayBeIt) || h.lacksPart(h.known[i]) ||
+			!slices.ContainsFunc(h.rounds, func(r Round) bool { return lists(r, cure.Criterion, isIt) })
 	})
 }
 

@@ -164,7 +164,7 @@ func (b Brief) toolPrompt() (stable, changing string) {
 
 func (b Brief) writeDraft(p *strings.Builder) {
 	title := bestSoFar
-	if b.isBehind {
+	if b.Behind {
 		title = latestDraft
 	}
 	fmt.Fprintf(p, "\n\n%s\n<draft>\n%s\n</draft>", title, b.Draft)

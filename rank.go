@@ -152,7 +152,7 @@ func (h history) rank(r Round) rank {
 			aimed += oneIf(!h.waived[i]) * c.Worth()
 		case v.Outcome == Fail && !h.waived[i]:
 			nearness += v.Nearness * c.Worth()
-			faults += oneIf(c.Check == nil) * float64(max(1, len(v.failing()))) * c.Worth()
+			faults += oneIf(c.Check == nil) * float64(h.countFaults(i, v)) * c.Worth()
 		case v.Outcome != Fail && c.Check == nil && h.applies(i, r): // Not to be judged is no merit.
 			faults = math.Inf(1)
 		}
@@ -163,18 +163,40 @@ func (h history) rank(r Round) rank {
 	}
 }
 
-// lacksPart reports whether the judge misses something in r, and a long draft in which it does not has
-// more paragraphs. To lose a paragraph is worse than to have a few faults in it.
-func (h history) lacksPart(r Round) bool {
-	missesSomething := func(r Round) bool {
-		return slices.ContainsFunc(r.Criteria, func(v Verdict) bool {
-			return !v.Ungrounded && slices.ContainsFunc(v.Faults.Major(), func(f Fault) bool { return f.Quote == "" })
-		})
+// countFaults counts those of a failed verdict on criterion i. One that lists none is taken for as bad
+// as the worst that does.
+func (h history) countFaults(i int, v Verdict) int {
+	n := max(1, len(v.failing()))
+	for k := 0; v.Faults == nil && k < len(h.rounds); k++ {
+		n = max(n, len(h.rounds[k].Criteria[i].Faults.Major()))
 	}
-	return missesSomething(r) && slices.ContainsFunc(h.rounds, func(other Round) bool {
-		return len(other.Output) >= longDraft && isDecided(other) && !missesSomething(other) &&
-			strings.Count(other.Output, "\n\n") > strings.Count(r.Output, "\n\n")
+	return n
+}
+
+// lacksPart reports whether a draft that fails has lost text, beside another whose faults all lie in
+// passages: it is under half as long, or it has fewer paragraphs and the judge misses something. That
+// is worse than a few more faults.
+func (h history) lacksPart(r Round) bool {
+	return slices.ContainsFunc(h.rounds, func(other Round) bool {
+		isHalved := len(other.Output) >= shortestEdited && 2*len(r.Output) < len(other.Output) && h.isMendable(other) && h.failsOnlyJudge(other)
+		lacksParagraph := len(other.Output) >= longDraft && missesSomething(r) && strings.Count(other.Output, "\n\n") > strings.Count(r.Output, "\n\n")
+		return (isHalved || lacksParagraph) && isDecided(other) && !missesSomething(other) && !h.passes(r)
 	})
+}
+
+func missesSomething(r Round) bool {
+	return slices.ContainsFunc(r.Criteria, func(v Verdict) bool {
+		return !v.Ungrounded && slices.ContainsFunc(v.Faults.Major(), func(f Fault) bool { return f.Quote == "" })
+	})
+}
+
+func (s standard) failsOnlyJudge(r Round) bool {
+	for i, c := range s.rubric {
+		if c.Check != nil && r.Criteria[i].Outcome == Fail {
+			return false
+		}
+	}
+	return true
 }
 
 // isDecided reports whether r has a verdict on every criterion.

@@ -73,9 +73,26 @@ func (r *run) begin(ctx context.Context, kind meter.Kind, round Round) (context.
 		plan.OnRetry = func(reason string) { r.emit(EventRetry, round, reason) }
 	}
 	if judged := r.rubric.Judged(); kind == meter.Writing && len(judged) > 0 {
-		plan.Judging = func(draft string) llm.Usage { return panel{r.loop.Judge}.Estimate(r.submission(draft, judged)) }
+		plan.Judging = func(reply string) llm.Usage { return r.estimateJudging(round.Move, reply, judged) }
 	}
 	return r.meter.Begin(ctx, plan)
+}
+
+// estimateJudging allows for a revision being judged with its earlier faults, and whole though the
+// reply has only edits.
+func (r *run) estimateJudging(move Move, reply string, judged Rubric) llm.Usage {
+	s := r.submission(reply, judged)
+	if move == MoveRevise || move == MoveEscalate {
+		base := r.known[r.base()]
+		s.Earlier = &Earlier{Faults: map[string][]Fault{}}
+		for _, v := range base.Criteria {
+			s.Earlier.Faults[v.ID] = v.failing()
+		}
+		if len(base.Output) >= shortestEdited {
+			s.Draft = base.Output + "\n." + reply
+		}
+	}
+	return panel{r.loop.Judge}.Estimate(s)
 }
 
 // write returns the next round, with its draft yet to be evaluated.

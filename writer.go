@@ -34,7 +34,7 @@ func (w ModelWriter) extractsCode() bool { return w.Code }
 
 // Write asks for a draft, or for edits to a long one.
 func (w ModelWriter) Write(ctx context.Context, b Brief) (Draft, error) {
-	if b.keep > 0 {
+	if b.takesEdits {
 		return w.revise(ctx, b)
 	}
 	resp, err := w.ask(ctx, b, nil)
@@ -78,15 +78,17 @@ type draftID struct {
 	EditOf string `json:",omitempty"`
 }
 
-// identity lets a saved whole text stand in for edits.
+// identity lets a saved whole text stand in for edits to a draft, and saved edits for a whole text.
 func (b Brief) identity() *meter.Draft {
 	whole := draftID{b.Round, b.System, b.Task, b.History, b.Context, b.Requirements, b.Examples, b.Tools, b.ToolTurns, b.StopAt, ""}
-	if !b.asksForEdits {
-		return &meter.Draft{Round: b.Round, Identity: whole}
-	}
 	edits := whole
-	edits.EditOf = b.Draft
-	return &meter.Draft{Round: b.Round, Identity: edits, Fallback: whole}
+	switch edits.EditOf = b.Draft; {
+	case b.asksForEdits:
+		return &meter.Draft{Round: b.Round, Identity: edits, Fallback: whole}
+	case b.takesEdits:
+		return &meter.Draft{Round: b.Round, Identity: whole, Fallback: edits}
+	}
+	return &meter.Draft{Round: b.Round, Identity: whole}
 }
 
 func (w ModelWriter) draftOf(resp llm.Response, b Brief) Draft {

@@ -123,3 +123,18 @@ func TestTheFaultsOfEachPartAreKept(t *testing.T) {
 		t.Errorf("%+v", faults)
 	}
 }
+
+func TestAnUnsupportedClaimIsNeverMinor(t *testing.T) {
+	model := llmtest.Texts(answer("claims", "fail", fault(voucher, "minor")))
+	if v := claimsVerdict(t, judge.Reasoned{Model: model}, policy, letter); v.Outcome != hone.Fail {
+		t.Errorf("%+v", v)
+	}
+}
+
+func TestAVerdictDoesNotRepeatTheReference(t *testing.T) {
+	const reply = `{"criteria": [{"id": "right", "reason": "It is Lima.", "verdict": "fail", "faults": [{"problem": "not Lima", "fix": "say Lima"}]}]}`
+	v := evaluate(t, judge.Reasoned{Model: llmtest.Texts(reply)}, "Quito.", hone.Criterion{ID: "right", Text: "Is right.", Reference: "Lima"}).Criteria[0]
+	if said := fmt.Sprint(v.Reason, v.Fix, v.Faults.All()); v.Outcome != hone.Fail || strings.Contains(said, "Lima") {
+		t.Error(said)
+	}
+}

@@ -72,7 +72,7 @@ func (q question) writeCriterion(p *strings.Builder, c hone.Criterion) {
 		fmt.Fprintf(p, "  In place of \"verdict\", give a \"score\" from 0 (not at all) to %g (flawless).\n", c.Scale.Of)
 	}
 	if c.Reference != "" {
-		fmt.Fprintf(p, "  A known-good answer, which your reason and fix must not give away:\n%s\n", fence("reference", c.Reference))
+		fmt.Fprintf(p, "  A known-good answer, which nothing in your reply may give away:\n%s\n", fence("reference", c.Reference))
 	}
 	examples := judgingOf(c).Examples
 	if len(examples) > 0 {

@@ -179,6 +179,13 @@ func readVerdict(reply gjson.Result, c hone.Criterion, s hone.Submission) (hone.
 	quote := field(answer, "quote")
 	v := hone.Verdict{ID: c.ID, Quote: locate(s.Draft, quote), Reason: field(answer, "reason"), Fix: field(answer, "fix")}
 	v.Ungrounded = misquoted || v.Quote == "" && quote != ""
+	if secret := strings.TrimSpace(c.Reference); secret != "" && !strings.Contains(s.Draft, secret) { // The writer gets these words.
+		withhold := strings.NewReplacer(secret, "…").Replace
+		v.Reason, v.Fix = withhold(v.Reason), withhold(v.Fix)
+		for i, f := range faults {
+			faults[i].Problem, faults[i].Fix = withhold(f.Problem), withhold(f.Fix)
+		}
+	}
 	if c.Scale != nil {
 		score, err := strconv.ParseFloat(strings.TrimSuffix(field(answer, "score"), fmt.Sprintf("/%g", c.Scale.Of)), 64)
 		if err != nil || !(score >= 0 && score <= c.Scale.Of) {
@@ -193,6 +200,9 @@ func readVerdict(reply gjson.Result, c hone.Criterion, s hone.Submission) (hone.
 		v.Outcome = hone.Fail
 	default:
 		return v, fmt.Errorf(`the verdict of %q was not "pass" or "fail"`, c.ID)
+	}
+	for i := 0; i < len(faults) && isAboutClaims(c) && v.Outcome == hone.Fail; i++ {
+		faults[i].Severity = hone.Major // No unsupported claim is too small to fail for.
 	}
 	if len(hone.NewFaults(faults...).Major()) > 0 {
 		v.Outcome = hone.Fail

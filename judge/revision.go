@@ -31,7 +31,7 @@ func writeEarlier(p *strings.Builder, s hone.Submission) {
 	if changed := changes(s.Earlier.Draft, s.Draft); changed != "" {
 		fmt.Fprintf(p, "\nCheck what changed:\n%s", fence("changes", changed))
 	}
-	p.WriteString("\nRaise no new preferences, but decide on the whole draft.")
+	p.WriteString("\nIf a change causes a fault, quote the change. Raise no new preferences, but decide on the whole draft.")
 }
 
 // changes lists what became of each changed passage, with a few words around it. It is empty

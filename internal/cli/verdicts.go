@@ -52,7 +52,8 @@ func printFault(p *term.Printer, draft string, f hone.Fault) {
 	if f.Severity == hone.Minor {
 		style = term.Dim
 	}
-	if before, _, found := strings.Cut(draft, f.Quote); found && f.Quote != "" && strings.Contains(strings.TrimSpace(draft), "\n") {
+	hasLines := strings.Contains(strings.TrimSpace(draft), "\n") && !strings.HasPrefix(draft, "diff --git ")
+	if before, _, found := strings.Cut(draft, f.Quote); found && f.Quote != "" && hasLines {
 		place = fmt.Sprintf("line %d, ", strings.Count(before, "\n")+1)
 	}
 	p.Line(style.Sprintf("    %-5s", f.Severity), term.Plain.Sprintf(" %s%s", place, report.Clip(f.String(), 1000)))

@@ -112,6 +112,8 @@ func (t *task) state(b hone.Brief) string {
 	// An empty diff is no attempt. t.refused says what became of it.
 	b.Problems = slices.DeleteFunc(slices.Clone(b.Problems), func(p hone.Problem) bool { return p.NoText })
 	switch base := t.goals[0].base; {
+	case b.Behind:
+		text.WriteString("\n\nThe files hold the latest attempt. It fails:")
 	case b.Draft != "":
 		text.WriteString("\n\nThe files hold the best attempt so far. It fails:")
 	case len(b.Problems) > 0:

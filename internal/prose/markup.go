@@ -144,3 +144,19 @@ func (r Removal) CutFrom(text string) string {
 	}
 	return Trim(strings.TrimSuffix(text, r.Text))
 }
+
+// standIn matches words in brackets that have a line to themselves, or have an ellipsis in or before them.
+var standIn = regexp.MustCompile(`(?m)^[*_ ]*\[[^\[\]\n]* [^\[\]\n]*\][*_ \r]*$|(?:\.\.\.|…) ?\[[^\[\]\n]+\]|[\[(] ?(?:\.\.\.|…)[^\])\n]*[\])]`)
+
+// StandIn returns what seems to stand for text that a revision has left out, as "[rest unchanged]"
+// does, or "". It is new, and the revision is shorter by a sentence or more.
+func StandIn(earlier, revision string) string {
+	const sentence = 80
+	if len(revision)+sentence > len(earlier) {
+		return ""
+	}
+	if found := standIn.FindAllString(revision, -1); len(found) > len(standIn.FindAllString(earlier, -1)) {
+		return strings.TrimSpace(found[max(0, slices.IndexFunc(found, func(text string) bool { return !strings.Contains(earlier, text) }))])
+	}
+	return ""
+}

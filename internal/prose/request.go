@@ -42,6 +42,11 @@ func (r Request) demanded() []string {
 	return demanded
 }
 
+// Has reports whether the instructions or the material have this very text.
+func (r Request) Has(text string) bool {
+	return slices.ContainsFunc(append(r.material(), r.Requirements...), func(own string) bool { return strings.Contains(own, text) })
+}
+
 // holds reports whether the material has these words in this order.
 func (r Request) holds(words []word) bool { return hasPassage(r.material(), words) }
 

@@ -59,9 +59,14 @@ type faults struct {
 
 func (e editor) findFaults(d *markdown.Document, b hone.Brief) (found faults) {
 	for _, v := range b.Failed {
+		quotes := v.Spans.Texts()
+		sure := slices.DeleteFunc(slices.Clone(quotes), func(quote string) bool {
+			return v.Faults != nil && v.Confidence == nil && strings.Count(d.Source, quote) > 1 // The judge may mean just one.
+		})
+		v.Spans = hone.NewSpans(sure...)
 		unplaced := fault{failure: &failure{e.criterion(v.ID), v}}
 		places := placesOf(d.Source, unplaced)
-		if places == nil {
+		if places == nil || len(sure) < len(quotes) {
 			found.broad = append(found.broad, unplaced)
 		}
 		for _, f := range places {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/judge"
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/llm/llmtest"
 	"github.com/hone/hone/spec"
@@ -222,5 +223,17 @@ func TestAFileThatChangedMeanwhileIsNotSaved(t *testing.T) {
 		if got, _ := os.ReadFile(path); string(got) != want || (err == nil) != (want == "\ufeffnew") {
 			t.Errorf("%q: %q, %v", meanwhile, got, err)
 		}
+	}
+}
+
+func TestAQuoteThatOccursTwiceIsNotEditedInBothPlaces(t *testing.T) {
+	const text = "The shop is closed on Tuesday.\n\nThe launch is on Tuesday.\n"
+	verdicts := llmtest.Texts(
+		`{"criteria": [{"id": "dates", "verdict": "fail", "faults": [{"quote": "Tuesday", "problem": "the launch is on Monday"}]}]}`,
+		`{"criteria": [{"id": "dates", "verdict": "pass"}]}`)
+	writer := llmtest.Texts("<<<<<<< SEARCH\nThe launch is on Tuesday.\n=======\nThe launch is on Monday.\n>>>>>>> REPLACE")
+	result := run(t, "[{id: dates, judge: Has the right dates.}]", text, writer, judge.Reasoned{Model: verdicts})
+	if result.Output != "The shop is closed on Tuesday.\n\nThe launch is on Monday.\n" {
+		t.Errorf("%s: %q", result.Stop, result.Output)
 	}
 }

@@ -106,7 +106,7 @@ func (e editor) rewrite(ctx context.Context, b hone.Brief, p *passage) error {
 		if err != nil {
 			return err
 		}
-		if reply == deletion && !e.isModest() && p.mayGo() {
+		if strings.EqualFold(strings.Trim(reply, ".*"), deletion) && !e.isModest() && p.mayGo() {
 			p.text = ""
 			return nil
 		}
