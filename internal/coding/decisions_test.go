@@ -1,0 +1,132 @@
+package coding
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/internal/coding/testrun"
+	"github.com/hone/hone/llm"
+)
+
+func TestABudgetThatIsUsedUpNeverBecomesNoLimit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		amount := func(name string) int { return rapid.IntRange(0, 5).Draw(t, name) }
+		b := Budget{Tokens: amount("tokens"), Cost: float64(amount("cost")), Time: time.Duration(amount("time")) * time.Second}
+		spent := llm.Usage{Calls: 1, InputTokens: amount("read"), CostUSD: new(float64(amount("paid"))), Seconds: float64(amount("took"))}
+		left := b.less(spent)
+		if (left.Tokens > 0) != (b.Tokens > 0) || (left.Cost > 0) != (b.Cost > 0) || (left.Time > 0) != (b.Time > 0) {
+			t.Fatalf("%+v leaves %+v", b, left)
+		}
+		isOut := b.Tokens > 0 && spent.InputTokens >= b.Tokens || b.Cost > 0 && left.Cost < 1 || b.Time > 0 && left.Time < time.Second
+		if flag := b.usedUp(spent); (flag != "") != isOut {
+			t.Fatalf("%+v after %+v: %q", b, spent, flag)
+		}
+	})
+}
+
+func TestAWriterIsBlockedOnlyInItsOwnWords(t *testing.T) {
+	const prompt = "Fix it.\nBLOCKED: is a word in the task."
+	for reply, want := range map[string]string{
+		"BLOCKED: the tests contradict it":           "the tests contradict it",
+		"I looked.\n**BLOCKED:** no such file":       "no such file",
+		"BLOCKED: is a word in the task.":            "",
+		"I was not BLOCKED: it works":                "",
+		"BLOCKED:":                                   "",
+		prompt + "\nBLOCKED: it needs a credit card": "it needs a credit card",
+	} {
+		if got := blockedReason(reply, prompt); got != want {
+			t.Errorf("%q: %q, want %q", reply, got, want)
+		}
+	}
+}
+
+func TestTheWriterIsToldWhereTheFilesStand(t *testing.T) {
+	failing := []hone.Problem{{Requirement: "Tests pass.", Feedback: "1 failed"}}
+	red := testrun.Report{Exit: 1, Output: "boom"}
+	for want, b := range map[string]hone.Brief{
+		"boom":                               {},
+		"the best attempt so far. It fails":  {Draft: "diff", Problems: failing},
+		"the latest attempt. It fails":       {Draft: "diff", Problems: failing, Behind: true},
+		"now undone, failed":                 {Problems: failing},
+		"Do not repeat its faults:\n- worse": {Draft: "diff", Problems: failing, Setbacks: []hone.Problem{{Feedback: "worse"}}},
+	} {
+		got := (&task{goals: []goal{{base: red}}}).state(b)
+		if !strings.Contains(got, want) || strings.Contains(got, "boom") != (b.Problems == nil) {
+			t.Errorf("%q should be in:%s", want, got)
+		}
+	}
+}
+
+func TestAPassThatNoTestShowsIsUnproven(t *testing.T) {
+	green, red := testrun.Report{Known: true, Passed: 2}, testrun.Report{Known: true, Passed: 1, Failed: 1, Exit: 1}
+	for name, c := range map[string]struct {
+		before, after testrun.Report
+		unproven      bool
+	}{
+		"a failing test now passes": {red, green, false},
+		"all passed before":         {green, green, true},
+		"another item's test fails": {red, red, true},
+		"only the status changed":   {testrun.Report{Exit: 1}, testrun.Report{}, false},
+	} {
+		task := &task{goals: []goal{{base: c.before}}, attempts: map[string]attempt{"diff": {tests: []testrun.Report{c.after}}}}
+		if got := task.describe("diff", true).Unproven; got != c.unproven {
+			t.Errorf("%s: unproven = %v", name, got)
+		}
+	}
+}
+
+var (
+	passedItem = entry{Result: hone.Result{ID: "passed", Passed: true, Stop: hone.StopPassed}}
+	stuckItem  = entry{Result: hone.Result{ID: "stuck", Stop: hone.StopStalled}}
+	cutItem    = entry{Result: hone.Result{ID: "cut", Stop: hone.StopInterrupted}}
+)
+
+func TestAListEndsAsItsFirstStuckItemOrAsWhatHaltedIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		entry entry
+		halt  error
+		want  hone.Stop
+	}{
+		"stuck":                    {stuckItem, nil, hone.StopStalled},
+		"passed, but not recorded": {passedItem, nil, hone.StopInterrupted},
+		"out of budget":            {passedItem, hone.ErrBudget, hone.StopBudget},
+		"cancelled":                {passedItem, errors.New("cancelled"), hone.StopInterrupted},
+	} {
+		list := &checklist{list: ParseList("Fix it."), job: Job{Todo: []int{0}}, entries: map[int]entry{0: c.entry}, halt: c.halt}
+		if got, err := list.result(t.Context()); err != nil || got.Passed || got.Stop != c.want {
+			t.Errorf("%s: %s, %v", name, got.Stop, err)
+		}
+	}
+}
+
+func TestTheReportSaysHowToGoOn(t *testing.T) {
+	for want, entries := range map[string]map[int]entry{
+		"":                      {0: passedItem, 1: stuckItem},
+		"--branch b --skip-stu": {0: stuckItem},
+		"hone runs resume cut":  {0: passedItem, 1: cutItem},
+		"runs resume passed":    {0: passedItem},
+	} {
+		got := strings.Join(JobReport{job: Job{Todo: []int{0, 1}, Branch: "b"}, entries: entries}.unfinished(), "")
+		if !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%q should be in %q", want, got)
+		}
+	}
+}
+
+func TestAPersonIsAskedAboutAllButAProvenPass(t *testing.T) {
+	unproven, meddled := passedItem, passedItem
+	unproven.Unproven, meddled.Undone = true, []string{"a_test.go"}
+	for want, e := range map[string]entry{
+		"": passedItem, "stuck after": stuckItem, "only the judge says": unproven, "wanted to change a_test.go": meddled,
+	} {
+		got := strings.Join(e.questions(Job{}), "")
+		if !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%q should be in %q", want, got)
+		}
+	}
+}
