@@ -13,9 +13,6 @@ import (
 // The loop's own words in a prompt.
 const (
 	keepItUnder  = "Keep it under"
-	aboutTopic   = "Topic: "
-	oneSentence  = "Write one sentence"
-	shortTitle   = "Write a short title for the text above."
 	textAlone    = "Reply with the text alone, and no remarks about it."
 	bestSoFar    = "The best draft so far:"
 	latestDraft  = "Your latest draft:"
@@ -41,7 +38,7 @@ var (
 	firstScaffolding = []string{textAlone, ifInText}
 	laterScaffolding = []string{
 		bestSoFar, failsThese, failedThese, brokeAnother, fixWhatFails, wholeText, thisIsTry, newAnswer, newVersion,
-		notRightYet, oneSentence, shortTitle, replyAgain, latestDraft, wasWorse, leftAsItWas, editOrWhole,
+		notRightYet, replyAgain, latestDraft, wasWorse, leftAsItWas, editOrWhole,
 	}
 )
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/internal/small"
 	"github.com/hone/hone/llm"
 )
 
@@ -29,7 +30,7 @@ const giveUpAfterTiny = 7
 
 // nextMove turns to a fresh draft sooner than for a capable writer, since a small one makes little of feedback.
 func (a smallAid) nextMove(h history) (move Move, stalled bool) {
-	if g, _ := a.nextGap(h); g.kind != noGap {
+	if g := a.nextGap(h); g.Kind != small.NoGap {
 		return MoveAdd, false
 	}
 	if !h.isStuck() {
@@ -117,7 +118,7 @@ func (a smallAid) clean(ctx context.Context, r *run, round *Round, draft Draft) 
 		r.takeOff(ctx, round, prose.Unquote)
 	}
 	if a.writesProse && !draft.CutOff {
-		round.Output, round.Mended = mendForm(ctx, r, round.Output)
+		round.Output, round.Mended = small.FixFormat(round.Output, r.wanted, func(text string) []int { return r.failingQuickly(ctx, text) })
 	}
 	return draft
 }
@@ -125,6 +126,7 @@ func (a smallAid) clean(ctx context.Context, r *run, round *Round, draft Draft) 
 func (a smallAid) flaw(r *run, round *Round) *Verdict {
 	if !r.loop.AllowRepeats {
 		request := r.requestWithFeedback()
+		request.Scaffolding = slices.Concat(request.Scaffolding, small.Wording())
 		if words := a.room(r); words > 0 && a.writesText {
 			request.Scaffolding = slices.Concat(request.Scaffolding,
 				[]string{fmt.Sprint(keepItUnder, " ", words, " words"), shortSystem, "I am a helpful assistant"})
@@ -171,7 +173,7 @@ func (a smallAid) weakness(r *run, round Round) *Verdict {
 // the request that it had to open with.
 func (r *run) stoppedAtOpening(round Round, v *Verdict) *Verdict {
 	if r.opensWithRequest() && prose.Resembles(round.Output, r.wanted.Opening) {
-		v.Missing = NewSpans(anyWords)
+		v.Missing = NewSpans("…")
 	}
 	return v
 }

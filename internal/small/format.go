@@ -1,7 +1,6 @@
-package hone
+package small
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -62,14 +61,14 @@ func layOut(text string, wanted llm.Steering) string {
 	}
 }
 
-// mendForm returns a text with each mend that meets one more quick check and breaks none, and the
-// names of those mends.
-func mendForm(ctx context.Context, r *run, text string) (string, []string) {
+// FixFormat returns a text with each mend that meets one more check and breaks none, and the names
+// of those mends. failingIn returns the indexes of the checks that a text fails.
+func FixFormat(text string, wanted llm.Steering, failingIn func(text string) []int) (string, []string) {
 	if text == "" || strings.Contains(text, "`") {
 		return text, nil
 	}
 	var names []string
-	wanted, failing := r.wanted, r.failingQuickly(ctx, text)
+	failing := failingIn(text)
 	for _, m := range mends {
 		if len(failing) == 0 {
 			break
@@ -79,21 +78,11 @@ func mendForm(ctx context.Context, r *run, text string) (string, []string) {
 			continue
 		}
 		mended = recase(mended, wanted)
-		left := r.failingQuickly(ctx, mended)
+		left := failingIn(mended)
 		broke := slices.ContainsFunc(left, func(i int) bool { return !slices.Contains(failing, i) })
 		if len(left) < len(failing) && !broke {
 			text, failing, names = mended, left, append(names, m.name)
 		}
 	}
 	return text, names
-}
-
-// failingQuickly returns the indexes of the quick checks that the writer may see and text fails.
-func (r *run) failingQuickly(ctx context.Context, text string) (failing []int) {
-	for i, c := range r.rubric {
-		if quick, ok := c.Check.(Steerer); ok && r.visible(i) && !passes(ctx, quick, text) {
-			failing = append(failing, i)
-		}
-	}
-	return failing
 }
