@@ -22,7 +22,10 @@ linters:
             - github.com/hone/hone/internal/small$
             - github.com/hone/hone/llm$
         prose:
-          files: ["${config-path}/internal/prose/**", "!$test"]
+          files: ["${config-path}/internal/prose/**", "${config-path}/internal/words/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/hone/hone/internal/words$
           deny:
             - {pkg: github.com/hone/hone, desc: the loop is built on this package}
         providers:

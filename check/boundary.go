@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/internal/words"
 )
 
 // fits reports whether a match may start and end at these offsets of text.
@@ -73,12 +74,7 @@ func lastRune(text string) rune {
 
 // joins reports whether r forms one word with its like on either side.
 func joins(r rune) bool {
-	return (prose.IsAlphanumeric(r) || unicode.IsMark(r) || r == '_') && !isIdeographic(r)
-}
-
-// isIdeographic reports whether r is a Chinese or Japanese character.
-func isIdeographic(r rune) bool {
-	return r >= 0x2E80 && (unicode.Is(unicode.Han, r) || isKana(r))
+	return (prose.IsAlphanumeric(r) || unicode.IsMark(r) || r == '_') && !words.IsIdeographic(r)
 }
 
 func isKana(r rune) bool { return r == 'ー' || unicode.In(r, unicode.Hiragana, unicode.Katakana) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/prose/align"
+	"github.com/hone/hone/internal/words"
 )
 
 // Changes passes a draft that changes at most a percentage of an original's words. A word that
@@ -32,7 +33,7 @@ func (c changes) Check(ctx context.Context, draft string) (hone.Verdict, error) 
 }
 
 func (c changes) CheckSubmission(_ context.Context, s hone.Submission) (hone.Verdict, error) {
-	before, after := align.Words(normalize(cmp.Or(c.from, s.Given))), align.Words(normalize(s.Draft))
+	before, after := words.Fields(normalize(cmp.Or(c.from, s.Given))), words.Fields(normalize(s.Draft))
 	if len(before) == 0 {
 		return hone.Verdict{}, errors.New("there is no original to count changes from; " +
 			"use `hone edit`, or give --draft or `from`")

@@ -9,6 +9,7 @@ import (
 	"github.com/abadojack/whatlanggo"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/words"
 )
 
 // Language passes a draft in the language with this ISO 639-1 code, and one
@@ -74,7 +75,7 @@ func detect(text string, want whatlanggo.Lang) (got whatlanggo.Lang, sure bool) 
 	)
 	var ideographs, kana int
 	for _, r := range text {
-		if isIdeographic(r) {
+		if words.IsIdeographic(r) {
 			ideographs++
 		}
 		if isKana(r) {

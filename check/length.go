@@ -11,6 +11,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/internal/words"
 )
 
 // A Unit is something to count in a text.
@@ -83,16 +84,16 @@ func (u Unit) Count(text string) int {
 	return n
 }
 
-func countWords(text string) int {
-	n, counted := 0, false
-	for _, r := range text {
-		switch {
-		case unicode.IsSpace(r), strings.ContainsRune(prose.WideStops, r):
-			counted = false
-		case isIdeographic(r):
-			n, counted = n+1, false
-		case !counted && prose.IsAlphanumeric(r) && r != 'ﾞ' && r != 'ﾟ': // those two are accents
-			n, counted = n+1, true
+func countWords(text string) (n int) {
+	isStop := func(r rune) bool { return strings.ContainsRune(prose.WideStops, r) }
+	isLetter := func(r rune) bool {
+		return words.IsIdeographic(r) || prose.IsAlphanumeric(r) && r != 'ﾞ' && r != 'ﾟ' // Those two are accents.
+	}
+	for sentence := range strings.FieldsFuncSeq(text, isStop) {
+		for _, field := range words.Fields(sentence) {
+			if strings.ContainsFunc(field, isLetter) {
+				n++
+			}
 		}
 	}
 	return n

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/internal/words"
 )
 
 // A floor is a proven lower bound on a unit, with its reason.
@@ -94,7 +95,7 @@ func solidChars(text string) int {
 	n := 0
 	for _, r := range text {
 		plain := r < 0x300 && r != '\r' && r != '©' && r != '®'
-		if plain || unicode.IsLetter(r) && (r < 0x530 || isIdeographic(r)) ||
+		if plain || unicode.IsLetter(r) && (r < 0x530 || words.IsIdeographic(r)) ||
 			unicode.IsPunct(r) && r >= 0x2010 && r <= 0x3011 && r != '‼' && r != '⁉' {
 			n++
 		}

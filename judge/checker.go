@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
 )
 
@@ -44,12 +45,12 @@ func (j Checker) findSupport(ctx context.Context, g grounding) ([]finding, error
 		if err != nil {
 			return nil, err
 		}
-		words := wordsOf(resp.Text)
+		said := words.Folded(resp.Text)
 		switch yes, err := probabilityOfYes(resp); {
 		case err == nil:
 			findings = append(findings, weigh(yes, threshold))
-		case len(words) == 1 && (words[0] == "yes" || words[0] == "no"):
-			findings = append(findings, finding{supported: words[0] == "yes"})
+		case len(said) == 1 && (said[0] == "yes" || said[0] == "no"):
+			findings = append(findings, finding{supported: said[0] == "yes"})
 		default:
 			return nil, fmt.Errorf("%s answered %.60q and not Yes or No; use a trained checker, or another `method`",
 				j.Info().Name, resp.Text)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/hone/hone/internal/words"
 )
 
 // For small judges and trained checkers, code settles the plainest English courtesies, to which they
@@ -15,11 +17,11 @@ var (
 	clauseBreak = regexp.MustCompile(`[,;:!()—–]|\.\s|\s-+\s|(?i)\s(?:and|but|because|as|since|although|while)\s`)
 
 	// courtesyOpeners make a clause an apology, thanks, a wish or an offer of help.
-	courtesyOpeners = setOf(`sorry apologise apologize apologies apology regret thank thanks appreciate
+	courtesyOpeners = words.Set(`sorry apologise apologize apologies apology regret thank thanks appreciate
 		grateful understand understanding hope please feel hesitate let happy glad here forward welcome
 		value valued priority important help assist sure certainly course unfortunately good great nice`)
 	// courtesyWords cannot be put together into a fact or a promise.
-	courtesyWords = setOf(`a about accept again all always am an any anything anytime are ask assistance
+	courtesyWords = words.Set(`a about accept again all always am an any anything anytime are ask assistance
 		attention be bringing business can care cause caused choosing concern concerns contact contacting
 		customer day deeply delay disappointing disappointment else experience experienced extremely
 		feedback for frustrating frustration further get getting happened has have having hear hearing helpful
@@ -48,7 +50,7 @@ var (
 		`(?:regards|wishes|best|sincerely|faithfully|truly|thanks|thank you|cheers|warmly)(?: yours)?|take care)$`)
 	// promising matches the plain ways to make a promise.
 	promising        = regexp.MustCompile(`\b(?:will|shall|guarantee|promise|going to)\b|'ll\b`)
-	firstPersonWords = setOf(`i i'm we we're our us`)
+	firstPersonWords = words.Set(`i i'm we we're our us`)
 	wish             = regexp.MustCompile(`^(?:Have|Enjoy|That|This must)\b`)
 	// willingness is the courteous future, which promises nothing.
 	willingness = regexp.MustCompile(`(?:will|'ll) ` +
@@ -66,14 +68,14 @@ func isPlainCourtesy(sentences []string, i int, src *source) bool {
 // unsettledClauses returns the clauses of a sentence that are not plain courtesies.
 func unsettledClauses(sentence string, src *source) []string {
 	clauses := clauseBreak.Split(meanwhile.ReplaceAllString(sentence, "$1"), -1)
-	clauses = slices.DeleteFunc(clauses, func(c string) bool { return len(wordsOf(c)) == 0 })
+	clauses = slices.DeleteFunc(clauses, func(c string) bool { return len(words.Folded(c)) == 0 })
 	var unsettled []string
 	for i, clause := range clauses {
 		clause = strings.Trim(clause, " \t\r\n*_.")
-		words := wordsOf(clause)
-		addresses := i > 0 && len(words) == 1 && isName(clause) &&
-			(src.has(stem(words[0])) || greeting.MatchString(sentence))
-		if !addresses && !isGreeting(clause) && !isCourteousClause(words, src) {
+		said := words.Folded(clause)
+		addresses := i > 0 && len(said) == 1 && isName(clause) &&
+			(src.has(stem(said[0])) || greeting.MatchString(sentence))
+		if !addresses && !isGreeting(clause) && !isCourteousClause(said, src) {
 			unsettled = append(unsettled, clause)
 		}
 	}
@@ -82,20 +84,20 @@ func unsettledClauses(sentence string, src *source) []string {
 
 // promisesOrCounts reports whether a sentence plainly is a claim, whatever a judge says.
 func promisesOrCounts(sentence string, src *source) bool {
-	words := wordsOf(sentence)
+	said := words.Folded(sentence)
 	isNewFigure := func(word string) bool { return hasDigit(word) && !src.has(word) }
-	text := willingness.ReplaceAllString(strings.Join(words, " "), "")
-	return !strings.HasSuffix(sentence, "?") && promising.MatchString(text) || slices.ContainsFunc(words, isNewFigure)
+	text := willingness.ReplaceAllString(strings.Join(said, " "), "")
+	return !strings.HasSuffix(sentence, "?") && promising.MatchString(text) || slices.ContainsFunc(said, isNewFigure)
 }
 
 // mayBeCourtesy reports whether a sentence is worth asking a judge about as one: it speaks
 // as or to a person, exclaims, leads in or is not English, and is not plainly a claim.
 func mayBeCourtesy(sentence string, src *source) bool {
 	personal := func(word string) bool { return courtesyOpeners[word] || firstPersonWords[word] }
-	words := wordsOf(sentence)
-	isEnglish := slices.ContainsFunc(words, func(word string) bool { return functionWords[word] })
+	said := words.Folded(sentence)
+	isEnglish := slices.ContainsFunc(said, words.IsStop)
 	looksIt := !isEnglish || strings.ContainsAny(sentence[len(sentence)-1:], "!?:,") || wish.MatchString(sentence) ||
-		slices.ContainsFunc(words, personal)
+		slices.ContainsFunc(said, personal)
 	return looksIt && !promisesOrCounts(sentence, src)
 }
 
@@ -106,9 +108,9 @@ func isGreeting(clause string) bool {
 		slices.Contains([]string{"there", "all", "everyone", "team", "customer", "valued customer"}, whom))
 }
 
-func isCourteousClause(words []string, src *source) bool {
-	text := setPhrases.Replace(strings.Join(words, " "))
-	words = strings.Fields(text)
+func isCourteousClause(said []string, src *source) bool {
+	text := setPhrases.Replace(strings.Join(said, " "))
+	said = strings.Fields(text)
 	if closing.MatchString(text) {
 		return true
 	}
@@ -117,20 +119,20 @@ func isCourteousClause(words []string, src *source) bool {
 	}
 	if opening := aboutSomething.FindString(text); opening != "" {
 		return !slices.ContainsFunc(strings.Fields(text[len(opening):]), func(word string) bool {
-			return !isStockWord(word) && (functionWords[word] || !src.has(stem(word)))
+			return !isStockWord(word) && (words.IsStop(word) || !src.has(stem(word)))
 		})
 	}
 	// "If you have any questions" is half of a courtesy, and says nothing alone.
-	opens := words[0] == "if" || slices.ContainsFunc(words, func(word string) bool { return courtesyOpeners[word] })
-	return opens && !slices.ContainsFunc(words, func(word string) bool { return !isStockWord(word) })
+	opens := said[0] == "if" || slices.ContainsFunc(said, func(word string) bool { return courtesyOpeners[word] })
+	return opens && !slices.ContainsFunc(said, func(word string) bool { return !isStockWord(word) })
 }
 
 // isName reports whether text could be who a letter is to or from: a few capitalised words.
 func isName(text string) bool {
 	const mostWords = 4
-	words := strings.Fields(text)
-	return len(words) <= mostWords && !hasDigit(text) && !promising.MatchString(strings.ToLower(text)) &&
-		!slices.ContainsFunc(words, func(word string) bool {
+	said := strings.Fields(text)
+	return len(said) <= mostWords && !hasDigit(text) && !promising.MatchString(strings.ToLower(text)) &&
+		!slices.ContainsFunc(said, func(word string) bool {
 			return !unicode.IsUpper([]rune(word)[0]) && word != "team" && word != "support"
 		})
 }
@@ -139,7 +141,7 @@ func isName(text string) bool {
 func isSignature(sentences []string, i int) bool {
 	const mostLines = 3
 	for at := i; at > 0 && at > i-mostLines && isName(sentences[at]); at-- {
-		if closing.MatchString(strings.Join(wordsOf(sentences[at-1]), " ")) {
+		if closing.MatchString(strings.Join(words.Folded(sentences[at-1]), " ")) {
 			return !strings.ContainsAny(sentences[i], "!@/") && !strings.HasSuffix(sentences[i], ".")
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/prose/align"
 	"github.com/hone/hone/internal/textio"
+	"github.com/hone/hone/internal/words"
 )
 
 // writeEarlier shows the judge of a revision what it found before and what has changed. Left to
@@ -71,7 +72,7 @@ type wordedText struct {
 }
 
 func wordsIn(text string) wordedText {
-	t, at := wordedText{text: text, words: align.Words(text)}, 0
+	t, at := wordedText{text: text, words: words.Fields(text)}, 0
 	for _, word := range t.words {
 		at += strings.Index(text[at:], word)
 		t.starts, at = append(t.starts, at), at+len(word)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
 )
 
@@ -64,8 +65,8 @@ func (s *source) novelty(sentence string) (share float64, pairs int) {
 	added := map[string]bool{}
 	for _, clause := range clauseBreak.Split(sentence, -1) {
 		afterNew := false
-		for _, word := range wordsOf(clause) {
-			isNew := !functionWords[word] && !isStockWord(word) && !s.has(stem(word))
+		for _, word := range words.Folded(clause) {
+			isNew := !words.IsStop(word) && !isStockWord(word) && !s.has(stem(word))
 			if isNew {
 				added[stem(word)] = true
 			}

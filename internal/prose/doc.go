@@ -1,3 +1,3 @@
 // Package prose reads text as people and models write it: its sentences, its Markdown, the
-// wrappers around a reply, and whether it says anything. It imports nothing else of hone's.
+// wrappers around a reply, and whether it says anything. Of hone's, it imports only words.
 package prose

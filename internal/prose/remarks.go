@@ -30,7 +30,6 @@ const (
 )
 
 var (
-	functionWords   = newVocabulary(functionList)
 	draftNouns      = newVocabulary(draftList)
 	textNouns       = newVocabulary(textList)
 	jsonNouns       = newVocabulary(jsonList)
@@ -95,7 +94,7 @@ func readRemark(words []word) remark {
 			w.text == "word" && (after == "limit" || after == "count") ||
 			w.text == "words" && i > 0 && words[i-1].isNumber()
 		r.namesStandard = r.namesStandard || w.text == "requested" && before == "as" ||
-			standardNouns[w.text] && (functionWords[before] || editingTalk[before]) && after != "of" && after != "for"
+			standardNouns[w.text] && editingTalk[before] && after != "of" && after != "for"
 		r.namesPart = r.namesPart || partNouns[w.text]
 	}
 	r.claimsCompliance = complianceVerbs.hasAny(words) && (r.namesStandard || r.namesLimit)
@@ -186,7 +185,7 @@ func Resembles(a, b string) bool {
 	contentOf := func(text string) vocabulary {
 		content := vocabulary{}
 		for _, w := range splitWords(text) {
-			if !functionWords[w.text] {
+			if !w.isStop() {
 				content[w.text] = true
 			}
 		}

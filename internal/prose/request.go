@@ -97,7 +97,7 @@ func (r Request) asksToReport(note string) bool {
 	asked := phraseOf(r.instructions())
 	shared, total := 0, 0
 	for _, w := range splitWords(note) {
-		if !functionWords[w.text] && !w.isNumber() {
+		if !w.isStop() && !w.isNumber() {
 			if total++; strings.Contains(asked, " "+w.text+" ") {
 				shared++
 			}

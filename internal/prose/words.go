@@ -4,9 +4,11 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/hone/hone/internal/words"
 )
 
-// A word is a run of letters and digits, or one character of a script that has no spaces.
+// A word is a [words.Word] with its place in a sentence. Each Chinese or Japanese character is one.
 type word struct {
 	// text is in lower case.
 	text       string
@@ -16,36 +18,13 @@ type word struct {
 }
 
 func splitWords(text string) []word {
-	words := make([]word, 0, len(text)/5+1)
-	start, opens := -1, true
-	finish := func(end int) {
-		if start >= 0 {
-			words = append(words, word{strings.ToLower(text[start:end]), start, end, opens})
-			start, opens = -1, false
-		}
+	found, end := make([]word, 0, len(text)/5+1), 0
+	for w := range (words.Splitter{Alone: words.IsIdeographic}).All(text) {
+		gap := text[end:w.Start]
+		opens := end == 0 || gap != " " && strings.ContainsAny(gap, "\n.!?:;()。")
+		found, end = append(found, word{strings.ToLower(w.Text), w.Start, w.End, opens}), w.End
 	}
-	alone := false
-	for i, r := range text {
-		switch {
-		case 'a' <= r && r <= 'z' && start >= 0 && !alone: // most of any English text
-		case unicode.IsLetter(r) || unicode.IsDigit(r):
-			previous := alone
-			if alone = r >= 0x2E80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana); alone ||
-				previous {
-				finish(i)
-			}
-			if start < 0 {
-				start = i
-			}
-		case r == ' ':
-			finish(i)
-		case start < 0 || !unicode.IsMark(r):
-			finish(i)
-			opens = opens || strings.ContainsRune("\n.!?:;()。", r)
-		}
-	}
-	finish(len(text))
-	return words
+	return found
 }
 
 // phrase joins words with a space around each, so that a substring of spaces and words
@@ -62,18 +41,14 @@ func phrase(words []word) string {
 
 func phraseOf(text string) string { return phrase(splitWords(text)) }
 
+func (w word) isStop() bool { return words.IsStop(w.text) }
+
 func (w word) isNumber() bool { return !strings.ContainsFunc(w.text, unicode.IsLetter) }
 
 // A vocabulary is a set of words in lower case.
 type vocabulary map[string]bool
 
-func newVocabulary(lists ...string) vocabulary {
-	v := vocabulary{}
-	for _, text := range strings.Fields(strings.Join(lists, " ")) {
-		v[text] = true
-	}
-	return v
-}
+func newVocabulary(lists ...string) vocabulary { return words.Set(lists...) }
 
 func (v vocabulary) hasAny(words []word) bool {
 	return slices.ContainsFunc(words, func(w word) bool { return v[w.text] })

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/words"
 )
 
 // A Lesson is what a corrected failure taught.
@@ -65,19 +67,16 @@ func (s *Store) Lessons(ctx context.Context, scope string) iter.Seq2[Lesson, err
 	return scan(ctx, s, selectLessons+`WHERE $1 IN ('', scope) ORDER BY id DESC`, []any{scope}, readLesson)
 }
 
-// commonWords would make every lesson match every task.
-var commonWords = strings.Fields(`a an and are as at be by for from has have i in is it its of on or so that the this to was with you your`)
-
 // SearchLessons yields the lessons that share a word with text, best first.
 func (s *Store) SearchLessons(ctx context.Context, scope, text string) iter.Seq2[Lesson, error] {
 	const mostTerms = 200
-	var words []string
+	var sought []string
 	for _, word := range searchWord.FindAllString(strings.ToLower(text), 20*mostTerms) {
-		if len(words) < mostTerms && !slices.Contains(commonWords, word) && !slices.Contains(words, word) {
-			words = append(words, word)
+		if len(sought) < mostTerms && !words.IsStop(word) && !slices.Contains(sought, word) {
+			sought = append(sought, word)
 		}
 	}
-	clause, terms := s.db.search(words)
+	clause, terms := s.db.search(sought)
 	return scan(ctx, s, selectLessons+clause, []any{scope, terms}, readLesson)
 }
 

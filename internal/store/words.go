@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/hone/hone/internal/words"
 )
 
 // Both databases are given the same terms, so that a search finds the same runs in each.
@@ -20,44 +22,28 @@ const (
 	mostTerms = 6000
 )
 
-// unspaced are the scripts that put no space between words. Each of their letters counts
-// as a word that is joined to the one before.
-var unspaced = []*unicode.RangeTable{
-	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
-}
-
-// words yields a text's words in lower case and without accents, and whether each is
-// joined to the one before.
-func words(text string) iter.Seq2[string, bool] {
-	return func(yield func(string, bool) bool) {
-		var word []byte
-		joined, joins := false, false
-		end := func() bool {
-			goOn := len(word) == 0 || yield(string(word), joined)
-			joins, word = joins || len(word) > 0, word[:0]
-			return goOn
+// indexWords yields a text's words in lower case and without accents, and whether each is joined
+// to the one before. Stored terms were made by it, so what it yields must not change.
+func indexWords(text string) iter.Seq2[string, bool] {
+	plain := strings.Map(func(r rune) rune {
+		switch isAccent := r >= 0x300 && r <= 0x36f; {
+		case isAccent:
+			return -1
+		case unicode.IsNumber(r) && !unicode.IsDigit(r) && !words.IsUnspaced(r):
+			return ' '
 		}
-		for _, r := range norm.NFKD.String(text) + " " {
-			isAccent := r >= 0x300 && r <= 0x36f
-			switch {
-			case isAccent:
-			case r > unicode.MaxLatin1 && unicode.In(r, unspaced...):
-				if !end() || !yield(string(r), joins) {
-					return
-				}
-				joins = true
-			case unicode.IsLetter(r) || unicode.IsDigit(r) || len(word) > 0 && unicode.IsMark(r):
-				if len(word) == 0 {
-					joined, joins = joins, false
-				}
-				if len(word) < mostWordBytes {
-					word = utf8.AppendRune(word, unicode.ToLower(r))
-				}
-			default:
-				if !end() {
-					return
-				}
-				joins = joins && strings.ContainsRune("-‐–_.,@/:'’#", r)
+		return unicode.ToLower(r)
+	}, norm.NFKD.String(text))
+	return func(yield func(string, bool) bool) {
+		end := 0
+		for w := range (words.Splitter{Alone: words.IsUnspaced}).All(plain) {
+			joined := end > 0 && strings.Trim(plain[end:w.Start], "-‐–_.,@/:'’#") == ""
+			size := min(len(w.Text), mostWordBytes)
+			for size < len(w.Text) && !utf8.RuneStart(w.Text[size]) {
+				size++
+			}
+			if end = w.End; !yield(w.Text[:size], joined) {
+				return
 			}
 		}
 	}
@@ -79,7 +65,7 @@ func indexTerms(tags, texts []string) string {
 	}
 	for _, text := range texts {
 		before := ""
-		for word, joined := range words(text) {
+		for word, joined := range indexWords(text) {
 			if add(word); joined {
 				add(before + "_" + word)
 			}
@@ -102,7 +88,7 @@ func searchTerms(text string) []term {
 	const fewestLetters, fewestWithDigits, mostSought = 4, 8, 32
 	var terms []term
 	before, beforeIsAlone := "", false
-	for word, joined := range words(text) {
+	for word, joined := range indexWords(text) {
 		length := utf8.RuneCountInString(word)
 		isPrefix := length >= fewestWithDigits || length >= fewestLetters && !strings.ContainsFunc(word, unicode.IsDigit)
 		switch {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/prose/markdown"
+	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
 )
 
@@ -198,7 +199,7 @@ func (j *sectionJudge) blame(ctx context.Context, s hone.Submission, c hone.Crit
 		if one.Draft, one.Given, one.Criteria = text, original, (hone.Rubric{c}); strings.Contains(original, text) {
 			one.Given = text
 		}
-		if len(strings.Fields(text)) < fewestWords && !unspaced.MatchString(text) || len(blocks) == 1 {
+		if len(strings.Fields(text)) < fewestWords && !strings.ContainsFunc(text, words.IsUnspaced) || len(blocks) == 1 {
 			continue
 		}
 		answers, err := j.ask(ctx, one)

@@ -9,7 +9,7 @@ import (
 
 func (s slot) isMark() bool {
 	mark := strings.TrimSpace(s.words)
-	return mark != "" && mark == firstChar(mark) && !word.MatchString(mark)
+	return mark != "" && mark == firstChar(mark) && wordsOf(mark) == nil
 }
 
 // gapAt widens a mark's range to all that lies between the two words around it. It is zero if they
@@ -17,7 +17,7 @@ func (s slot) isMark() bool {
 func (p passage) gapAt(r markdown.Range) markdown.Range {
 	r.Start = len(strings.TrimRight(p.text[:r.Start], " "))
 	r.End = len(p.text) - len(strings.TrimLeft(p.text[r.End:], " \t\r\n"))
-	if !word.MatchString(lastChar(p.text[:r.Start])) || !word.MatchString(firstChar(p.text[r.End:])) {
+	if wordsOf(lastChar(p.text[:r.Start])) == nil || wordsOf(firstChar(p.text[r.End:])) == nil {
 		return markdown.Range{}
 	}
 	return r

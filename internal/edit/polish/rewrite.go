@@ -11,6 +11,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/internal/prose/align"
+	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
 )
 
@@ -247,12 +248,13 @@ func (p passage) objectionTo(text string, rubric hone.Rubric) string {
 	if slices.ContainsFunc(p.faults, func(f fault) bool { return f.exact && len(wordsOf(f.Of(p.text))) > mostInASlot }) {
 		sound, oneIn = p.text, 3 // A rule about a whole sentence, such as its length, is no leave to say something else.
 	}
-	old, words := align.Words(strings.ToLower(sound)), wordsOf(text)
+	old := words.Fields(sound)
 	lost := slices.DeleteFunc(slices.Clone(old), func(w string) bool {
-		return strings.Contains(strings.ToLower(text), word.FindString(w))
+		own := wordsOf(w)
+		return own == nil || strings.Contains(strings.ToLower(text), own[0])
 	})
 	switch {
-	case len(words) == 0 || len(text) > 2*len(p.text)+80 || len(lost) > min(2+len(old)/oneIn, (len(old)+1)/2):
+	case wordsOf(text) == nil || len(text) > 2*len(p.text)+80 || len(lost) > min(2+len(old)/oneIn, (len(old)+1)/2):
 		return "was not this passage with a small change"
 	case slices.ContainsFunc(number.FindAllString(sound, -1), func(n string) bool { return !strings.Contains(text, n) }):
 		return "lost a number"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hone/hone/internal/prose/align"
 	"github.com/hone/hone/internal/prose/markdown"
+	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
 )
 
@@ -23,15 +24,13 @@ type slot struct {
 const mostInASlot = 6
 
 var (
-	word     = regexp.MustCompile(`[\pL\pN\pM]+(?:['’./-][\pL\pN\pM]+)*`)
 	fewWords = regexp.MustCompile(fmt.Sprintf(`^%[1]s(?:\s+%[1]s){0,%d}$`, `[\pL\pN\pM'’./-]+`, mostInASlot-1))
-	unspaced = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]`)
 	noise    = regexp.MustCompile(`[*_]+|\n[ \t>]*>`)
 )
 
 // slotOf reports whether the fault is a few whole words of prose, or one mark.
 func (p passage) slotOf(f fault) (slot, bool) {
-	words := f.Of(p.text)
+	own := f.Of(p.text)
 	plain := func(r markdown.Range) string {
 		var out strings.Builder
 		for _, piece := range p.pieces {
@@ -42,17 +41,27 @@ func (p passage) slotOf(f fault) (slot, bool) {
 		}
 		return separator.ReplaceAllString(noise.ReplaceAllString(out.String()+r.Of(p.text), ""), " ")
 	}
-	s := slot{f, plain(markdown.Range{End: f.Start}), words, plain(markdown.Range{Start: f.End, End: len(p.text)})}
-	whole := len(wordsOf(s.before))+len(wordsOf(words))+len(wordsOf(s.after)) == len(wordsOf(s.String()))
+	s := slot{f, plain(markdown.Range{End: f.Start}), own, plain(markdown.Range{Start: f.End, End: len(p.text)})}
+	whole := len(wordsOf(s.before))+len(wordsOf(own))+len(wordsOf(s.after)) == len(wordsOf(s.String()))
 	s.before, s.after = lastClause(s.before), firstClause(s.after)
-	isWords := hasLetter(words) && fewWords.MatchString(words) && !unspaced.MatchString(words)
+	isWords := hasLetter(own) && fewWords.MatchString(own) && !strings.ContainsFunc(own, words.IsUnspaced)
 	isMark := s.isMark() && p.gapAt(f.Range) != markdown.Range{} && wordsOf(s.before) != nil && wordsOf(s.after) != nil
 	return s, f.exact && !p.touchesCode(f) && whole && (isWords || isMark)
 }
 
 func (s slot) String() string { return s.before + s.words + s.after }
 
-func wordsOf(text string) []string { return word.FindAllString(strings.ToLower(text), -1) }
+// wordPlaces returns the words of a text, with "e-mail", "don't" and "3.5" whole.
+func wordPlaces(text string) []words.Word {
+	return slices.Collect(words.Splitter{Joiners: "'’./-"}.All(text))
+}
+
+func wordsOf(text string) (lower []string) {
+	for _, w := range wordPlaces(text) {
+		lower = append(lower, strings.ToLower(w.Text))
+	}
+	return lower
+}
 
 // clauseEnd is where a long sentence is cut, so that the model has less to copy and to spoil.
 var clauseEnd = regexp.MustCompile(`[,;:] | — | \| `)
@@ -133,7 +142,7 @@ func (s slot) replacementIn(reply string) (string, bool) {
 			return "", false
 		}
 	}
-	places := word.FindAllStringIndex(reply, -1)
+	places := wordPlaces(reply)
 	switch {
 	case others > min(mostOtherChanges, (len(before)+len(after))/2), to < from, to-from > len(old)+mostAdded,
 		len(places) != len(theirs):
@@ -141,7 +150,7 @@ func (s slot) replacementIn(reply string) (string, bool) {
 	case from == to:
 		return "", len(before)+len(after) > 0 && others == 0 && !isNegative(s.words)
 	}
-	text := reply[places[from][0]:places[to-1][1]]
+	text := reply[places[from].Start:places[to-1].End]
 	if isCapitalised(s.words) && start == 0 {
 		text = strings.ToUpper(firstChar(text)) + text[len(firstChar(text)):]
 	} else if from == 0 && !isCapitalised(s.words) && !strings.ContainsFunc(text[1:], unicode.IsUpper) {
@@ -172,11 +181,11 @@ func longest(words []string) string {
 // clause is often misled by the rest of it.
 func (s slot) narrowed() slot {
 	const wordsBefore, wordsAfter = 2, 4
-	if at := word.FindAllStringIndex(s.before, -1); len(at) > wordsBefore {
-		s.before = s.before[at[len(at)-wordsBefore][0]:]
+	if at := wordPlaces(s.before); len(at) > wordsBefore {
+		s.before = s.before[at[len(at)-wordsBefore].Start:]
 	}
-	if at := word.FindAllStringIndex(s.after, -1); len(at) > wordsAfter {
-		s.after = s.after[:at[wordsAfter-1][1]]
+	if at := wordPlaces(s.after); len(at) > wordsAfter {
+		s.after = s.after[:at[wordsAfter-1].End]
 	}
 	return s
 }

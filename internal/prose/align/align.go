@@ -2,7 +2,6 @@
 package align
 
 import (
-	"regexp"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -78,10 +77,3 @@ func asRunes(before, after []string) (a, b []rune) {
 	}
 	return a, b
 }
-
-const ideographs = `\p{Han}\p{Hiragana}\p{Katakana}`
-
-var word = regexp.MustCompile(`[` + ideographs + `]|[^\s` + ideographs + `]+`)
-
-// Words returns the runs between white space. Each Chinese or Japanese character is one.
-func Words(text string) []string { return word.FindAllString(text, -1) }
