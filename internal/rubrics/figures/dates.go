@@ -3,6 +3,7 @@ package figures
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // months has the names of each month in English, German, French, Spanish, Italian, Portuguese
@@ -78,7 +79,7 @@ func (t tokens) isOrdinalDate(i int) bool {
 // dateFigure makes a date, of which the year or the day may be 0 for unknown.
 func dateFigure(year, month, day int) figure {
 	key := func(year, month, day int) string { return fmt.Sprint("date ", year, month, day) }
-	f := figure{readings: []string{key(year, month, day)}}
+	f := figure{readings: []string{key(year, month, day)}, casual: year == 0 && day == 0}
 	if day > 0 {
 		f.implies = []string{key(0, month, day), ordinalKey(fmt.Sprint(day))}
 	}
@@ -94,18 +95,12 @@ func dateFigure(year, month, day int) figure {
 // either returns a figure that may be read as a or as b.
 func either(a, b figure) figure {
 	a.readings, a.implies = append(a.readings, b.readings...), append(a.implies, b.implies...)
-	a.pairs = append(a.pairs, b.pairs...)
+	a.pairs, a.casual = append(a.pairs, b.pairs...), a.casual || b.casual
 	return a
 }
 
-// date reads a date in numbers or with the name of its month, or a range of days in a month.
-func (t tokens) date(i int) (figure, int) {
-	if f, next := t.numericDate(i); next > i {
-		return f, next
-	}
-	if f, next := t.ideographicDate(i); next > i {
-		return f, next
-	}
+// namedDate reads a date with the name of its month, or a range of days in a month.
+func (t tokens) namedDate(i int) (figure, int) {
 	month, next := t.month(i)
 	var days []int
 	if month > 0 {
@@ -128,9 +123,7 @@ func (t tokens) date(i int) (figure, int) {
 	}
 	year, next := t.year(next)
 	if len(days) == 0 {
-		f := dateFigure(year, month, 0)
-		f.casual = year == 0
-		return f, next
+		return dateFigure(year, month, 0), next
 	}
 	var f figure
 	for _, day := range days {
@@ -157,87 +150,58 @@ func (t tokens) days(i int) (days []int, next int) {
 	return []int{first}, next
 }
 
-// numericDate reads "2026-05-03" or "3.5.2026". With slashes, either the day or the month may
-// come first.
-func (t tokens) numericDate(i int) (figure, int) {
-	a, ok := t.integer(i, 1, 2999)
-	if !ok || !t.joinedDigits(i+1, "-", "/", ".") {
+// dateLayouts are in the notation of package time. A date that fits two has both readings.
+var dateLayouts = []string{
+	"2006-1-2", "2006/1/2", "2006.1.2", "2-1-2006", "1-2-2006", "2/1/2006", "1/2/2006", "2.1.2006",
+	"2/1/06", "1/2/06", "02.01.06", "02-01-06", "01-02-06",
+	"2006年1月2日", "1月2日", "2006年1月", "1月", "2006-01",
+}
+
+// dateMarks writes the marks of Korean and Chinese dates as the layouts have them.
+var dateMarks = strings.NewReplacer("년", "年", "월", "月", "일", "日", "号", "日")
+
+// numericDate reads a date in digits, and the time that follows it in ISO 8601.
+func (t tokens) numericDate(i int) (f figure, next int) {
+	isDotted := t.joinedDigits(i+1, ".") && t.joinedDigits(i+3, ".")
+	if t.at(i).kind != digits || !isDotted && !t.joinedDigits(i+1, "-", "/") && !t.follows(i+1, "年", "月", "년", "월") {
 		return figure{}, i
 	}
-	separator := t[i+1].text
-	b, _ := t.integer(i+2, 0, 9999)
-	if !t.joinedDigits(i+3, separator) {
-		if t.isYear(i) && separator == "-" && len(t[i+2].text) == 2 && b >= 1 && b <= 12 && b <= a%100 {
-			return dateFigure(a, b, 0), i + 3
+	const mostTokens = 6
+	for next = min(i+mostTokens, len(t)); next > i+1; next-- {
+		if last := t[next-1]; t[i+1].kind == symbol && (last.kind != digits || last.gap != joined || t.joinedDigits(next, t[i+1].text)) {
+			continue
 		}
-		return figure{}, i
-	}
-	c, ok := t.integer(i+4, 0, 2999)
-	if !ok || t.joinedDigits(i+5, separator) {
-		return figure{}, i
-	}
-	var f figure
-	add := func(year, month, day int) {
-		if month >= 1 && month <= 12 && day >= 1 && day <= 31 {
-			f = either(f, dateFigure(year, month, day))
+		if f = dateIn(dateMarks.Replace(t.text(i, next)), dateLayouts...); f.readings == nil {
+			continue
 		}
-	}
-	switch {
-	case t.isYear(i):
-		add(a, b, c)
-	case t.isYear(i + 4):
-		if add(c, b, a); separator != "." || f.readings == nil {
-			add(c, a, b)
+		if clock, end := t.clock(next + 1); t.joined(next, "t") && end > next+1 {
+			return figure{parts: []figure{f, clock}}, t.afterZone(end)
 		}
-	case len(t[i+4].text) == 2 && (separator == "/" || len(t[i].text+t[i+2].text) == 4):
-		for _, century := range []int{1900, 2000} {
-			add(century+c, b, a)
-			add(century+c, a, b)
+		return f, next
+	}
+	return figure{}, i
+}
+
+// dateIn gives a text a reading for each layout that it fits.
+func dateIn(text string, layouts ...string) (f figure) {
+	for _, layout := range layouts {
+		if date, err := time.Parse(layout, text); err == nil {
+			day := date.Day()
+			if !strings.Contains(strings.TrimPrefix(layout, "2006"), "2") {
+				day = 0
+			}
+			f = either(f, dateFigure(date.Year(), int(date.Month()), day))
 		}
 	}
-	if f.readings == nil {
-		return figure{}, i
-	}
-	if t.joined(i+5, "t") && t.joinedDigits(i+7, ":") { // A time follows, as in ISO 8601.
-		clock, next := t.clock(i + 6)
-		if next > i+6 {
-			return figure{parts: []figure{f, clock}}, t.afterZone(next)
-		}
-	}
-	return f, i + 5
+	return f
 }
 
 // afterZone skips the fraction of a second and the time zone that end an ISO 8601 time.
 func (t tokens) afterZone(i int) int {
-	if t.joinedDigits(i, ".") {
+	for t.joinedDigits(i, ".", "+", "-", ":") {
 		i += 2
 	}
-	if t.joined(i, "z") {
-		return i + 1
-	}
-	for t.joinedDigits(i, "+", "-", ":") {
-		i += 2
-	}
-	return i
-}
-
-// ideographicDate reads "2026年5月3日", of which the year or the day may be missing.
-func (t tokens) ideographicDate(i int) (figure, int) {
-	next := i
-	part := func(most int, marks ...string) int {
-		if n, ok := t.integer(next, 1, most); ok && t.follows(next+1, marks...) {
-			next += 2
-			return n
-		}
-		return 0
-	}
-	year, month, day := part(2999, "年", "년"), part(12, "月", "월"), part(31, "日", "号", "일")
-	if month == 0 {
-		return figure{}, i
-	}
-	f := dateFigure(year, month, day)
-	f.casual = year == 0 && day == 0
-	return f, next
+	return t.skip(i, "z")
 }
 
 // meridiem returns the index after the "am" or "p.m." at i, or i.

@@ -95,70 +95,54 @@ func values(text string) []string {
 
 // scan calls found with each figure, in order.
 func (t tokens) scan(found func(figure)) {
-	numbering := t.listNumbers()
 	// Each reader returns the figure at a token and the index after it, or that same index.
 	readers := []func(int) (figure, int){
-		t.address, t.date, t.clock, t.phone, t.identifier, t.name, t.quantity, t.label, t.spacedIdentifier,
+		t.address, t.numericDate, t.namedDate, t.clock, t.digitGroups, t.identifier, t.name, t.quantity, t.heading,
 	}
-	for i := 0; i < len(t); {
-		next := i
+	numbered := map[int]bool{}
+	for i := 0; i < len(t); i++ {
+		if n, ok := t.integer(i, 0, 999); ok && t.isNumbering(i, n, numbered[n-1]) {
+			numbered[n] = true
+			continue
+		}
+		if t[i].kind == symbol && !strings.Contains("+-(.", t[i].text) && units[t[i].text] == nil {
+			continue
+		}
 		for _, read := range readers {
-			if numbering[i] || t[i].kind == symbol && !t.opensFigure(i) {
-				break
-			}
-			var f figure
-			if f, next = read(i); next > i {
-				f.start, f.end = t[i].start, t[next-1].end
+			if f, next := read(i); next > i {
+				f.start, f.end, i = t[i].start, t[next-1].end, next-1
 				found(f)
 				break
 			}
 		}
-		i = max(next, i+1)
 	}
 }
 
-// opensFigure reports whether the symbol at i is a sign, a currency or the like.
-func (t tokens) opensFigure(i int) bool {
-	return strings.Contains("+-(.", t[i].text) || units[t[i].text] != nil
-}
-
-// listNumbers returns the indexes of the tokens that only number a list or a step.
-func (t tokens) listNumbers() map[int]bool {
-	const longList = 20 // Past this, a number must follow the one before it to be numbering.
-	numbering, seen := map[int]bool{}, map[int]bool{}
-	inlineFirst := -1
-	for i := range t {
-		n, ok := t.integer(i, 0, 999)
-		if !ok {
-			continue
-		}
-		before := i - 1
-		for before >= max(0, i-8) && t[before+1].gap != newLine && t.is(before, "(", "#", "-", ">", "•", "_") {
-			before--
-		}
-		opensLine := t[before+1].gap == newLine
-		text := t.at(i + 2)
-		marked := t.joined(i+1, ".", ")", "、") && text.kind != none && text.gap != newLine &&
-			(text.gap == space || text.kind == word)
-		switch {
-		case t.is(i-1, "step", "steps", "schritt", "étape", "paso") && t[i].gap != newLine && n <= longList,
-			t.is(i-1, "step") && seen[n-1],
-			t.is(i-1, "[") && t.joined(i+1, "]") && n <= longList: // A footnote's mark.
-		case !marked, t.joined(i+1, ".") && t.isOrdinalDate(i):
-			continue
-		case opensLine && (n <= longList || seen[n-1]):
-		case !t.is(before, ":", ".", ";", ",", "and", "or") && !t.is(i-1, "(") && !t.joined(i+1, ")"),
-			t[before+1].gap == joined:
-			continue
-		case n == 1: // Within a line, a 1 is numbering only if a 2 follows.
-			inlineFirst = i
-			continue
-		case n == 2 && inlineFirst >= 0:
-			numbering[inlineFirst] = true
-		case !seen[n-1]:
-			continue
-		}
-		numbering[i], seen[n] = true, true
+// isNumbering reports whether the n at i only numbers an item, a step or a footnote. inSequence
+// says that n-1 did.
+func (t tokens) isNumbering(i, n int, inSequence bool) bool {
+	const longList, longItem, mostMarks = 20, 200, 8
+	if n > longList && !inSequence {
+		return false
 	}
-	return numbering
+	if t.is(i-1, "step", "steps", "schritt", "étape", "paso") && t[i].gap != newLine || t.is(i-1, "[") && t.joined(i+1, "]") {
+		return true
+	}
+	text := t.at(i + 2)
+	if !t.joined(i+1, ".", ")", "、") || text.gap == newLine || text.gap == joined && text.kind != word || t.isOrdinalDate(i) {
+		return false
+	}
+	first := i
+	for first > i-mostMarks && t[first].gap != newLine && t.is(first-1, "(", "#", "-", ">", "•", "_") {
+		first--
+	}
+	switch {
+	case t[first].gap == newLine:
+		return true
+	case t[first].gap == joined, !t.is(i+1, ")") && !t.is(first-1, ":", ".", ";", ",", "and", "or"):
+		return false
+	case n == 1: // Within a line, a 1 is numbering only if a 2 follows.
+		return slices.ContainsFunc(t[i:min(i+longItem, len(t))], func(later token) bool { return later.text == "2" })
+	}
+	return inSequence
 }

@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -69,6 +70,11 @@ func TestNearMissesAreUnsupported(t *testing.T) {
 		"ORD-4417":                     {"ORD-4418", "INV-4417", "ORD-4417-B"},
 		"1,500 mg":                     {"1.5 mg", "1,500 g", "500 mg"},
 		"5.75":                         {"5", "75", "5.7", "575"},
+		"-250":                         {"250"},
+		"-$250":                        {"$250", "250"},
+		"balance: -250":                {"250", "$250"},
+		"-5%":                          {"5%"},
+		"2026-02-28":                   {"2026-02-30"},
 		"-5 °C":                        {"5 °C", "-5 °F"},
 		"3 May 2026":                   {"4 May", "3 June", "May 3, 2025", "2026-03-05", "3 days", "June 2026"},
 		"3 May 2026 and 4 June 2025":   {"3 May 2025", "4 May"},
@@ -100,6 +106,9 @@ func TestWhatADraftMaySay(t *testing.T) {
 		{"", "1. Wash\n2) Dry\n   - **3.** Fold\n### 4. Store\nStep 5: rest", nil},
 		{"", "Do this: (1) wash, (2) dry and 3) fold.", nil},
 		{"", "One of our team will write one day. First, there are two ways; no one needs a second.", nil},
+		{"", "Do 1) wash 2) dry", nil},
+		{"", "It costs: 1. That is all.", []string{"1"}},
+		{"ORD #4417 and T 17", "ORD-4417 and T-17", nil},
 		{"", "42.", []string{"42"}},
 		{"", "1. Wait 2 days\n2. Pay", []string{"2 days"}},
 		{"", "It comes within a week.", []string{"a week"}},
@@ -110,7 +119,13 @@ func TestWhatADraftMaySay(t *testing.T) {
 			[]string{"Order History", "SAVEBIG", "PayPal"}},
 		{"", `You said "Thank you" to Ann of Customer Support, ASAP.`, nil},
 		{"", `{"status": "InProgress", "title": "Late Parcel"}`, nil},
-		{"See page 3. It takes 5 days.", "Page 3 says that 5 boxes and three large bags came.", []string{"5", "three"}},
+		{"It takes 5 days.", "It says that 6 boxes and three large bags came.", []string{"6", "three"}},
+		{"DE89 3704 0044 0532 0130 00", "Pay DE89 0044 3704 0532 0130 00.", []string{"0044 3704 0532 0130 00"}},
+		{"GB29 NWBK 6016 1331 9268 19", "Pay GB29 NWBK 1331 6016 9268 19.", []string{"1331 6016 9268 19"}},
+		{"GB29 NWBK 6016 1331 9268 19", "Pay GB29 NWBK 6016 1331 9268 19.", nil},
+		{"In 2019, 2020 and 2021", "Years: 2019 2020 2021", nil},
+		{`{"refund_business_days": 5}`, "5 working days, or 5 days, and not 5 weeks", []string{"5 weeks"}},
+		{"In June, on 5月3日", "6月に, on 5/3, rated 3/9", []string{"3/9"}},
 		{`Quantity: 5, and both bags; {"n": 300}`, "5 boxes, two bags and 300 pens", nil},
 		{"takes a week", "It takes 7 days.", nil},
 		{"5 business days", "5 days", nil},
@@ -128,6 +143,29 @@ func TestWhatADraftMaySay(t *testing.T) {
 	} {
 		if got := unsupported(c.source, c.draft); !slices.Equal(got, c.want) {
 			t.Errorf("source %q, draft %q: got %q, want %q", c.source, c.draft, got, c.want)
+		}
+	}
+}
+
+func TestTheTableInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/specs.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, table, _ := strings.Cut(string(manual), "| Figure | The source has | Passes | Fails |\n|---|---|---|---|\n")
+	table, _, _ = strings.Cut(table, "\n\n")
+	if table == "" {
+		t.Fatal("the manual has no table of figures")
+	}
+	examples := func(cell string) []string { return strings.Split(strings.Trim(cell, " `"), "`, `") }
+	for row := range strings.Lines(table) {
+		cells := strings.Split(row, "|")
+		source := "We said " + examples(cells[2])[0] + "."
+		for _, draft := range slices.Concat(examples(cells[3]), examples(cells[4])) {
+			found := unsupported(source, "It is "+draft+", we think.")
+			if (found == nil) != slices.Contains(examples(cells[3]), draft) {
+				t.Errorf("source %q, draft %q: got %q", source, draft, found)
+			}
 		}
 	}
 }

@@ -72,16 +72,6 @@ func (t tokens) address(i int) (figure, int) {
 	return f, i + 1
 }
 
-// identifierKey ignores case and separators, as in "ab-12" and "AB12".
-func identifierKey(text string) string {
-	return "id " + strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || isDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, text)
-}
-
 func (t tokens) text(from, to int) string {
 	var b strings.Builder
 	for _, token := range t[from:to] {
@@ -90,8 +80,8 @@ func (t tokens) text(from, to int) string {
 	return b.String()
 }
 
-// phone reads digits in groups, such as the number of a telephone or a card.
-func (t tokens) phone(i int) (figure, int) {
+// digitGroups reads the number of a telephone, a card or an account.
+func (t tokens) digitGroups(i int) (figure, int) {
 	const fewestDigits, mostGroups, nationalDigits = 7, 8, 10
 	var groups []string
 	end, spaced := i, true
@@ -114,7 +104,7 @@ func (t tokens) phone(i int) (figure, int) {
 		}
 	}
 	number := strings.Join(groups, "")
-	if len(number) < fewestDigits || !t.looksLikePhone(i, end, groups, spaced) {
+	if len(number) < fewestDigits || !t.areOneNumber(i, end, groups, spaced) {
 		return figure{}, i
 	}
 	f := figure{readings: []string{identifierKey(number), numberKey(number)}}
@@ -128,17 +118,17 @@ func (t tokens) phone(i int) (figure, int) {
 	}
 	for _, group := range groups {
 		if len(group) >= 4 { // "The card that ends in 4242".
-			f.implies = append(f.implies, numberKey(group), identifierKey(group))
+			f.implies = append(f.implies, identifierKey(group))
 		}
-		if spaced { // They may be separate numbers.
-			f.parts = append(f.parts, figure{readings: []string{numberKey(group)}})
+		if spaced { // They may be separate numbers. As pairs, they never support the same groups in another order.
+			f.parts = append(f.parts, figure{pairs: [][2]string{{numberKey(group), numberKey(group)}}})
 		}
 	}
 	return f, end
 }
 
-// looksLikePhone tells groups of digits from a range, a decimal or a number in thousands.
-func (t tokens) looksLikePhone(start, end int, groups []string, spaced bool) bool {
+// areOneNumber tells groups of digits from a range, a decimal or a number in thousands.
+func (t tokens) areOneNumber(start, end int, groups []string, spaced bool) bool {
 	if _, next := t.unitAfter(end); next > end || t.joinedDigits(end, ",", ":", "/") || len(groups) < 2 {
 		return false
 	}
@@ -149,8 +139,8 @@ func (t tokens) looksLikePhone(start, end int, groups []string, spaced bool) boo
 		return t.is(start+1, "-") && len(groups[0]) == 3 && len(groups[1]) == 4 && !strings.HasSuffix(groups[1], "0")
 	}
 	inThousands := len(groups[0]) <= 3
-	for _, group := range groups[1:] {
-		if len(group) < 3 {
+	for n, group := range groups[1:] {
+		if endsAccount := spaced && n > 0 && n == len(groups)-2 && !inThousands; len(group) < 3 && !endsAccount {
 			return !spaced && !strings.ContainsAny(t.text(start, end), ".()")
 		}
 		inThousands = inThousands && len(group) == 3
@@ -189,7 +179,7 @@ func (t tokens) identifier(i int) (figure, int) {
 	if numbers == 0 || letters == 0 && dots < 2 {
 		return figure{}, i
 	}
-	if _, next := t.quantity(i); next >= end || t[i].kind == digits && t.isGluedToWord(next) {
+	if _, next := t.quantity(i); next >= end {
 		return figure{}, i // It is "10mg" or "USD5".
 	}
 	whole := t.text(i, end)
@@ -199,7 +189,7 @@ func (t tokens) identifier(i int) (figure, int) {
 	}
 	for at := i; at < end; at++ {
 		if t[at].kind == digits && dots == 0 && (len(t[at].text) >= 3 || numbers == 1) {
-			f.implies = append(f.implies, numberKey(t[at].text), countKey(t[at].text), identifierKey(t[at].text))
+			f.implies = append(f.implies, numberKey(t[at].text), identifierKey(t[at].text))
 		}
 	}
 	return f, end
@@ -214,19 +204,4 @@ func (t tokens) isCodePart(i int) bool {
 		token.kind == word && len(token.text) <= 3 &&
 			!t.is(i, "mid", "pre", "top", "sub", "to", "and", "or", "of", "by", "in", "a") &&
 			units[token.text] == nil
-}
-
-// isGluedToWord reports whether a whole word follows a number with no space, as in "2eggs".
-func (t tokens) isGluedToWord(i int) bool {
-	return t.at(i).kind == word && len(t[i].text) > 3 && !t[i].capitals &&
-		(t.at(i+1).kind != digits || t[i+1].gap != joined)
-}
-
-// spacedIdentifier lets "ORD 4417" in a source support "ORD-4417". It takes only the word.
-func (t tokens) spacedIdentifier(i int) (figure, int) {
-	number := t.skip(i+1, "#", "-")
-	if t[i].kind != word || t.at(number).kind != digits || t[number].gap == newLine {
-		return figure{}, i
-	}
-	return figure{casual: true, implies: []string{identifierKey(t[i].text + t[number].text)}}, i + 1
 }

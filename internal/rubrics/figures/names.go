@@ -3,6 +3,8 @@ package figures
 import (
 	"strings"
 	"unicode"
+
+	"github.com/hone/hone/internal/words"
 )
 
 // name reads an identifier that has no digits, which a reader would look for or type exactly:
@@ -48,11 +50,11 @@ func (t tokens) quotedLabel(i int) int {
 }
 
 // wordKey ignores case, spaces and a plural's s.
-func wordKey(words ...string) string {
-	for i, w := range words {
-		words[i] = strings.TrimSuffix(w, "s")
+func wordKey(parts ...string) string {
+	for i, part := range parts {
+		parts[i] = strings.TrimSuffix(part, "s")
 	}
-	return "word " + strings.Join(words, "")
+	return "word " + strings.Join(parts, "")
 }
 
 // wordKeys returns a key for each word, and for each two in a row. "And" counts as "&".
@@ -61,8 +63,8 @@ func (t tokens) wordKeys() []string {
 	last := ""
 	for _, token := range t {
 		if token.kind == link {
-			for _, part := range strings.FieldsFunc(token.text, func(r rune) bool { return !unicode.IsLetter(r) }) {
-				keys = append(keys, wordKey(strings.ToLower(part)))
+			for _, part := range words.Folded(token.text) {
+				keys = append(keys, wordKey(strings.TrimFunc(part, isDigit)))
 			}
 		}
 		if token.kind == word && token.text != "and" {

@@ -3,7 +3,6 @@ package figures
 import (
 	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -53,24 +52,6 @@ var (
 
 // mostDigits is the length past which digits are compared as text, which keeps the time linear.
 const mostDigits = 40
-
-// numberKey is the key of a number, whatever its unit. value is a whole number or a fraction.
-func numberKey(value string) string { return "number " + value }
-
-func countKey(value string) string { return "count " + value }
-
-func ordinalKey(value string) string { return "ordinal " + value }
-
-// valueText is value.RatString(), but quick for the small numbers that nearly all are.
-func valueText(value *big.Rat) string {
-	switch {
-	case !value.Num().IsInt64() || !value.IsInt() && !value.Denom().IsInt64():
-		return value.RatString()
-	case value.IsInt():
-		return strconv.FormatInt(value.Num().Int64(), 10)
-	}
-	return strconv.FormatInt(value.Num().Int64(), 10) + "/" + strconv.FormatInt(value.Denom().Int64(), 10)
-}
 
 func times(values []*big.Rat, factor *big.Rat) []*big.Rat {
 	products := make([]*big.Rat, len(values))

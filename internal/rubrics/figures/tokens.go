@@ -172,34 +172,26 @@ func decodeRune(text string) (rune, int) {
 	return utf8.DecodeRuneInString(text)
 }
 
+// plainMarks has the forms that Unicode's own do not give. An em dash parts clauses, and is never a sign.
+var plainMarks = map[rune]string{
+	'—': "—", '−': "-", '〜': "-", '～': "-", '’': "'", '′': "'", '“': `"`, '”': `"`, '„': `"`, '″': `"`,
+	'º': "°", '˚': "°", '⁄': "/", '٫': ".", '٬': ",", '٪': "%",
+}
+
 func plainRune(r rune) string {
 	switch {
+	case plainMarks[r] != "":
+		return plainMarks[r]
 	case unicode.IsDigit(r):
 		zero := r // Unicode keeps the ten digits of each script together and in order.
 		for unicode.IsDigit(zero - 1) {
 			zero--
 		}
 		return string('0' + (r-zero)%10)
-	case r == '—': // An em dash parts clauses, and is never a sign.
-		return "—"
-	case r == '−', r == '〜', r == '～', unicode.Is(unicode.Dash, r):
+	case unicode.Is(unicode.Dash, r):
 		return "-"
 	case unicode.Is(unicode.Cf, r):
 		return ""
-	case r == '’', r == '′':
-		return "'"
-	case r == '“', r == '”', r == '„', r == '″':
-		return `"`
-	case r == 'º', r == '˚':
-		return "°"
-	case r == '⁄':
-		return "/"
-	case r == '٫':
-		return "."
-	case r == '٬':
-		return ","
-	case r == '٪':
-		return "%"
 	}
 	compatible := norm.NFKC.String(string(r))
 	switch {

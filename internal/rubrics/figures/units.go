@@ -13,10 +13,7 @@ type unit struct {
 }
 
 func (u unit) key(value *big.Rat) string {
-	if !u.size.IsInt() || u.size.Num().BitLen() > 1 { // Most units are their own base.
-		value = new(big.Rat).Mul(value, u.size)
-	}
-	return valueText(value) + " " + u.base
+	return new(big.Rat).Mul(value, u.size).RatString() + " " + u.base
 }
 
 func (u unit) isMoney() bool { return strings.HasPrefix(u.base, "money:") }
@@ -202,22 +199,55 @@ func (t tokens) currencyAt(i int) (found []unit, next int) {
 	return found, next
 }
 
-// Keys for a number that has no unit beside it, as in a table or in JSON.
-const (
-	// anyCurrency is what a word such as "price" says of the number after it.
-	anyCurrency = "some currency"
-	// A source has one of these two.
-	namedCurrency   = "a currency is named"
-	unnamedCurrency = "no currency is named"
-)
+// measure returns the keys of a value with a unit. A number with none, as in a table or in JSON,
+// supports it if the source has the unit as a heading, or calls it a price and names no currency.
+func measure(value *big.Rat, units []unit) figure {
+	var f figure
+	for _, u := range units {
+		f.readings = append(f.readings, u.key(value))
+		f.pairs = append(f.pairs, [2]string{unlabelledKey(value.RatString()), headingKey(u)})
+		switch {
+		case u.isMoney():
+			f.pairs = append(f.pairs, [2]string{priceKey(value.RatString()), unnamedCurrency})
+			f.implies = append(f.implies, namedCurrency)
+		case u.base == "workday": // Five working days are five days, but not the other way round.
+			f.implies = append(f.implies, unit{"second", big.NewRat(86400, 1)}.key(value))
+		case u.base == "percent":
+			f.implies = append(f.implies, numberKey(new(big.Rat).Quo(value, big.NewRat(100, 1)).RatString()))
+		}
+	}
+	return f
+}
 
-func unlabelledKey(value *big.Rat) string { return "unlabelled " + valueText(value) }
+// unlabelledKeys returns the keys by which a number with no unit may support one that has a unit.
+func (t tokens) unlabelledKeys(a amount, value *big.Rat) (keys []string) {
+	at, isField := a.first-1, false
+	for at >= a.first-4 && t.is(at, ":", "=", `"`, "'", ")", "is", "of", "was") {
+		at, isField = at-1, isField || t.is(at, ":", "=")
+	}
+	switch named := units[t.at(at).text]; {
+	case t.is(at, "age", "aged", "ages"):
+		return measure(value, units["year"]).readings
+	case t.is(at, "price", "total", "cost", "costs", "amount", "fee", "balance", "refund", "subtotal", "salary"):
+		keys = append(keys, priceKey(value.RatString()))
+	case isField && named != nil && t.at(at-1).kind != digits: // "refund_days: 5" is in no other unit.
+		if t.is(at-1, "_") && t.is(at-2, "business", "working") {
+			named = units["businessday"]
+		}
+		f := measure(value, named)
+		return append(f.readings, f.implies...)
+	}
+	if t.joined(a.end, `"`) && !t.is(a.first-1, `"`) {
+		keys = append(keys, units["inch"][0].key(value))
+	}
+	if after := t.at(a.end); after.kind != word || after.gap == newLine {
+		keys = append(keys, unlabelledKey(value.RatString()))
+	}
+	return keys
+}
 
-func labelKey(u unit) string { return "label " + valueText(u.size) + " " + u.base }
-
-// label reads a unit that has no number, as in the heading "Weight (kg)" or in
-// {"currency": "EUR"}. In a source it supports that unit on the numbers that have none.
-func (t tokens) label(i int) (figure, int) {
+// heading reads a unit that has no number, as in "Weight (kg)" or {"currency": "EUR"}.
+func (t tokens) heading(i int) (figure, int) {
 	found, next := t.unitAt(i)
 	isCode := found != nil && found[0].isMoney() && (t[i].capitals || t[i].kind == symbol)
 	endsCell := t.at(next).gap == newLine || t.is(next, ")", "]", "|", `"`, ":", ";") ||
@@ -227,30 +257,9 @@ func (t tokens) label(i int) (figure, int) {
 	}
 	f := figure{casual: true}
 	for _, u := range found {
-		f.implies = append(f.implies, labelKey(u))
-		if isCode {
+		if f.implies = append(f.implies, headingKey(u)); isCode {
 			f.implies = append(f.implies, namedCurrency)
 		}
 	}
 	return f, next
-}
-
-// labelBefore returns what the words before the number at i say of it: the unit in
-// "refund_days: 5" or "aged 40", or that it is money in "price: 5".
-func (t tokens) labelBefore(i int) (found []unit, isMoney bool) {
-	at, isField := i-1, false
-	for at >= i-4 && t.is(at, ":", "=", `"`, "'", ")", "is", "of", "was") {
-		at, isField = at-1, isField || t.is(at, ":", "=")
-	}
-	switch {
-	case t.is(at, "age", "aged", "ages"):
-		return units["year"], false
-	case t.is(at, "price", "total", "cost", "costs", "amount", "fee", "balance", "refund", "subtotal", "salary"):
-		return nil, true
-	case isField && t.is(at-1, "_") && t.is(at-2, "business", "working"):
-		return units["businessday"], false
-	case isField && t.at(at-1).kind != digits:
-		return units[t.at(at).text], false
-	}
-	return nil, false
 }
