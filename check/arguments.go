@@ -15,6 +15,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/rubrics/figures"
+	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
 )
 
@@ -123,13 +124,19 @@ func (a *argumentSearch) expand(schemas []gjson.Result) []gjson.Result {
 // onlyNames reports whether a text only says what the argument is, as "the game" does for game_name.
 func onlyNames(path, text string) bool {
 	name := wordsIn(strings.ToLower(path) + " the a an your my")
-	words := wordsIn(strings.ToLower(text))
-	return len(strings.Join(words, "")) > 1 && !strings.ContainsFunc(text, unicode.IsDigit) &&
-		!slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(name, word) })
+	own := wordsIn(strings.ToLower(text))
+	return len(strings.Join(own, "")) > 1 && !strings.ContainsFunc(text, unicode.IsDigit) &&
+		!slices.ContainsFunc(own, func(word string) bool { return !slices.Contains(name, word) })
 }
 
-func wordsIn(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) })
+// wordsIn leaves out those with a digit, which are figures.
+func wordsIn(text string) (found []string) {
+	for w := range (words.Splitter{}).All(text) {
+		if !strings.ContainsFunc(w.Text, unicode.IsDigit) {
+			found = append(found, w.Text)
+		}
+	}
+	return found
 }
 
 // sample matches the examples in a description, which a model that lacks a value is quick to take.
@@ -162,11 +169,12 @@ func (w wording) supports(value gjson.Result) bool {
 	case gjson.True, gjson.False, gjson.Null:
 		return true
 	case gjson.Number:
+		if !strings.ContainsAny(value.Raw, ".eE") { // A float would round a long identifier.
+			return has(value.Raw) || w.hasInOtherUnit(value.Num)
+		}
 		return has(digits(value.Num)) || w.hasInOtherUnit(value.Num)
 	}
-	text := value.String()
-	return !strings.ContainsFunc(text, unicode.IsDigit) && strings.Contains(w.lower, strings.ToLower(text)) ||
-		has(text) && w.hasWords(text)
+	return has(value.String()) && w.hasWords(value.String())
 }
 
 // digits writes a number without an exponent, and without the error that scaling it leaves.
@@ -218,16 +226,31 @@ func (w wording) hasInOtherUnit(n float64) bool {
 // the writer's own, as the body of a message is.
 func (w wording) hasWords(text string) bool {
 	const mostWords, longestCode, stemLength = 6, 4, 5
-	words := wordsIn(text)
-	if len(words) > mostWords {
+	own := wordsIn(text)
+	if len(own) > mostWords {
 		return true
 	}
 	missing := 0
-	for _, word := range words {
+	for _, word := range own {
 		isCode := len(word) <= longestCode && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsUpper(r) })
-		if !isCode && !strings.Contains(w.lower, fmt.Sprintf("%.*s", stemLength, strings.ToLower(word))) {
+		if !isCode && !w.opensWord(fmt.Sprintf("%.*s", stemLength, strings.ToLower(word))) {
 			missing++
 		}
 	}
-	return 2*missing <= len(words)
+	return 2*missing <= len(own)
+}
+
+// opensWord reports whether a word of the text starts with stem. In an unspaced script, any character may.
+func (w wording) opensWord(stem string) bool {
+	for rest := w.lower; ; {
+		before, after, found := strings.Cut(rest, stem)
+		if !found {
+			return false
+		}
+		last := lastRune(w.lower[:len(w.lower)-len(rest)+len(before)])
+		if !unicode.IsLetter(last) || words.IsUnspaced(last) || words.IsUnspaced(firstRune(stem)) {
+			return true
+		}
+		rest = after
+	}
 }
