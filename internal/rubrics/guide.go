@@ -10,9 +10,10 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	tables "github.com/yuin/goldmark/extension/ast"
-	markdown "github.com/yuin/goldmark/text"
+	segments "github.com/yuin/goldmark/text"
 
 	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/internal/prose/markdown"
 )
 
 // A Guide is a checklist or a style guide, read as criteria.
@@ -32,7 +33,7 @@ type Passage struct {
 // the sentence that gives it its meaning. So is a paragraph that says what to do.
 func ReadGuide(text string) Guide {
 	r := guideReader{source: withoutFrontMatter(text)}
-	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(markdown.NewReader(r.source))
+	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(segments.NewReader(r.source))
 	for n := document.FirstChild(); n != nil; n = n.NextSibling() {
 		if n.Kind() == ast.KindParagraph && statesRule(r.text(n)) {
 			r.proseRules++
@@ -45,11 +46,9 @@ func ReadGuide(text string) Guide {
 	return r.Guide
 }
 
-var frontMatter = regexp.MustCompile(`(?s)\A(?:---[ \t\r]*\n[\w-]+:.*?\n---|\+\+\+[ \t\r]*\n.*?\n\+\+\+)[ \t\r]*(?:\n|\z)`)
-
 // withoutFrontMatter keeps the numbers of the other lines.
 func withoutFrontMatter(text string) []byte {
-	matter := frontMatter.FindString(text)
+	matter := markdown.FrontMatter(text)
 	return []byte(strings.Repeat("\n", strings.Count(matter, "\n")) + text[len(matter):])
 }
 

@@ -65,11 +65,14 @@ var (
 	closingFence = regexp.MustCompile("^[ \t>]*(?:```|~~~)")
 )
 
+// FrontMatter returns the YAML or TOML block that opens source, if there is one.
+func FrontMatter(source string) string { return frontMatter.FindString(source) }
+
 // Parse reads source as CommonMark, with bare addresses as links.
 func Parse(source string) *Document {
 	d := &Document{Source: source}
 	body := []byte(source)
-	if end := len(frontMatter.FindString(source)); end > 0 {
+	if end := len(FrontMatter(source)); end > 0 {
 		d.add(0, end, Block)
 		fill(body[:end], '\n')
 	}
