@@ -32,6 +32,7 @@ type Passage struct {
 // ReadGuide reads Markdown. A list item is a rule, with its nested items and with the heading or
 // the sentence that gives it its meaning. So is a paragraph that says what to do.
 func ReadGuide(text string) Guide {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	r := guideReader{source: withoutFrontMatter(text)}
 	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(segments.NewReader(r.source))
 	for n := document.FirstChild(); n != nil; n = n.NextSibling() {

@@ -76,7 +76,7 @@ func TestAGuideIsReadAsRules(t *testing.T) {
 		"39 Where this term occurs, it is written as shown: **Wi-Fi**",
 	}
 	leftOut := []string{"14 table", "24 paragraph with no rule", "28 list of examples", "30 quotation", "41 section of examples or links"}
-	for _, text := range []string{houseStyle, strings.ReplaceAll(houseStyle, "\n", "\r\n")} {
+	for _, text := range []string{houseStyle, strings.ReplaceAll(houseStyle, "\n", "\r\n"), strings.ReplaceAll(houseStyle, "\n", "\r")} {
 		guide := ReadGuide(text)
 		if got := listed(guide.Rules); !slices.Equal(got, rules) {
 			t.Errorf("rules:\n%s", strings.Join(got, "\n"))
