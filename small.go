@@ -154,16 +154,16 @@ func (a smallAid) weakness(r *run, round Round) *Verdict {
 	if !a.tiny || !a.writesProse || r.loop.AllowRepeats || refused >= mostRefused {
 		return nil
 	}
-	switch prose.FindWeakness(round.Output, r.request) {
-	case prose.Stub:
+	switch small.FindWeakness(round.Output, r.request) {
+	case small.Stub:
 		return incomplete("the draft is only a few words", "write the whole piece")
-	case prose.Evasion:
+	case small.Evasion:
 		return incomplete("the draft talks about the task", "write only what is asked")
-	case prose.Restatement:
+	case small.Restatement:
 		return r.stoppedAtOpening(round, incomplete("the draft only restates the request", "do what the request asks"))
-	case prose.Sample:
+	case small.Sample:
 		return incomplete("the draft copies a sample from the instructions", "use words of your own")
-	case prose.Circling:
+	case small.Circling:
 		return incomplete("the draft says much of itself twice", "say each thing once")
 	}
 	return nil

@@ -82,7 +82,7 @@ func (a smallAid) pieceBrief(ctx context.Context, r *run, b Brief) Brief {
 	if b.Task, b.room, b.maxTokens = req.Task, 0, req.MaxTokens; req.Alone {
 		b.Context, b.History = nil, nil
 	}
-	if req.Opening != "" && !r.loop.NoSteering && r.narrows(ctx, g, prose.Append(draft, req.Opening)) {
+	if req.Opening != "" && !r.loop.NoSteering && r.narrows(ctx, g, small.Append(draft, req.Opening)) {
 		b.Steering.Opening = req.Opening
 	}
 	return b

@@ -26,7 +26,7 @@ func loopIn(draft string, words []word) (repetition, bool) {
 	if !found {
 		return loop, false
 	}
-	text := withoutData(draft) // Only now is Markdown worth parsing.
+	text := WithoutData(draft) // Only now is Markdown worth parsing.
 	return findLoop(text, splitWords(text))
 }
 
@@ -151,8 +151,8 @@ func commonestClause(words []word) repetition {
 // dataLine matches a row of a table or a line of code.
 var dataLine = regexp.MustCompile(`[|\t={}]|^ {4}|;\s*$|\w,\S|,,|\w\(|</?\w+[ />]|^\s*[\w."-]+: \S+\s*$`)
 
-// withoutData blanks fenced blocks, tables and code, and moves no other byte.
-func withoutData(text string) string {
+// WithoutData blanks fenced blocks, tables and code, and moves no other byte.
+func WithoutData(text string) string {
 	blanked := []byte(text)
 	blank := func(start, end int) {
 		for i := start; i < end; i++ {
@@ -181,7 +181,7 @@ var (
 
 // allows reports whether a repetition may be what was asked for, in a draft of total words.
 func (r Request) allows(loop repetition, total int) bool {
-	asked := phraseOf(r.instructions())
+	asked := PhraseOf(r.instructions())
 	if asksForRepeats.MatchString(countsUses.ReplaceAllString(asked, "")) {
 		return true
 	}

@@ -177,7 +177,7 @@ func headsChanges(paragraph string) bool {
 			" changes made ", " changes i made ", " what i changed ", " edits made ",
 			" revisions made ", " i made the following changes ",
 		},
-		phraseOf(title))
+		PhraseOf(title))
 }
 
 // Resembles reports whether two passages share at least half of the content words of each.

@@ -52,7 +52,7 @@ func (r Request) holds(words []word) bool { return hasPassage(r.material(), word
 
 func hasPassage(texts []string, words []word) bool {
 	wanted := phrase(words)
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(phraseOf(text), wanted) })
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(PhraseOf(text), wanted) })
 }
 
 // mentions reports whether the instructions have any of parts, which are in lower case.
@@ -67,7 +67,7 @@ func (r Request) asksFor(passage string) bool {
 	words := splitWords(passage)
 	own := phrase(words)
 	return r.holds(words) || slices.ContainsFunc(r.Demanded, func(text string) bool {
-		return text != "" && (strings.HasPrefix(own, phraseOf(text)) || strings.HasSuffix(own, phraseOf(text)))
+		return text != "" && (strings.HasPrefix(own, PhraseOf(text)) || strings.HasSuffix(own, PhraseOf(text)))
 	}) || slices.ContainsFunc(r.demanded(), func(text string) bool {
 		wanted := splitWords(text)
 		return len(wanted) > 1 && strings.Contains(own, phrase(wanted))
@@ -94,7 +94,7 @@ func (r Request) asksToReport(note string) bool {
 		return true
 	}
 	// "Tell Sam that you revised the draft" makes content of "I have revised the draft."
-	asked := phraseOf(r.instructions())
+	asked := PhraseOf(r.instructions())
 	shared, total := 0, 0
 	for _, w := range splitWords(note) {
 		if !w.isStop() && !w.isNumber() {

@@ -28,7 +28,7 @@ func FindExactFlaw(draft string, r Request) (Flaw, string) {
 	const fewestWords, longSentence = 3, 7
 	words := splitWords(draft)
 	whole := phrase(words)
-	if len(words) >= fewestWords && r.System+r.Given == "" && r.Background == nil && whole == phraseOf(r.Task) {
+	if len(words) >= fewestWords && r.System+r.Given == "" && r.Background == nil && whole == PhraseOf(r.Task) {
 		return Echo, ""
 	}
 	for _, sentence := range slices.Concat(r.Scaffolding, r.Problems) {
@@ -116,14 +116,14 @@ func (r Request) isEcho(text string, draft []word) bool {
 	if len(rest) == len(task) || hasPassage([]string{r.Given}, draft) {
 		return false
 	}
-	asked := phrase(task) + phraseOf(r.System)
+	asked := phrase(task) + PhraseOf(r.System)
 	if strings.Contains(asked, " repeat ") && containsAny(asked, " request ", " question ", " prompt ") &&
 		containsAny(asked, " answer", " respon") && len(task)-len(rest) >= 2*fewestWords {
 		return true // it was to repeat the request first, and then to answer
 	}
-	instructions := phrase(rest) + phraseOf(r.System)
+	instructions := phrase(rest) + PhraseOf(r.System)
 	if containsAny(instructions, copyingStems...) || hasPassage(r.demanded(), draft) ||
-		containsAny(phraseOf(strings.Join(r.Requirements, "\n")), " spelling", " gramma", " typo", " unchanged",
+		containsAny(PhraseOf(strings.Join(r.Requirements, "\n")), " spelling", " gramma", " typo", " unchanged",
 			" original") {
 		return false
 	}
@@ -201,4 +201,11 @@ func covered(words, source []word) []bool {
 		}
 	}
 	return marks
+}
+
+// IsRequest reports whether a text of whole sentences gives an order or asks a question.
+func IsRequest(text string) bool {
+	words := splitWords(text)
+	return EndsSentence(text) && (strings.Contains(text, "?") || orderWords.opensAny(words) ||
+		containsAny(phrase(words), " please ", " i want ", " i need "))
 }

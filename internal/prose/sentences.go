@@ -244,3 +244,21 @@ func (s *sentenceSplitter) periodEnds(word, next string) bool {
 	}
 	return true
 }
+
+// WholeSentences splits a line so that the pieces hold all of it.
+func WholeSentences(line string) []string {
+	var pieces []string
+	start := 0
+	for i, s := range splitSentences(line) {
+		if i > 0 {
+			pieces, start = append(pieces, strings.TrimSpace(line[start:s.start])), s.start
+		}
+	}
+	return append(pieces, strings.TrimSpace(line[start:]))
+}
+
+// EndsSentence reports whether a text ends in a stop.
+func EndsSentence(text string) bool {
+	bare := strings.TrimRight(text, sentenceClosers+" ")
+	return strings.TrimRight(bare, sentenceStops) != bare
+}

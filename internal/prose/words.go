@@ -39,7 +39,8 @@ func phrase(words []word) string {
 	return joined.String()
 }
 
-func phraseOf(text string) string { return phrase(splitWords(text)) }
+// PhraseOf returns the words of a text in lower case, each between spaces.
+func PhraseOf(text string) string { return phrase(splitWords(text)) }
 
 func (w word) isStop() bool { return words.IsStop(w.text) }
 

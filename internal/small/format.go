@@ -18,7 +18,7 @@ type mend struct {
 var mends = []mend{
 	{"case", recase},
 	{"punctuation", func(text string, wanted llm.Steering) string {
-		return prose.WithoutMarks(text, wanted.BannedChars)
+		return WithoutMarks(text, wanted.BannedChars)
 	}},
 	{"layout", layOut},
 	{"opening", addOpening},
@@ -53,11 +53,11 @@ func layOut(text string, wanted llm.Steering) string {
 	case l.Parts == 0, l.Heading != "":
 		return text
 	case l.Bullets:
-		return prose.AsBullets(text, l.Parts)
+		return AsBullets(text, l.Parts)
 	case l.Separator != "":
-		return prose.AsParts(text, l.Parts, l.Separator)
+		return AsParts(text, l.Parts, l.Separator)
 	default:
-		return prose.AsParagraphs(text, l.Parts)
+		return AsParagraphs(text, l.Parts)
 	}
 }
 

@@ -87,21 +87,21 @@ func (g Gap) additions(task, body string, piece Piece) (bodies []string) {
 		}
 	case Part:
 		separator := strings.TrimSuffix(missing[0], "\n"+anyWords)
-		parts := prose.Parts(piece.Text, separator)
+		parts := Parts(piece.Text, separator)
 		if piece.CutOff && len(parts) > 0 {
 			parts = parts[:len(parts)-1]
 		}
 		parts = slices.DeleteFunc(parts, func(part string) bool { return prose.Resembles(part, body) })
 		if len(parts) > 0 {
-			parts = append(prose.Parts(body, separator), parts[:min(len(parts), len(missing))]...)
+			parts = append(Parts(body, separator), parts[:min(len(parts), len(missing))]...)
 			bodies = []string{strings.Join(parts, "\n\n"+separator+"\n\n")}
 		}
 	default:
-		for _, sentence := range prose.NewSentences(strings.Trim(piece.Text, `"`), body+"\n\n"+task) {
+		for _, sentence := range NewSentences(strings.Trim(piece.Text, `"`), body+"\n\n"+task) {
 			if g.Kind == act && comesFirst.MatchString(g.requirement) {
-				bodies = append(bodies, prose.Prepend(body, sentence))
+				bodies = append(bodies, Prepend(body, sentence))
 			} else {
-				bodies = append(bodies, prose.Append(body, sentence))
+				bodies = append(bodies, Append(body, sentence))
 			}
 		}
 	}

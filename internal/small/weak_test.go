@@ -1,6 +1,10 @@
-package prose
+package small
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/hone/hone/internal/prose"
+)
 
 func TestFindWeakness(t *testing.T) {
 	const poem = "The rain came down on roof and lane, and washed the dusty town again."
@@ -29,7 +33,7 @@ func TestFindWeakness(t *testing.T) {
 		{"Describe rain to [name].", "Dear [name], it is wet.", 0},
 		{"Describe rain.", "Rain is wet and cold today. Snow is not. Rain is wet and cold today.", Circling},
 	} {
-		if got := FindWeakness(c.draft, Request{Task: c.task}); got != c.want {
+		if got := FindWeakness(c.draft, prose.Request{Task: c.task}); got != c.want {
 			t.Errorf("%q for %q: weakness %d, want %d", c.draft, c.task, got, c.want)
 		}
 	}

@@ -1,13 +1,15 @@
-package prose
+package small
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/prose"
 )
 
 // A Weakness is a way in which a small model's draft is most likely worthless. The signs are
-// less sure than those of a [Flaw].
+// less sure than those of a [prose.Flaw].
 type Weakness int
 
 // The weaknesses.
@@ -44,25 +46,25 @@ var (
 )
 
 // FindWeakness returns the weakness of a draft, or zero.
-func FindWeakness(draft string, r Request) Weakness {
+func FindWeakness(draft string, r prose.Request) Weakness {
 	body := draft
 	for _, fixed := range r.Demanded {
 		body = strings.Replace(body, fixed, "", 1)
 	}
-	words := splitWords(body)
+	words := wordsOf(body)
 	instructions := r.Task + "\n" + strings.Join(r.Requirements, "\n")
-	asked := phraseOf(instructions)
+	asked := prose.PhraseOf(instructions)
 	const shortestPiece = 12
 	switch {
-	case r.isRestated(body):
+	case isRestated(body, r):
 		return Restatement
 	case len(words) < shortestPiece && asksForPiece.MatchString(asked) &&
 		!asksForLittle.MatchString(strings.ReplaceAll(asked, " least ", " least")): // "At least 3 lines" must not match.
 		return Stub
 	case bareTitle.MatchString(body) && asksForTitleToo.MatchString(asked):
 		return Stub
-	case excuse.MatchString(phrase(words)) && !containsAny(asked+phraseOf(r.System), " ai ", " model "),
-		shopTalk.MatchString(phrase(words)) && !r.holds(splitWords("requirements")):
+	case excuse.MatchString(prose.PhraseOf(body)) && !containsAny(asked+prose.PhraseOf(r.System), " ai ", " model "),
+		shopTalk.MatchString(prose.PhraseOf(body)) && !r.Has("requirements") && !r.Has("Requirements"):
 		return Evasion
 	case slices.ContainsFunc(sampleText.FindAllString(instructions, -1), func(sample string) bool {
 		sample = strings.ToLower(sample)
@@ -72,7 +74,7 @@ func FindWeakness(draft string, r Request) Weakness {
 		return strings.Contains(strings.ToLower(body), sample)
 	}):
 		return Sample
-	case circles(splitWords(withoutData(body))):
+	case circles(wordsOf(prose.WithoutData(body))):
 		return Circling
 	}
 	return 0
@@ -80,23 +82,16 @@ func FindWeakness(draft string, r Request) Weakness {
 
 // isRestated reports whether every sentence of a draft is an order or a question that the task has
 // in much the same words.
-func (r Request) isRestated(draft string) bool {
+func isRestated(draft string, r prose.Request) bool {
 	const longest = 3
-	own := Sentences(draft)
-	if len(own) == 0 || len(own) > longest || containsAny(phraseOf(r.Task+"\n"+r.System), rewordingStems...) {
+	own := prose.Sentences(draft)
+	if len(own) == 0 || len(own) > longest || containsAny(prose.PhraseOf(r.Task+"\n"+r.System), rewordingStems...) {
 		return false
 	}
-	asked := Sentences(r.Task)
+	asked := prose.Sentences(r.Task)
 	return !slices.ContainsFunc(own, func(sentence string) bool {
-		return !IsRequest(sentence) || !slices.ContainsFunc(asked, func(other string) bool { return Resembles(sentence, other) })
+		return !prose.IsRequest(sentence) || !slices.ContainsFunc(asked, func(other string) bool { return prose.Resembles(sentence, other) })
 	})
-}
-
-// IsRequest reports whether a text of whole sentences gives an order or asks a question.
-func IsRequest(text string) bool {
-	words := splitWords(text)
-	return endsSentence(text) && (strings.Contains(text, "?") || orderWords.opensAny(words) ||
-		containsAny(phrase(words), " please ", " i want ", " i need "))
 }
 
 // rewordingStems start the words of tasks whose right answer is close to a part of the task.
@@ -106,11 +101,11 @@ var rewordingStems = []string{
 }
 
 // circles reports whether two fifths of a text are in runs of four words that came before.
-func circles(words []word) bool {
+func circles(words []string) bool {
 	type run [4]string
 	seen, again := map[run]bool{}, make([]bool, len(words))
 	for i := 0; i+3 < len(words); i++ {
-		here := run{words[i].text, words[i+1].text, words[i+2].text, words[i+3].text}
+		here := run{words[i], words[i+1], words[i+2], words[i+3]}
 		if seen[here] {
 			again[i], again[i+1], again[i+2], again[i+3] = true, true, true, true
 		}
@@ -118,4 +113,10 @@ func circles(words []word) bool {
 	}
 	repeated := len(slices.DeleteFunc(again, func(b bool) bool { return !b }))
 	return repeated > 0 && 5*repeated >= 2*len(words)
+}
+
+func wordsOf(text string) []string { return strings.Fields(prose.PhraseOf(text)) }
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -1,9 +1,11 @@
-package prose
+package small
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/prose"
 )
 
 // The functions here change how a text is laid out, and none of its words. Each returns the
@@ -25,7 +27,7 @@ func AsBullets(text string, n int) string {
 	if len(items) < n {
 		var sentences []string
 		for _, item := range items {
-			sentences = append(sentences, wholeSentences(item)...)
+			sentences = append(sentences, prose.WholeSentences(item)...)
 		}
 		items = sentences
 	}
@@ -69,32 +71,15 @@ func splitList(text string) (before string, items []string, after string, ok boo
 	return "", strings.Split(paragraphs[0], "\n"), "", len(paragraphs) == 1
 }
 
-// wholeSentences splits a line so that the pieces hold all of it.
-func wholeSentences(line string) []string {
-	var pieces []string
-	start := 0
-	for i, s := range splitSentences(line) {
-		if i > 0 {
-			pieces, start = append(pieces, strings.TrimSpace(line[start:s.start])), s.start
-		}
-	}
-	return append(pieces, strings.TrimSpace(line[start:]))
-}
-
 func runTogether(items []string) string {
 	joined := strings.TrimSpace(items[0])
 	for _, item := range items[1:] {
-		if !endsSentence(joined) && !strings.ContainsAny(joined[len(joined)-1:], ",;:") {
+		if !prose.EndsSentence(joined) && !strings.ContainsAny(joined[len(joined)-1:], ",;:") {
 			joined += ";"
 		}
 		joined += " " + strings.TrimSpace(item)
 	}
 	return joined
-}
-
-func endsSentence(text string) bool {
-	bare := strings.TrimRight(text, sentenceClosers+" ")
-	return strings.TrimRight(bare, sentenceStops) != bare
 }
 
 // evenGroups needs at least n items.
@@ -109,11 +94,11 @@ func evenGroups(items []string, n int) [][]string {
 // AsParagraphs regroups prose as n paragraphs. It gives none a single sentence.
 func AsParagraphs(text string, n int) string {
 	units := paragraphsOf(text)
-	if slices.ContainsFunc(units, func(p string) bool { return strings.Contains(p, "\n") || !endsSentence(p) }) {
+	if slices.ContainsFunc(units, func(p string) bool { return strings.Contains(p, "\n") || !prose.EndsSentence(p) }) {
 		return text
 	}
 	if len(units) < n {
-		if units = wholeSentences(strings.Join(units, " ")); len(units) < 2*n {
+		if units = prose.WholeSentences(strings.Join(units, " ")); len(units) < 2*n {
 			return text
 		}
 	}
@@ -136,7 +121,7 @@ func AsParts(text string, n int, separator string) string {
 func Parts(text, separator string) []string {
 	var parts []string
 	for part := range strings.SplitSeq(text, separator) {
-		if part = strings.TrimSpace(part); len(splitWords(part)) > 0 {
+		if part = strings.TrimSpace(part); len(wordsOf(part)) > 0 {
 			parts = append(parts, part)
 		}
 	}
@@ -149,7 +134,7 @@ func withTrimmings(paragraphs []string) []string {
 	var joined []string
 	leadIn := ""
 	for i, p := range paragraphs {
-		if i < len(paragraphs)-1 && !strings.Contains(p, "\n") && !endsSentence(p) {
+		if i < len(paragraphs)-1 && !strings.Contains(p, "\n") && !prose.EndsSentence(p) {
 			leadIn += p + "\n\n"
 			continue
 		}
