@@ -9,9 +9,9 @@ import (
 
 	"github.com/hone/hone/internal/batch/pool"
 	"github.com/hone/hone/internal/learn/gate"
-	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/page"
+	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
 )

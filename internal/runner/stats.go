@@ -5,14 +5,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/measure/summary"
 	"github.com/hone/hone/internal/store"
 )
 
 // Stats sums up, spec by spec, the loops that f selects and that have ended.
-func (rn *Runner) Stats(ctx context.Context, f store.Filter) ([]stats.Spec, error) {
+func (rn *Runner) Stats(ctx context.Context, f store.Filter) ([]summary.Spec, error) {
 	f.Kinds = []store.Kind{store.Loop, store.Code}
-	bySpec := map[string]*stats.History{}
+	bySpec := map[string]*summary.History{}
 	for run, err := range rn.Store.List(ctx, f) {
 		if err != nil {
 			return nil, err
@@ -22,11 +22,11 @@ func (rn *Runner) Stats(ctx context.Context, f store.Filter) ([]stats.Spec, erro
 			continue
 		}
 		if bySpec[run.Spec] == nil {
-			bySpec[run.Spec] = &stats.History{}
+			bySpec[run.Spec] = &summary.History{}
 		}
 		bySpec[run.Spec].Add(job.Version(), run.Created, run.Result)
 	}
-	summaries := []stats.Spec{}
+	summaries := []summary.Spec{}
 	for _, name := range slices.Sorted(maps.Keys(bySpec)) {
 		summaries = append(summaries, bySpec[name].Spec(name))
 	}

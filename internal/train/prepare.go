@@ -8,8 +8,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/internal/store"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/page"
+	"github.com/hone/hone/internal/stats"
 )
 
 func (s *Score) String() string {

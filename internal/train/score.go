@@ -10,9 +10,9 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch/pool"
-	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"

@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/batch/pool"
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/llm"
 )
 

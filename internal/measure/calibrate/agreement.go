@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/stats"
 )
 
 // A sample is one label beside the judge's verdict.

@@ -7,7 +7,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/stats"
 )
 
 // Pairs says how often the judge, rating each output alone, rates the better

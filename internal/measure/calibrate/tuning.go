@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/learn/gate"
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/llm"
 )
 

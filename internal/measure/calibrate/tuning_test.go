@@ -11,7 +11,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/learn/gate"
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/spec"

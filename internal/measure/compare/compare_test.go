@@ -13,7 +13,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/stats"
 )
 
 // sideOf has a case for each letter: 1 or 2 for the round that passed, f for a

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/stats"
 )
 
 // A Criterion is measured on the cases where both sides have a verdict on it.

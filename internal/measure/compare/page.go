@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/page"
+	"github.com/hone/hone/internal/stats"
 )
 
 // Page returns the report as people are shown it.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/stats"
 )
 
 // A Gate says when B is not good enough. It never is where it is worse beyond chance.

@@ -9,8 +9,8 @@ import (
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/batch/pool"
-	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/stats"
 )
 
 // A LessonReport compares the loop with and without its lessons.

@@ -3,8 +3,8 @@ package eval
 import (
 	"fmt"
 
-	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/llm"
 )
 

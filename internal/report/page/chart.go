@@ -3,7 +3,7 @@ package page
 import (
 	"fmt"
 
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/stats"
 )
 
 // A Chart draws rates from 0 to 100% against its Labels.

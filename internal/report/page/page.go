@@ -3,8 +3,8 @@
 package page
 
 import (
-	"github.com/hone/hone/internal/measure/stats"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/stats"
 )
 
 // A Page is a report.

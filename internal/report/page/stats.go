@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/measure/summary"
 	"github.com/hone/hone/internal/report"
 )
 
 // OfRuns shows the trend across a spec's versions, and where the runs of the last one get stuck.
-func OfRuns(s stats.Spec) Page {
+func OfRuns(s summary.Spec) Page {
 	last := s.Versions[len(s.Versions)-1]
 	p := Page{Title: s.Spec, Lead: last.Headline()}
 	if len(s.Versions) > 1 {
@@ -49,7 +49,7 @@ func OfRuns(s stats.Spec) Page {
 	return p
 }
 
-func trend(s stats.Spec) Section {
+func trend(s summary.Spec) Section {
 	const mostShown = 12
 	section := Section{
 		Title: "Versions",

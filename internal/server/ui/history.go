@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
 )

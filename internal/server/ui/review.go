@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/measure/stats"
+	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
 )

@@ -1,14 +1,14 @@
-package stats
+package summary
 
 import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/stats"
 )
 
 // A Version is the runs that one state of a spec made.
@@ -77,15 +77,6 @@ func (s Spec) Trend() string {
 	before, last := s.Versions[len(s.Versions)-2], s.Versions[len(s.Versions)-1]
 	return fmt.Sprintf("From the version before, first drafts changed by %s and the pass rate by %s. "+
 		"The runs may have had different cases; `hone compare` tries both on the same.",
-		change(before.FirstDraftRate, last.FirstDraftRate).Points(), change(before.PassRate, last.PassRate).Points())
-}
-
-// change returns the difference between two rates of separate runs, with Newcombe's interval.
-func change(before, after Estimate) Estimate {
-	value := after.Value - before.Value
-	return Estimate{
-		value,
-		value - math.Hypot(after.Value-after.Low, before.High-before.Value),
-		value + math.Hypot(after.High-after.Value, before.Value-before.Low),
-	}
+		stats.Change(before.FirstDraftRate, last.FirstDraftRate).Points(),
+		stats.Change(before.PassRate, last.PassRate).Points())
 }

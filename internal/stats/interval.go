@@ -1,4 +1,4 @@
-// Package stats sums up saved runs, and puts intervals on rates.
+// Package stats puts intervals on rates, and tells whether one method beats another beyond chance.
 package stats
 
 import (
@@ -44,6 +44,16 @@ func Rate(hits, total int) Estimate {
 		e.High = 1
 	}
 	return e
+}
+
+// Change returns the difference between two rates of separate runs, with Newcombe's interval.
+func Change(before, after Estimate) Estimate {
+	value := after.Value - before.Value
+	return Estimate{
+		value,
+		value - math.Hypot(after.Value-after.Low, before.High-before.Value),
+		value + math.Hypot(after.High-after.Value, before.Value-before.Low),
+	}
 }
 
 // PerPass returns what one pass took. Both are nil if nothing passed, and cost if no price is known.

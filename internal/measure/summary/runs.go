@@ -1,4 +1,5 @@
-package stats
+// Package summary sums up saved runs, for `hone stats`.
+package summary
 
 import (
 	"cmp"
@@ -8,15 +9,16 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/llm"
 )
 
 // A Summary says where the runs of one spec get stuck.
 type Summary struct {
-	Spec           string   `json:"spec"`
-	Runs           int      `json:"runs"`
-	PassRate       Estimate `json:"pass_rate"`
-	FirstDraftRate Estimate `json:"first_draft_rate"`
+	Spec           string         `json:"spec"`
+	Runs           int            `json:"runs"`
+	PassRate       stats.Estimate `json:"pass_rate"`
+	FirstDraftRate stats.Estimate `json:"first_draft_rate"`
 	// TokensPerPass is nil if nothing passed.
 	TokensPerPass *float64 `json:"tokens_per_pass"`
 	// Rounds counts the runs that took each number of rounds, from 0.
@@ -138,9 +140,9 @@ func (c *Collector) addRound(round hone.Round, before map[string]hone.Outcome, b
 // Summary returns the sum of the runs so far, of which there must be one.
 func (c *Collector) Summary(spec string) Summary {
 	s := c.summary
-	s.Spec, s.PassRate = spec, Rate(s.Stops[hone.StopPassed], s.Runs)
-	s.FirstDraftRate = Rate(c.passedAtOnce, s.Runs)
-	s.TokensPerPass, _ = PerPass(s.Usage, s.Stops[hone.StopPassed])
+	s.Spec, s.PassRate = spec, stats.Rate(s.Stops[hone.StopPassed], s.Runs)
+	s.FirstDraftRate = stats.Rate(c.passedAtOnce, s.Runs)
+	s.TokensPerPass, _ = stats.PerPass(s.Usage, s.Stops[hone.StopPassed])
 	for n, runs := range s.Rounds {
 		s.MeanRounds += float64(n*runs) / float64(s.Runs)
 	}
