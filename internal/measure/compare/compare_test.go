@@ -180,3 +180,50 @@ func TestDamagedResultsAreReadOrRefusedByName(t *testing.T) {
 		}
 	})
 }
+
+// grouped is sideOf with each letter standing for a group of cases that end alike.
+func grouped(endings string, size int) *Side {
+	var all strings.Builder
+	for _, ending := range endings {
+		all.WriteString(strings.Repeat(string(ending), size))
+	}
+	s := sideOf(all.String())
+	for i, o := range s.outcomes {
+		o.vars = map[string]string{"Group": strconv.Itoa(i / size)}
+	}
+	return s
+}
+
+func TestGroupsAreTheUnit(t *testing.T) {
+	r := New(grouped("111f", 10), grouped("ffff", 10), Gate{})
+	if r.Verdict != TooFewCases || !strings.Contains(r.Conclusion, "4 groups, of which B won 0 and lost 3") {
+		t.Errorf("three lost groups: %+v", r.Decision)
+	}
+	if r := New(grouped("111111f", 10), grouped("fffffff", 10), Gate{}); r.Verdict != Worse {
+		t.Errorf("six lost groups: %+v", r.Decision)
+	}
+	b := grouped("ffff", 10)
+	b.readsGroup = true
+	if r := New(grouped("111f", 10), b, Gate{}); r.Verdict != Worse {
+		t.Errorf("the spec's own variable: %+v", r.Decision)
+	}
+
+	const trials = 600
+	random, worse := rand.New(rand.NewPCG(5, 6)), 0
+	side := func() *Side {
+		endings := make([]byte, 15)
+		for i := range endings {
+			endings[i] = "1f"[random.IntN(2)]
+		}
+		return grouped(string(endings), 8)
+	}
+	for range trials {
+		if !New(side(), side(), Gate{}).Passed {
+			worse++
+		}
+	}
+	t.Logf("worse in %d of %d", worse, trials)
+	if worse > trials/20 {
+		t.Errorf("an equal spec was called worse in %d of %d", worse, trials)
+	}
+}

@@ -19,17 +19,29 @@ type Criterion struct {
 // measureCriteria puts those that B lost most on first. Without everyFirstDraft, the first drafts
 // at hand are only those that were also the last, which is no fair sample.
 func measureCriteria(pairs []pair, everyFirstDraft bool) []Criterion {
-	first, final := verdictCounts{}, verdictCounts{}
-	for _, p := range pairs {
-		if final.add(p.a.final, p.b.final); everyFirstDraft {
-			first.add(p.a.first, p.b.first)
+	// naming lists, for each criterion, the pairs with a verdict on it. Those in CSV imply their passes.
+	naming, implying := map[string][]int{}, []int{}
+	for i, p := range pairs {
+		for _, v := range slices.Concat(p.a.first.verdicts, p.a.final.verdicts, p.b.first.verdicts, p.b.final.verdicts) {
+			naming[v.id] = append(naming[v.id], i)
+		}
+		if p.a.final.othersPassed && p.b.final.othersPassed {
+			implying = append(implying, i)
 		}
 	}
-	ids := slices.AppendSeq(slices.Collect(maps.Keys(first.byID)), maps.Keys(final.byID))
-	slices.Sort(ids)
+	delete(naming, completeID)
 	all := []Criterion{}
-	for _, id := range slices.Compact(ids) {
-		all = append(all, Criterion{id, measure(first.of(id)), measure(final.of(id))})
+	for _, id := range slices.Sorted(maps.Keys(naming)) {
+		var first, final stats.Tally
+		for _, i := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(naming[id], implying)))) {
+			p := pairs[i]
+			if addVerdicts(&final, p.group, p.a.final.outcomeOf(id), p.b.final.outcomeOf(id)); everyFirstDraft {
+				addVerdicts(&first, p.group, p.a.first.outcomeOf(id), p.b.first.outcomeOf(id))
+			}
+		}
+		if c := (Criterion{id, measure(first.Pairs()), measure(final.Pairs())}); c.FirstDraft.Cases()+c.Final.Cases() > 0 {
+			all = append(all, c)
+		}
 	}
 	slices.SortStableFunc(all, func(x, y Criterion) int {
 		return cmp.Or(cmp.Compare(x.Final.Difference.Value, y.Final.Difference.Value),
@@ -38,39 +50,11 @@ func measureCriteria(pairs []pair, everyFirstDraft bool) []Criterion {
 	return all
 }
 
-// verdictCounts pairs the verdicts on each criterion. The zero value is ready to use.
-type verdictCounts struct {
-	byID map[string]stats.Pairs
-	// implied counts the pairs that name only their failures, and so passed all else.
-	implied int
-}
-
-func (c *verdictCounts) add(a, b attempt) {
-	if c.byID == nil {
-		c.byID = map[string]stats.Pairs{}
+// addVerdicts counts a case only if both sides have a verdict.
+func addVerdicts(tally *stats.Tally, group string, a, b hone.Outcome) {
+	if (a == hone.Pass || a == hone.Fail) && (b == hone.Pass || b == hone.Fail) {
+		tally.Add(group, a == hone.Pass, b == hone.Pass)
 	}
-	isImplied := a.othersPassed && b.othersPassed
-	if isImplied {
-		c.implied++
-	}
-	seen := map[string]bool{completeID: true}
-	for _, v := range slices.Concat(a.verdicts, b.verdicts) {
-		inA, inB := a.outcomeOf(v.id), b.outcomeOf(v.id)
-		if seen[v.id] || inA != hone.Pass && inA != hone.Fail || inB != hone.Pass && inB != hone.Fail {
-			continue
-		}
-		count := c.byID[v.id]
-		if count.Add(inA == hone.Pass, inB == hone.Pass); isImplied {
-			count.Both-- // This pair is among the implied passes, which `of` adds.
-		}
-		c.byID[v.id], seen[v.id] = count, true
-	}
-}
-
-func (c *verdictCounts) of(id string) stats.Pairs {
-	count := c.byID[id]
-	count.Both += c.implied
-	return count
 }
 
 // Rubrics says how B's standard differs from A's.

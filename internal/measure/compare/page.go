@@ -31,7 +31,7 @@ func (r Report) Page() page.Page {
 		page.Section{Title: "Method", OnlyHTML: true, Notes: []string{
 			"Lines are 95% intervals: Wilson's for a rate, and Agresti and Min's for a difference, " +
 				"which is paired by case. Better or worse means that the interval leaves out zero " +
-				"and that an exact sign test agrees.",
+				"and that an exact sign test agrees. Cases that share a group count as one in both.",
 			"A criterion counts the cases where both sides have a verdict on it. Among many criteria, " +
 				"one may look better or worse by chance, so the verdict rests on the pass rate alone.",
 		}})
@@ -83,7 +83,7 @@ func (r Rubrics) notes() []string {
 			strings.Join(differences, "; ")+".")
 	}
 	if !r.Known {
-		notes = append(notes, "Results in CSV or from the first release do not record their rubric, "+
+		notes = append(notes, "Results in CSV, and those of older versions of hone, do not record their rubric, "+
 			"so a change to it may go unseen.")
 	}
 	return notes

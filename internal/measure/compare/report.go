@@ -76,10 +76,10 @@ func New(a, b *Side, gate Gate) Report {
 	r := Report{Gate: gate, Unscored: []string{}, Changed: []string{}}
 	var matched, scored []pair
 	matched, r.OnlyInA, r.OnlyInB = match(a, b)
-	var first, final, worstCase stats.Pairs
+	var first, final, worstCase stats.Tally
 	for _, p := range matched {
 		if !p.a.unrunnable || !p.b.unrunnable {
-			worstCase.Add(!p.a.scored || gate.of(p.a).passed, p.b.scored && gate.of(p.b).passed)
+			worstCase.Add(p.group, !p.a.scored || gate.of(p.a).passed, p.b.scored && gate.of(p.b).passed)
 		}
 		if !p.a.scored || !p.b.scored {
 			r.Unscored, r.Error = append(r.Unscored, p.b.name), cmp.Or(r.Error, p.a.failure(), p.b.failure())
@@ -89,17 +89,17 @@ func New(a, b *Side, gate Gate) Report {
 			r.Changed = append(r.Changed, p.b.name)
 		}
 		scored = append(scored, p)
-		first.Add(p.a.first.passed, p.b.first.passed)
-		final.Add(p.a.final.passed, p.b.final.passed)
+		first.Add(p.group, p.a.first.passed, p.b.first.passed)
+		final.Add(p.group, p.a.final.passed, p.b.final.passed)
 		r.A.add(p.a)
 		r.B.add(p.b)
 	}
-	r.Cases, r.FirstDraft, r.Final = len(scored), measure(first), measure(final)
-	r.A.finish(a, final.PassedA(), r.Cases)
-	r.B.finish(b, final.PassedB(), r.Cases)
+	r.Cases, r.FirstDraft, r.Final = len(scored), measure(first.Pairs()), measure(final.Pairs())
+	r.A.finish(a, r.Final.PassedA(), r.Cases)
+	r.B.finish(b, r.Final.PassedB(), r.Cases)
 	r.Rubrics = compareRubrics(a, b)
 	r.Criteria, r.Flips = measureCriteria(scored, !a.fromCSV && !b.fromCSV), flips(scored, gate)
-	r.Decision = r.decide(worstCase)
+	r.Decision = r.decide(worstCase.Pairs())
 	return r
 }
 

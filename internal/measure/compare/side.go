@@ -16,6 +16,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
@@ -33,6 +34,8 @@ type Side struct {
 	hasIDs bool
 	// fromCSV results hold no time, no first draft, and only the verdicts that failed.
 	fromCSV bool
+	// readsGroup is set if the side's spec has a variable named as groupColumn is.
+	readsGroup bool
 }
 
 // An outcome is what one side made of one case.
@@ -122,7 +125,7 @@ func (s *Side) Add(row batch.Row) {
 const completeID = "complete"
 
 func isScored(r hone.Result) bool {
-	if r.Stop == hone.StopBudget && r.Cause == "" { // CSV and the first release do not say whose limit it was.
+	if r.Stop == hone.StopBudget && r.Cause == "" { // CSV and older results do not say whose limit it was.
 		return len(r.Rounds) > 0
 	}
 	return runner.Settled(r) || r.Cause == hone.CauseRefusal
@@ -131,6 +134,7 @@ func isScored(r hone.Result) bool {
 // Run makes the side's runs, and tells observe of each.
 func (s *Side) Run(ctx context.Context, b batch.Batch, source *cases.Source, observe func(batch.Row)) error {
 	b.Lessons = runner.RecallOnly // No case may learn from another.
+	_, s.readsGroup = b.Recipe.Spec.Variables()[groupColumn]
 	return b.Run(ctx, source.All, func(row batch.Row) error {
 		s.Add(row)
 		observe(row)
@@ -151,7 +155,30 @@ func (o *outcome) content() string {
 }
 
 // A pair is one case on both sides.
-type pair struct{ a, b *outcome }
+type pair struct {
+	a, b *outcome
+	// group is empty for a case that stands alone.
+	group string
+}
+
+// groupColumn names the cases that may pass or fail together, unless a spec uses it as a variable.
+const groupColumn = "group"
+
+func newPair(a, b *outcome, inGroups bool) pair {
+	if !inGroups {
+		return pair{a: a, b: b}
+	}
+	return pair{a, b, gate.Key(cmp.Or(a.group(), b.group()))}
+}
+
+func (o *outcome) group() string {
+	for name, value := range o.vars {
+		if strings.EqualFold(strings.TrimSpace(name), groupColumn) {
+			return cmp.Or(o.vars[groupColumn], value)
+		}
+	}
+	return ""
+}
 
 // match pairs cases by id or, if neither side has ids, by content, so that a row which was
 // added does not shift the rest. Cases with the same key are paired in order.
@@ -171,7 +198,8 @@ func match(a, b *Side) (pairs []pair, onlyA, onlyB []string) {
 		if k := key(o); len(waiting[k]) == 0 {
 			onlyA = append(onlyA, o.name)
 		} else {
-			pairs, taken[waiting[k][0]] = append(pairs, pair{o, waiting[k][0]}), true
+			pairs = append(pairs, newPair(o, waiting[k][0], !a.readsGroup && !b.readsGroup))
+			taken[waiting[k][0]] = true
 			waiting[k] = waiting[k][1:]
 		}
 	}

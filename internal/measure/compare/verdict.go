@@ -109,6 +109,10 @@ func (r Report) caveats(gated Measure) []string {
 	} else if other.Better() && !gated.Better() {
 		caveats = append(caveats, fmt.Sprintf("but B's %s drafts are better (%s)", name, change))
 	}
+	if g := gated.Groups; g.Count > 0 {
+		caveats = append(caveats, fmt.Sprintf("the cases count as %s, of which B won %d and lost %d",
+			report.Count(g.Count, "group"), g.WonByB, g.WonByA))
+	}
 	if r.Rubrics.Differ {
 		caveats = append(caveats, "note that the rubrics differ")
 	}
