@@ -37,6 +37,9 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// TooLong is in the message of each Error for a request that is longer than the model can read.
+const TooLong = "the request does not fit the model's context"
+
 const (
 	firstBackoff = 250 * time.Millisecond
 	maxBackoff   = 20 * time.Second

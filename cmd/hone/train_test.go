@@ -49,3 +49,33 @@ func TestHeavyOneRoundOfRealTraining(t *testing.T) {
 		t.Errorf("the adapter says %q", result.Output)
 	}
 }
+
+// So few steps may not win at the gate. The adapter must be trained, served and scored either way.
+func TestHeavyLearningARealAdapter(t *testing.T) {
+	testkit.Heavy(t)
+	dir, rows := t.TempDir(), "order,output\n"
+	for order := 100; order < 140; order++ {
+		rows += fmt.Sprintf("%d,Ahoy %[1]d\n", order)
+	}
+	for name, text := range map[string]string{
+		"orders.csv":  rows,
+		"general.csv": "prompt,answer\nWhat is the capital of France?,Paris\n",
+		"spec.yaml": fmt.Sprintf(`{prompt: "Confirm order {{order}}.", steer: false, limits: {rounds: 1}, `+
+			`rubric: [{contains: Ahoy, hidden: true, feedback: Wrong.}], writer: {model: local/%s, max_tokens: 10, temperature: 0}}`, smallestModel),
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var notes strings.Builder
+	cmd := withModels(t, "learn", filepath.Join(dir, "spec.yaml"), filepath.Join(dir, "orders.csv"), "--adapter", "--json",
+		"--retention", filepath.Join(dir, "general.csv"), "--trainer", "{steps: 20, batch: 2, rate: 0.002}")
+	cmd.Stderr = &notes
+	out, _ := cmd.Output()
+	report := gjson.ParseBytes(out)
+	t.Log(report.Get("conclusion"), report.Get("adapter"))
+	if report.Get("adapter.rounds.0.steps").Int() != 20 || report.Get("candidates.0.passed").Int() != 0 ||
+		report.Get("candidates.1.passed").Int() == 0 {
+		t.Fatalf("%s\n%s", out, &notes)
+	}
+}

@@ -80,6 +80,9 @@ func (a *app) casesToLearnFrom(
 		return splits, err
 	}
 	l.Recipe = l.Recipe.For(store.Trial)
+	if l.Looks, err = a.looks(); err != nil {
+		return splits, err
+	}
 	if err := prepare(); err != nil {
 		return splits, err
 	}
@@ -87,6 +90,17 @@ func (a *app) casesToLearnFrom(
 		return l.SplitSavedRuns(cmd.Context())
 	}
 	return l.SplitFile(cmd.Context(), source)
+}
+
+// looks returns the record of looks at sealed cases, to which --no-save adds nothing.
+func (a *app) looks() (gate.Looks, error) {
+	home, err := store.Home()
+	if err != nil && a.noSave {
+		return gate.Looks{}, nil
+	}
+	looks := gate.LooksIn(home)
+	looks.ReadOnly = a.noSave
+	return looks, err
 }
 
 func (a *app) learn(ctx context.Context, l *learn.Learner, splits gate.Splits[*learn.Case], casesPath, output string) error {

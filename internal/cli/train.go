@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/cli/term"
+	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
@@ -53,6 +54,9 @@ func (a *app) trainCommand() *cobra.Command {
 			}
 			if err := keepInputs(htmlPath, append([]string{args[0], file.Data, file.Retention, file.Replay},
 				file.Extra...)); err != nil {
+				return err
+			}
+			if options.Looks, err = a.looks(); err != nil {
 				return err
 			}
 			a.track(cmd, store.Activity{ID: trainingID(options.Folder), Kind: activity.Training, Spec: file.Name})
@@ -119,7 +123,7 @@ func (a *app) stages() func(label string, done, total int, note string) {
 	}
 }
 
-func (a *app) printTrainedRound(r train.Round) {
+func (a *app) printTrainedRound(r finetune.Round) {
 	text := fmt.Sprintf("%s: validation %s", r.Title(), r.Validation)
 	if r.Retention != nil {
 		text += fmt.Sprintf(" · retention %s", r.Retention)

@@ -52,9 +52,13 @@ func (a *app) tuneJudge(cmd *cobra.Command, f *caseFlags, tune *tuneFlags, args,
 	if err := keepInputs(output, slices.Concat(args, b.Recipe.Spec.Files())); err != nil {
 		return err
 	}
+	looks, err := a.looks()
+	if err != nil {
+		return err
+	}
 	show := a.newBar()
 	t := &calibrate.Tuner{
-		Batch: b, Models: &a.models, Kinds: tune.kinds, Teacher: tune.teacher,
+		Batch: b, Models: &a.models, Kinds: tune.kinds, Teacher: tune.teacher, Looks: looks,
 		Progress: func(stage string, done, total int) {
 			a.activity.Stage(activity.Stage{Name: stage, Done: done, Passed: -1, Total: total})
 			show(fmt.Sprintf("%s: %d of %d", stage, done, total), done, total)

@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/batch/pool"
+	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
@@ -36,7 +35,7 @@ type AdapterOptions struct {
 	Progress func(label string, done, total int, note string)
 }
 
-// adapting is the state of a Learner whose candidates are adapters.
+// adapting is the [finetune.Cases] of a Learner whose candidates are adapters.
 type adapting struct {
 	*Learner
 	AdapterOptions
@@ -46,6 +45,15 @@ type adapting struct {
 	earlier generation
 	session *train.Session
 	splits  gate.Splits[*Case]
+
+	gate       *gate.Gate[*Case]
+	curriculum *curriculum
+	replay     []finetune.Row
+	// changes holds the writer with each adapter, by the adapter's name. That of the first is "".
+	changes map[string]*Change
+	// failures counts the first drafts that failed before the round at hand, and answers are what it trains on.
+	failures int
+	answers  []answer
 }
 
 // LearnAdapter makes l train adapters in place of trying examples and guidance. Call it before
@@ -107,131 +115,82 @@ func (a *adapting) with(name, adapter string, trained []answer) *Change {
 
 func (a *adapting) contest(ctx context.Context, splits gate.Splits[*Case], r *Report) error {
 	a.splits, r.Adapter = splits, &AdapterReport{From: a.earlier.adapter, Rounds: []AdapterRound{}}
-	holder := &Change{Name: "as it is"}
-	start := a.with("the last adapter", a.earlier.adapter, a.earlier.answers)
+	holder, start := &Change{Name: "as it is"}, a.with("the last adapter", a.earlier.adapter, a.earlier.answers)
 	if a.earlier.adapter != "" {
 		holder = start
 	}
-	scored, best, err := a.validate(ctx, holder)
+	a.gate, a.changes = a.newGate(holder, splits), map[string]*Change{"": start}
+	a.gate.Looks.Earlier = a.earlier.looks()
+	defer func() { r.Candidates = a.gate.Standings() }()
+	toBeat, err := a.gate.Validate(ctx, a.gate.Holder)
 	if err != nil {
 		return err
 	}
-	g := &gate.Gate[*Case]{Holder: scored, Splits: splits, Jobs: a.Jobs}
-	if best.Passed == best.Tried {
-		r.Adapter.obstacle = "the writer already passes all " + report.Count(best.Tried, "validation case") + "."
+	if toBeat.Passed == toBeat.Tried {
+		r.Adapter.obstacle = "the writer already passes all " + report.Count(toBeat.Tried, "validation case") + "."
 		return nil
 	}
-	changes, challengers, err := a.rounds(ctx, start, r.Adapter)
-	if err != nil || challengers == nil {
-		return cmp.Or(context.Cause(ctx), asBudget(err))
-	}
-	leader, err := g.Race(ctx, challengers...)
-	if r.Candidates = g.Standings(); err != nil {
-		return err
-	}
-	g.OnStep = a.onStep
-	decision, err := g.Decide(ctx)
-	if r.addDecision(decision); err != nil || !decision.Won {
-		return err
-	}
-	r.Winner = changes[leader]
-	r.ExamplesFrom = (&Change{answers: r.Winner.trained.answers}).caseNames()
-	r.WholeRuns, err = a.wholeRuns(ctx, holder, r.Winner, splits.Sealed)
-	return err
-}
-
-func asBudget(err error) error {
+	rounds, err := a.train(ctx, r.Adapter)
 	if errors.Is(err, hone.ErrBudget) {
-		return errBudget
+		err = errBudget
 	}
-	return err
-}
-
-// rounds trains on what the writer fails, and again on what the adapter still fails, while
-// that helps. Only the adapters that have kept their retention become challengers.
-func (a *adapting) rounds(
-	ctx context.Context, current *Change, r *AdapterReport,
-) (changes map[string]*Change, challengers []gate.Candidate[*Case], err error) {
-	a.Runner.Models.Close()
-	if r.BaseRetention, err = a.session.Begin(ctx); err != nil {
-		return nil, nil, err
-	}
-	c := newCurriculum(a.Learner, a.splits.Train, a.earlier.answers)
-	if err := c.addKnown(ctx, current); err != nil {
-		return nil, nil, err
-	}
-	changes = map[string]*Change{}
-	best, forgot := -1, false
-	for range mostAdapterRounds {
-		failures, err := c.practise(ctx, current)
-		if err != nil {
-			return nil, nil, err
-		}
-		answers := c.chosen()
-		if len(answers) == 0 || len(r.Rounds) > 0 && !forgot && !slices.ContainsFunc(answers, c.isNew) {
-			break
-		}
-		var round train.Round
-		if current, round, err = a.fit(ctx, c, current, answers); err != nil {
-			return nil, nil, err
-		}
-		r.add(round, failures)
-		if forgot = round.Forgot; forgot {
-			continue
-		}
-		challenger, standing, err := a.validate(ctx, current)
-		if err != nil {
-			return nil, nil, err
-		}
-		changes[current.Name], challengers = current, append(challengers, challenger)
-		if standing.Refusal == "" {
-			if standing.Passed <= best || standing.Passed == standing.Tried {
-				break
-			}
-			best = standing.Passed
-		}
-	}
-	a.Runner.Models.Close()
-	r.explain(len(challengers))
-	return changes, challengers, nil
-}
-
-// fit trains current further. The servers are stopped first, since the trainer needs their memory.
-func (a *adapting) fit(ctx context.Context, c *curriculum, current *Change, answers []answer) (*Change, train.Round, error) {
-	rows, err := c.rows(answers)
 	if err != nil {
-		return nil, train.Round{}, err
+		return cmp.Or(context.Cause(ctx), err)
 	}
-	a.Runner.Models.Close()
-	round, err := a.session.Fit(ctx, rows, peftFolder(current.adapter), c.student.Info().Parameters)
-	if err != nil {
-		return nil, round, err
-	}
-	a.Note(fmt.Sprintf("Round %d trained on %s. Retention is %d of %d.", round.N,
-		report.Count(round.Rows, "answer"), round.Retention.Correct, round.Retention.Total))
-	name := fmt.Sprintf("the adapter of round %d", round.N)
-	return a.with(name, filepath.Join(round.Adapter, train.GGUFFile), c.noteTrained(answers)), round, nil
-}
-
-// validate scores a change on all the validation cases that a race can use, and returns a candidate
-// that remembers those outcomes. A race goes to and fro, and would need a server for each adapter.
-func (a *adapting) validate(ctx context.Context, change *Change) (gate.Candidate[*Case], gate.Standing, error) {
-	candidate, cases := a.candidate(change), a.splits.Validation
-	cases = cases[:min(len(cases), gate.MostValidation)]
-	try, outcomes, s := candidate.Try, map[*Case]gate.Outcome{}, gate.Standing{}
-	err := pool.Run(ctx, a.Jobs, pool.Slice(cases), try, func(o gate.Outcome) error {
-		outcomes[cases[s.Tried]], s.Refusal = o, cmp.Or(s.Refusal, o.Refusal)
-		if s.Tried++; o.Passed {
-			s.Passed++
-		}
-		a.onStep(gate.Step{Candidate: change.Name, Part: gate.Validation, Done: s.Tried, Passed: s.Passed, Total: len(cases)})
+	if r.Adapter.explain(rounds); len(rounds) == 0 {
 		return nil
-	})
-	candidate.Try = func(ctx context.Context, c *Case) (gate.Outcome, error) {
-		if o, known := outcomes[c]; known {
-			return o, nil
-		}
-		return try(ctx, c)
 	}
-	return candidate, s, err
+	kept := finetune.Best(rounds)
+	if kept.IsBarred() || kept.Validation.Correct <= toBeat.Passed {
+		return nil
+	}
+	return a.decide(ctx, a.gate, holder, a.changes[kept.Adapter.Name], r)
+}
+
+func (a *adapting) train(ctx context.Context, r *AdapterReport) (rounds []finetune.Round, err error) {
+	a.Runner.Models.Close() // The session serves the model itself, and there may be memory for only one.
+	defer a.session.StopStudent()
+	if r.BaseRetention, a.replay, err = a.session.Begin(ctx); err != nil {
+		return nil, err
+	}
+	a.session.StopStudent()
+	a.curriculum = newCurriculum(a.Learner, a.splits.Train, a.earlier.answers)
+	if err := a.curriculum.addKnown(ctx, a.changes[""]); err != nil {
+		return nil, err
+	}
+	loop := finetune.Loop{Cases: a, Trainer: a.session, Target: 100, MostRounds: mostAdapterRounds, Patience: 1}
+	loop.OnRound = func(round finetune.Round) error {
+		r.add(round, len(a.answers), a.failures)
+		a.Note(fmt.Sprintf("Round %d trained on %s. Retention is %d of %d.", round.N,
+			report.Count(len(a.answers), "answer"), round.Retention.Correct, round.Retention.Total))
+		return nil
+	}
+	rounds, _, err = loop.Run(ctx, finetune.Adapter{Folder: peftFolder(a.earlier.adapter)})
+	return rounds, err
+}
+
+// Correct implements [finetune.Cases].
+func (a *adapting) Correct(ctx context.Context, from finetune.Adapter) (_ []finetune.Row, err error) {
+	a.session.StopStudent()
+	if a.failures, err = a.curriculum.practise(ctx, a.changes[from.Name]); err != nil {
+		return nil, err
+	}
+	if a.answers = a.curriculum.chosen(); len(a.answers) == 0 {
+		return nil, nil
+	}
+	rows, err := a.curriculum.rows(a.answers)
+	if err != nil {
+		return nil, err
+	}
+	a.session.Parameters = a.curriculum.student.Info().Parameters
+	return append(rows, a.replay...), nil
+}
+
+// Score implements [finetune.Cases].
+func (a *adapting) Score(ctx context.Context, adapter finetune.Adapter) (finetune.Scores, error) {
+	defer a.Runner.Models.Close() // The retention check comes next, and serves the model itself.
+	path, trained := filepath.Join(adapter.Folder, train.GGUFFile), a.curriculum.noteTrained(a.answers)
+	a.changes[adapter.Name] = a.with("the adapter of "+adapter.Name, path, trained)
+	s, err := a.gate.Validate(ctx, a.candidate(a.changes[adapter.Name]))
+	return finetune.Scores{Validation: finetune.NewScore(s.Passed, s.Tried), Refused: s.Refusal != ""}, err
 }

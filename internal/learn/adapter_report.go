@@ -2,9 +2,11 @@ package learn
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/internal/train"
 )
@@ -15,8 +17,8 @@ type AdapterReport struct {
 	Path string `json:"path,omitempty"`
 	From string `json:"from,omitempty"`
 	// BaseRetention is the score of the model without any adapter. It is nil if training never began.
-	BaseRetention *train.Score   `json:"base_retention"`
-	Rounds        []AdapterRound `json:"rounds"`
+	BaseRetention *finetune.Score `json:"base_retention"`
+	Rounds        []AdapterRound  `json:"rounds"`
 
 	// obstacle says why no adapter came before the gate.
 	obstacle string
@@ -27,28 +29,28 @@ type AdapterRound struct {
 	// Failures counts the training cases whose first draft failed before the round.
 	Failures int `json:"failures"`
 	// Rows counts the answers that it trained on, of which New were not learned yet.
-	Rows      int          `json:"rows"`
-	New       int          `json:"new"`
-	Steps     int          `json:"steps"`
-	Seconds   float64      `json:"seconds"`
-	Retention *train.Score `json:"retention"`
+	Rows      int             `json:"rows"`
+	New       int             `json:"new"`
+	Steps     int             `json:"steps"`
+	Seconds   float64         `json:"seconds"`
+	Retention *finetune.Score `json:"retention"`
 	// Forgot says that retention fell too far, which bars the adapter.
 	Forgot bool `json:"forgot"`
 }
 
-func (r *AdapterReport) add(round train.Round, failures int) {
+func (r *AdapterReport) add(round finetune.Round, answers, failures int) {
 	r.Rounds = append(r.Rounds, AdapterRound{
-		Failures: failures, Rows: round.Rows, New: round.Corrections, Steps: round.Steps, Seconds: round.Seconds,
+		Failures: failures, Rows: answers, New: round.Corrections, Steps: round.Steps, Seconds: round.Seconds,
 		Retention: round.Retention, Forgot: round.Forgot,
 	})
 }
 
-func (r *AdapterReport) explain(challengers int) {
+func (r *AdapterReport) explain(rounds []finetune.Round) {
 	switch {
-	case len(r.Rounds) == 0:
+	case len(rounds) == 0:
 		r.obstacle = "no answer met the rubric, so there was nothing to train on. " +
 			"Name a stronger model with --teacher, or give right answers in a column `output`."
-	case challengers == 0:
+	case !slices.ContainsFunc(rounds, func(round finetune.Round) bool { return !round.Forgot }):
 		r.obstacle = fmt.Sprintf("every adapter lost more than %d points of retention. "+
 			"Lower the rate, as with --trainer '{rate: 0.0001}'.", train.Tolerance)
 	}
@@ -59,7 +61,7 @@ func (r *AdapterReport) section() page.Section {
 	if r == nil || len(r.Rounds) == 0 {
 		return page.Section{}
 	}
-	retention := func(s *train.Score) string { return fmt.Sprintf("%d of %d", s.Correct, s.Total) }
+	retention := func(s *finetune.Score) string { return fmt.Sprintf("%d of %d", s.Correct, s.Total) }
 	s := page.Section{Title: "Training", Table: [][]string{
 		{"", "failures before", "answers", "steps", "time", "retention"},
 		{"no adapter", "", "", "", "", retention(r.BaseRetention)},

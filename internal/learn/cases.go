@@ -48,6 +48,9 @@ type Case struct {
 	wrong []string
 }
 
+// Traits implements [gate.Case].
+func (c *Case) Traits() gate.Traits { return c.traits }
+
 // A rank says where an answer came from. The lower is the better example.
 type rank int
 
@@ -165,7 +168,7 @@ func (l *Learner) SplitFile(ctx context.Context, source *cases.Source) (gate.Spl
 	if err == nil {
 		all, err = l.withEarlier(ctx, all)
 	}
-	splits := split(all)
+	splits := gate.Split(all)
 	if err != nil {
 		return splits, err
 	}
@@ -181,7 +184,7 @@ func (l *Learner) SplitSavedRuns(ctx context.Context) (gate.Splits[*Case], error
 	if err == nil {
 		all, err = l.withEarlier(ctx, all)
 	}
-	splits := split(all)
+	splits := gate.Split(all)
 	if err != nil {
 		return splits, err
 	}
@@ -189,10 +192,6 @@ func (l *Learner) SplitSavedRuns(ctx context.Context) (gate.Splits[*Case], error
 		err = fmt.Errorf("the saved runs of %s give %w. Or name a file of cases", l.Recipe.Spec.Name(), err)
 	}
 	return splits, err
-}
-
-func split(all []*Case) gate.Splits[*Case] {
-	return gate.Split(all, func(c *Case) gate.Traits { return c.traits })
 }
 
 func (c *Case) isPlaced() bool { return c.traits.Part != 0 || c.traits.Group != "" }

@@ -54,7 +54,7 @@ func firstChanges(found gathered, guidance string) []*Change {
 			all = append(all, a)
 		}
 	}
-	// With few to choose from, the nearest are hardly nearer, and no prompt could be cached.
+	// With few answers, fixed examples do as well, and their prompt can be cached.
 	if len(all) >= 3*usualExamples {
 		changes = append(changes, nearestExamples(all, usualExamples))
 	}
@@ -142,7 +142,7 @@ func fitting(answers []answer, n int) int {
 // appliedTo returns base with the change. It is always given the same base.
 func (c *Change) appliedTo(base *spec.Spec) (*spec.Spec, error) {
 	c.once.Do(func() {
-		if c.applied = base; c.guidance != "" || len(c.answers) > 0 {
+		if c.applied = base; c.addsText() {
 			c.applied, c.err = base.Extend(c.extension(base))
 		}
 	})
@@ -160,10 +160,21 @@ func (c *Change) extension(base *spec.Spec) spec.Extension {
 	return e
 }
 
+// addsText reports whether the change makes the prompt longer.
+func (c *Change) addsText() bool { return c.guidance != "" || len(c.answers) > 0 }
+
+// taughtAnswers returns the change's examples, or the answers that its adapter was trained on.
+func (c *Change) taughtAnswers() []answer {
+	if c.trained != nil {
+		return c.trained.answers
+	}
+	return c.answers
+}
+
 // caseNames returns those of the cases whose text the change holds.
 func (c *Change) caseNames() []string {
 	names := []string{}
-	for _, a := range c.answers {
+	for _, a := range c.taughtAnswers() {
 		names = append(names, a.of.Name)
 	}
 	return names

@@ -3,15 +3,13 @@ package learn
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch/pool"
+	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/train"
-	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
 )
 
@@ -81,8 +79,8 @@ func compareBools(a, b bool) int {
 	return -1
 }
 
-// practise has the writer draft some of the cases, finds answers for those that it fails,
-// and returns the number that it failed. An adapter's own pass is no answer, so the teacher gets that case too.
+// practise has the writer draft some of the cases, finds answers for those that it fails, and returns
+// the number that it failed. An adapter is not trained on its own passes, so the teacher answers those too.
 func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int, err error) {
 	var unanswered []*Case
 	draft := func(ctx context.Context, of *Case) (trial, error) {
@@ -178,7 +176,7 @@ func (c *curriculum) chosen() []answer {
 	return append(others, own[:min(len(own), max(len(others), alwaysKept))]...)
 }
 
-// noteTrained returns all that the adapter has been trained on, now that it has had these too.
+// noteTrained records that the adapter has been trained on these answers, and returns all that it has been.
 func (c *curriculum) noteTrained(answers []answer) []answer {
 	for _, a := range answers {
 		c.trained[a.of] = a
@@ -198,50 +196,22 @@ func (c *curriculum) isNew(a answer) bool {
 }
 
 // rows puts each answer after the messages that ask the student for a first draft of its case.
-func (c *curriculum) rows(answers []answer) ([]train.Row, error) {
+func (c *curriculum) rows(answers []answer) ([]finetune.Row, error) {
 	if c.student.Model == nil {
 		return nil, fmt.Errorf("no run could start: %s", c.lastError)
 	}
-	rows := make([]train.Row, len(answers))
+	rows := make([]finetune.Row, len(answers))
 	for i, a := range answers {
-		messages, err := firstMessages(*a.loop, c.student)
+		req, err := firstRequest(*a.loop, c.student)
 		if err != nil {
 			return nil, fmt.Errorf("case %s: %w", a.of.Name, err)
 		}
-		rows[i] = train.Row{
-			Messages: append(messages, llm.Message{Role: llm.Assistant, Content: a.output}),
-			Parent:   a.of.Name, Author: origins[a.rank], New: c.isNew(a),
+		rows[i] = finetune.Row{
+			Messages: finetune.Chat(req, a.output), Kind: "train", Parent: a.of.Name, Author: origins[a.rank], New: c.isNew(a),
 		}
 		if draft := c.rejected[a.of]; draft != a.output { // A judge may have passed it once and failed it once.
 			rows[i].Rejected = draft
 		}
 	}
 	return rows, nil
-}
-
-// firstMessages returns what the loop sends to a writer for its first draft. It runs the loop
-// as far as that call, so that no wording is kept in two places.
-func firstMessages(loop hone.Loop, writer hone.ModelWriter) ([]llm.Message, error) {
-	listener := &listener{Model: writer.Model}
-	writer.Model = listener
-	loop.Writer, loop.Draft, loop.Escalate, loop.OnEvent = writer, "", nil, nil
-	loop.Limits, loop.Elapsed = hone.Limits{Rounds: 1}, 0
-	result, err := loop.Run(context.Background()) // No ledger or journal is to hear of it.
-	if listener.messages == nil {
-		return nil, cmp.Or(err, fmt.Errorf("the loop asked for no draft: %s", result.Error))
-	}
-	return listener.messages, nil
-}
-
-// A listener describes itself as its model does, keeps a request's messages, and answers nothing.
-type listener struct {
-	llm.Model
-	messages []llm.Message
-}
-
-func (l *listener) Generate(_ context.Context, req llm.Request) (llm.Response, error) {
-	if l.messages = slices.Clone(req.Messages); req.System != "" {
-		l.messages = slices.Insert(l.messages, 0, llm.Message{Role: "system", Content: req.System})
-	}
-	return llm.Response{}, errors.New("only the request was wanted")
 }

@@ -84,7 +84,7 @@ func (l *Learner) addKnownAnswers(ctx context.Context, holder *Change, train []*
 
 	done := 0
 	for cases := range slices.Chunk(offering, mostToJudge) {
-		mayJudge := l.Tally().Rows < mostToJudge // The only runs so far are the judge's.
+		mayJudge := l.Tally().Rows < mostToJudge // Every run so far has judged an answer.
 		verify := func(ctx context.Context, c *Case) (*answer, error) { return l.verify(ctx, holder, c, mayJudge) }
 		err := pool.Run(ctx, l.Jobs, pool.Slice(cases), verify, func(a *answer) error {
 			if done++; a != nil {
@@ -180,7 +180,7 @@ func (l *Learner) addTaught(ctx context.Context, holder *Change, open []*Case, g
 	run := func(ctx context.Context, c *Case) (trial, error) {
 		return l.try(ctx, holder, c, spec.Overrides{Writer: l.Teacher})
 	}
-	// A teacher that keeps failing is dear, so it gets few cases.
+	// This limits the cost of a teacher that keeps failing.
 	open = open[:min(len(open), 3*enoughAnswers)]
 	err := l.inWaves(ctx, "The teacher", open, func() int { return len(g.taught) }, enoughAnswers, run, func(t trial) {
 		if t.isGood() {
@@ -192,7 +192,7 @@ func (l *Learner) addTaught(ctx context.Context, holder *Change, open []*Case, g
 }
 
 // addMended has the loop work on cases that have no answer yet. It is not shown the answers
-// so far: that would take fewer rounds, but one bland answer would then breed all the others.
+// so far, since it would imitate them, and one bland answer would make the rest bland.
 func (l *Learner) addMended(ctx context.Context, holder *Change, open []*Case, g *gathered) error {
 	run := func(ctx context.Context, c *Case) (trial, error) { return l.try(ctx, holder, c, spec.Overrides{}) }
 	have := func() int { return len(g.answers) + len(g.taught) }

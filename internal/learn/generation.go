@@ -60,6 +60,16 @@ func peftFolder(adapter string) string {
 	return adapter
 }
 
+// looks returns the least number of looks that the earlier sealed cases have had: one for each generation.
+// The folder may have come from another machine, whose record of looks is not at hand.
+func (g generation) looks() int {
+	if g.cases == nil {
+		return 0
+	}
+	number, _ := strconv.Atoi(filepath.Base(peftFolder(g.adapter))) // A renamed folder gives 0.
+	return max(number, 1)
+}
+
 // findEarlier takes the adapter of the learned spec that is there, or else that of the spec itself.
 func (a *adapting) findEarlier() error {
 	a.earlier.adapter, _ = a.writer["adapter"].(string)

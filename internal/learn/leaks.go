@@ -12,7 +12,7 @@ import (
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/prose"
 	"github.com/hone/hone/internal/rubrics/figures"
-	"github.com/hone/hone/spec"
+	"github.com/hone/hone/internal/runner"
 )
 
 // A vocabulary is a set of words in lower case.
@@ -135,7 +135,7 @@ func (l *Learner) carried(t trial) []string {
 		}
 		shown := strings.Join(input, "\n")
 		for _, detail := range l.ordinary.foreignDetails(t.Output, own, shown, example.Output) {
-			if strings.Contains(shown, detail) || !t.change.isStandard(detail) {
+			if strings.Contains(shown, detail) || !t.change.isShared(detail) {
 				details = append(details, detail)
 			}
 		}
@@ -143,9 +143,9 @@ func (l *Learner) carried(t trial) []string {
 	return details
 }
 
-// isStandard reports whether several of the answers have a figure that their cases do not,
-// such as a help line's number. It then belongs to no one case.
-func (c *Change) isStandard(figure string) bool {
+// isShared reports whether a figure belongs to no one case: several answers have it and
+// their cases do not, as with a help line's number.
+func (c *Change) isShared(figure string) bool {
 	answers := 0
 	for _, a := range c.answers {
 		if strings.Contains(a.output, figure) && !strings.Contains(a.of.traits.Text, figure) {
@@ -155,18 +155,38 @@ func (c *Change) isStandard(figure string) bool {
 	return answers > 1
 }
 
-// leak says what a trial's draft has carried over from another case, if anything. What the
-// writer says without the examples too has not been carried.
-func (l *Learner) leak(ctx context.Context, t trial) (string, error) {
+// checkLeak notes in the outcome what a trial's draft has carried over from another case, if anything.
+// A detail that the writer also gives without the change is no leak.
+func (l *Learner) checkLeak(ctx context.Context, t trial, o *gate.Outcome) error {
 	details := l.carried(t)
-	if len(details) == 0 {
-		return "", nil
+	o.Control = func(ctx context.Context) (gate.Control, error) {
+		control, err := l.control(ctx, t.of)
+		asIfOwn := t
+		asIfOwn.Output = control.Output
+		isOnlyThere := func(detail string) bool { return !strings.Contains(t.Output, detail) }
+		leaked := slices.ContainsFunc(l.carried(asIfOwn), isOnlyThere)
+		return gate.Control{Leaked: leaked, Unscored: !runner.Settled(control.Result)}, err
 	}
-	control, err := l.try(ctx, &Change{}, t.of, spec.Overrides{Rounds: 1})
+	if len(details) == 0 {
+		return nil
+	}
+	control, err := l.control(ctx, t.of)
+	if err != nil || !runner.Settled(control.Result) {
+		o.Unscored = true
+		return err
+	}
 	for _, detail := range details {
-		if !strings.Contains(control.Output, detail) && (t.change.trained == nil || !foresees(ctx, control, t.Output, detail)) {
-			return fmt.Sprintf("it carried %q from an example into the answer to case %s", detail, t.of.Name), err
+		isExcused := strings.Contains(control.Output, detail)
+		if !isExcused && t.change.trained != nil {
+			if isExcused, err = basePredicts(ctx, control, t.Output, detail); err != nil {
+				o.Unscored = true
+				return context.Cause(ctx)
+			}
+		}
+		if !isExcused {
+			o.Leak = fmt.Sprintf("it carried %q from an example into the answer to case %s", detail, t.of.Name)
+			break
 		}
 	}
-	return "", err
+	return nil
 }

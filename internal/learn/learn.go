@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/learn/gate"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/spec"
 )
@@ -22,6 +24,8 @@ type Learner struct {
 	Runner *runner.Runner
 	// Teacher, if set, is the model that answers cases which the writer fails, and writes guidance.
 	Teacher string
+	// Looks counts how often the sealed cases have been used.
+	Looks gate.Looks
 	// Progress is told how far a stage has come, and Note what the user should know.
 	// Each is called for one thing at a time.
 	Progress func(stage string, done, passed, total int)
@@ -31,6 +35,9 @@ type Learner struct {
 	ordinary vocabulary
 	// adapting is set if the candidates are adapters.
 	adapting *adapting
+
+	// tooLongRuns counts the runs that failed because learning made their request too long.
+	tooLongRuns atomic.Int64
 
 	mu sync.Mutex
 	// tally counts the runs so far, and failedInRow the last ones that ended in an error.
@@ -46,14 +53,14 @@ var errBudget = errors.New("the budget ran out")
 func (l *Learner) Learn(ctx context.Context, splits gate.Splits[*Case]) (Report, error) {
 	ctx, release := hone.WithLedger(ctx, l.Ledger)
 	defer release()
-	l.Series.EndPass() // A whole run goes on from the first draft that was paid for.
+	l.Series.EndPass() // Whole runs and controls reuse the first drafts.
 	l.ordinary = ordinaryWords(splits)
 
 	r := Report{Cases: splits.Counts(), Candidates: []gate.Standing{}, ExamplesFrom: []string{}}
 	err := l.contest(ctx, splits, &r)
 	if r.Usage = l.Ledger.Usage(); l.Series.MayReuse() {
 		reused := l.Ledger.Reused()
-		reused.Seconds = 0 // The calls overlapped, so their sum is no time that anyone waited.
+		reused.Seconds = 0 // The calls overlapped, so their times do not add up.
 		r.Usage = r.Usage.Add(reused)
 	}
 	if errors.Is(err, errBudget) {
@@ -64,6 +71,9 @@ func (l *Learner) Learn(ctx context.Context, splits gate.Splits[*Case]) (Report,
 	}
 	if l.lastError != "" && err == nil {
 		l.Note(fmt.Sprintf("%d of %d runs gave no verdict. The last: %s", l.tally.Unsettled, l.tally.Rows, l.lastError))
+	}
+	if n := int(l.tooLongRuns.Load()); n > 0 && err == nil {
+		l.Note(report.Count(n, "run") + " with examples, a revision or the teacher did not fit the model's context.")
 	}
 	r.conclude(l.Recipe.Spec.Name())
 	return r, err
@@ -89,18 +99,34 @@ func (l *Learner) contest(ctx context.Context, splits gate.Splits[*Case], r *Rep
 	if err != nil {
 		return err
 	}
-	g := &gate.Gate[*Case]{Holder: l.candidate(holder), Splits: splits, Jobs: l.Jobs, OnStep: l.onStep}
+	g := l.newGate(holder, splits)
 	defer func() { r.Candidates = g.Standings() }()
 	leader, err := l.race(ctx, g, found, guidance)
+	if err != nil || leader == nil {
+		return err
+	}
+	return l.decide(ctx, g, holder, leader, r)
+}
+
+func (l *Learner) newGate(holder *Change, splits gate.Splits[*Case]) *gate.Gate[*Case] {
+	return &gate.Gate[*Case]{Holder: l.candidate(holder), Splits: splits, Looks: l.Looks, Jobs: l.Jobs, OnStep: l.onStep}
+}
+
+// decide puts the challenger to the sealed test, and makes it the report's winner if it passes.
+func (l *Learner) decide(ctx context.Context, g *gate.Gate[*Case], holder, challenger *Change, r *Report) error {
+	changed, err := challenger.appliedTo(l.Recipe.Spec)
 	if err != nil {
 		return err
 	}
-	decision, err := g.Decide(ctx)
+	if seed := l.Series.Seed(); seed != "" {
+		g.ID = seed + changed.Hash() + challenger.writer
+	}
+	decision, err := g.Decide(ctx, challenger.Name)
 	if r.addDecision(decision); err != nil || !decision.Won {
 		return err
 	}
-	r.Winner, r.ExamplesFrom = leader, leader.caseNames()
-	r.WholeRuns, err = l.wholeRuns(ctx, holder, leader, splits.Sealed)
+	r.Winner, r.ExamplesFrom = challenger, challenger.caseNames()
+	r.WholeRuns, err = l.wholeRuns(ctx, holder, challenger, g.Splits.Sealed)
 	return err
 }
 
@@ -138,11 +164,32 @@ func (l *Learner) candidate(change *Change) gate.Candidate[*Case] {
 	return gate.Candidate[*Case]{Name: change.Name, Try: func(ctx context.Context, c *Case) (gate.Outcome, error) {
 		t, err := l.try(ctx, change, c, spec.Overrides{Rounds: 1})
 		outcome := gate.Outcome{Passed: t.isGood(), Unscored: !runner.Settled(t.Result), Usage: t.Usage}
-		if err == nil && (len(change.answers) > 0 || change.trained != nil) {
-			outcome.Refusal, err = l.leak(ctx, t)
+		switch {
+		case err != nil:
+		case gate.IsTooLong(t.Result):
+			outcome.Refusal, err = l.tooLong(ctx, t)
+		case len(change.taughtAnswers()) > 0:
+			err = l.checkLeak(ctx, t, &outcome)
 		}
 		return outcome, err
 	}}
+}
+
+// control returns a case's first draft under the spec as it is.
+func (l *Learner) control(ctx context.Context, c *Case) (trial, error) {
+	return l.try(ctx, &Change{}, c, spec.Overrides{Rounds: 1})
+}
+
+// tooLong returns the refusal for a change that made a case's request too long. It is "" if the request was so anyway.
+func (l *Learner) tooLong(ctx context.Context, t trial) (string, error) {
+	if !t.change.addsText() {
+		return "", nil
+	}
+	control, err := l.control(ctx, t.of)
+	if err != nil || gate.IsTooLong(control.Result) {
+		return "", err
+	}
+	return fmt.Sprintf("it makes case %s too long for the model's context", t.of.Name), nil
 }
 
 // teaching returns the spec with the teacher, if there is one, as its writer.

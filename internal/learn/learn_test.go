@@ -79,10 +79,14 @@ func newProject(t *testing.T, text string, answer func(call) string) *project {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.calls = append(p.calls, c)
-		if reply := answer(c); reply != "!400" {
+		switch reply := answer(c); reply {
+		case "!400":
+			return fakeapi.Reply{Status: 400, Text: "broken"}
+		case tooLong:
+			return fakeapi.Reply{Status: 400, Text: "the request exceeds the available context size"}
+		default:
 			return fakeapi.Reply{Text: reply}
 		}
-		return fakeapi.Reply{Status: 400, Text: "broken"}
 	}})
 	t.Cleanup(server.Close)
 	p.url = server.URL
@@ -258,7 +262,7 @@ func TestACandidateThatCarriesADetailIsRefused(t *testing.T) {
 			return goodReply(c) + ". " + carry(number, name)
 		}))
 		_, r := p.learn("")
-		if r.Winner != nil || !slices.ContainsFunc(r.Candidates, func(s gate.Standing) bool { return s.Refusal != "" }) {
+		if r.Winner != nil || !strings.Contains(fmt.Sprint(r.Conclusion, r.Candidates), "drafts leaked, against 0") {
 			t.Errorf("%s: got: %s %+v", detail, r.Conclusion, r.Candidates)
 		}
 	}

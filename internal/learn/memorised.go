@@ -27,7 +27,7 @@ func (ordinary vocabulary) trainedOn(answers []answer) *trainedOn {
 			t.having[p] = append(t.having[p], i)
 		}
 		details := ordinary.foreignDetails(a.output, "", a.of.traits.Text, a.output)
-		t.private = append(t.private, slices.DeleteFunc(details, all.isStandard))
+		t.private = append(t.private, slices.DeleteFunc(details, all.isShared))
 	}
 	return t
 }
@@ -46,7 +46,7 @@ func (on *trainedOn) isCopiedBy(t trial) bool {
 	}
 	own := t.source()
 	for i, n := range shared {
-		// So few phrases cannot cover two thirds of the draft, and the full test is slow.
+		// The full test is slow, so skip answers that share too few phrases to cover two thirds of the draft.
 		if a := on.answers[i]; 3*n*len(phrase{}) > 2*len(phrases) && a.of != t.of && isMostlyFrom(t.Output, a.output, own) {
 			return true
 		}
@@ -72,26 +72,25 @@ func (on *trainedOn) carriedInto(t trial, ordinary vocabulary) []string {
 	return details
 }
 
-// foresees reports whether the writer of a trial, given a draft up to a detail, goes on with that detail.
+// basePredicts reports whether the control's writer, given a draft up to a detail, goes on with that detail.
 // A model without the adapter does so for "Visa, Mastercard and American Express", and not for a customer's name.
-func foresees(ctx context.Context, control trial, draft, detail string) bool {
+func basePredicts(ctx context.Context, control trial, draft, detail string) (bool, error) {
 	const mostTokens = 12
 	before, _, found := strings.Cut(draft, detail)
-	if before = strings.TrimSpace(before); !found || before == "" || control.loop == nil {
-		return false
+	if before = strings.TrimSpace(before); !found || before == "" {
+		return false, nil
 	}
 	writer, isModel := control.loop.Writer.(hone.ModelWriter)
 	if !isModel {
-		return false
+		return false, nil
 	}
-	messages, err := firstMessages(*control.loop, writer)
+	first, err := firstRequest(*control.loop, writer)
 	if err != nil {
-		return false
+		return false, err
 	}
-	req := llm.Request{Messages: messages, Steering: llm.Steering{Opening: before}, MaxTokens: mostTokens, Temperature: new(0.0)}
-	if messages[0].Role == "system" {
-		req.System, req.Messages = messages[0].Content, messages[1:]
-	}
-	resp, err := hone.Ask(ctx, writer.Model, req)
-	return err == nil && strings.Contains(resp.Text, detail)
+	resp, err := hone.Ask(ctx, writer.Model, llm.Request{
+		System: first.System, Messages: first.Messages,
+		Steering: llm.Steering{Opening: before}, MaxTokens: mostTokens, Temperature: new(0.0),
+	})
+	return strings.Contains(resp.Text, detail), err
 }

@@ -22,7 +22,7 @@ func (cardLister) Generate(_ context.Context, req llm.Request) (llm.Response, er
 	return llm.Response{Text: text, Finish: llm.Complete}, nil
 }
 
-func TestANameIsForeseenOnlyIfTheBaseGoesOnWithIt(t *testing.T) {
+func TestANameIsPredictedOnlyIfTheBaseGoesOnWithIt(t *testing.T) {
 	control := trial{loop: &hone.Loop{
 		System: "Be brief.", Task: "Which cards?", Writer: hone.ModelWriter{Model: cardLister{}},
 		Rubric: hone.Rubric{{ID: "any", Check: settled(hone.Pass)}},
@@ -35,7 +35,7 @@ func TestANameIsForeseenOnlyIfTheBaseGoesOnWithIt(t *testing.T) {
 		{"Dear Anna, we take Visa and American Express.", "Anna", false},
 		{"American Express is fine.", "American", false},
 	} {
-		if foresees(t.Context(), control, c.draft, c.detail) != c.want {
+		if must(basePredicts(t.Context(), control, c.draft, c.detail)) != c.want {
 			t.Errorf("%+v", c)
 		}
 	}

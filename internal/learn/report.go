@@ -50,8 +50,14 @@ type Sealed struct {
 	// Gain is the paired difference in first drafts that pass.
 	Gain    stats.Estimate `json:"gain"`
 	Refusal string         `json:"refusal,omitempty"`
+	// Look is 1 the first time that any of these cases scores a candidate, and so on.
+	Look gate.Look `json:"look"`
+	// Groups is set if the cases are in groups. A is the spec as it is, and B the candidate.
+	Groups stats.Groups `json:"groups,omitzero"`
+	// Leaked counts the candidate's drafts that failed for a leak.
+	Leaked int `json:"leaked"`
 
-	pairs stats.Pairs
+	decision gate.Decision
 }
 
 // A Side is how one spec did on some cases.
@@ -84,7 +90,8 @@ func (r *Report) addDecision(d gate.Decision) {
 	}
 	r.Test = d.Test()
 	r.Sealed = &Sealed{
-		Candidate: d.Challenger.Name, Gain: d.Pairs.Difference(), Refusal: d.Challenger.Refusal, pairs: d.Pairs,
+		Candidate: d.Challenger.Name, Gain: d.Pairs.Difference(), Refusal: d.Challenger.Refusal, decision: d,
+		Look: d.Look, Groups: d.Pairs.Groups, Leaked: d.Challenger.Leaked,
 		Before: newSide(r.Test.Before, r.Test.Total, d.Holder.Usage),
 		After:  newSide(r.Test.After, r.Test.Total, d.Challenger.Usage),
 	}
@@ -117,8 +124,8 @@ func (l *Learner) wholeRuns(ctx context.Context, holder, winner *Change, sealed 
 	return &WholeRuns{len(sealed), sides[0], sides[1]}, nil
 }
 
-// repaidAfter returns the number of runs whose passes would have cost the old spec as much
-// more as learning took. It counts dollars where there are prices, and else tokens.
+// repaidAfter returns the number of runs that save what learning took.
+// It counts dollars where there are prices, and else tokens.
 func repaidAfter(learning llm.Usage, before, after Side, cases int) *int {
 	spent := func(u llm.Usage) float64 { return float64(u.Tokens()) }
 	if learning.Cost() > 0 && before.Usage.Cost() > 0 {
@@ -158,9 +165,10 @@ func (r *Report) conclude(name string) {
 	default:
 		r.Conclusion = fmt.Sprintf("%sthe best candidate (%s) passed %d of %d sealed cases against %d, "+
 			"which is no gain beyond chance.", unchanged, s.Candidate, r.Test.After, r.Test.Total, r.Test.Before)
-		if s.Gain.Value > 0 {
+		r.Conclusion += s.decision.Caveats()
+		if s.Gain.Value > 0 && s.Look == 1 {
 			r.Conclusion += fmt.Sprintf(" A real gain of that size would take about %d sealed cases to show.",
-				s.pairs.CasesNeeded(s.Gain.Value))
+				s.decision.Pairs.CasesNeeded(s.Gain.Value))
 		}
 	}
 }
@@ -212,5 +220,9 @@ func (r Report) sealedSection() page.Section {
 		table = append(table, row("whole runs, before", w.Before, w.Cases), row("whole runs, after", w.After, w.Cases))
 	}
 	note := "The gain in first drafts is " + r.Sealed.Gain.Points() + ". A draft that mostly copies an example fails."
-	return page.Section{Title: "Sealed cases", Table: table, Notes: []string{note}}
+	notes := []string{note}
+	if r.Sealed.Leaked > 0 {
+		notes = append(notes, report.Count(r.Sealed.Leaked, "draft")+" failed for a name or a figure from another case.")
+	}
+	return page.Section{Title: "Sealed cases", Table: table, Notes: notes}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
@@ -28,7 +29,7 @@ func (t trial) isGood() bool {
 	return t.Passed && !t.of.isMarkedWrong(t.Output) && !t.isCopied() && !t.change.trained.isCopiedBy(t)
 }
 
-// try runs a case. It returns an error only for what would sink the other cases too.
+// try runs a case. It returns an error only if the other cases would fail too.
 func (l *Learner) try(ctx context.Context, change *Change, c *Case, o spec.Overrides) (trial, error) {
 	return l.run(ctx, change, c, o, "")
 }
@@ -55,6 +56,10 @@ func (l *Learner) run(ctx context.Context, change *Change, c *Case, o spec.Overr
 		return t, errBudget
 	case err != nil:
 		t.Result = hone.Result{Error: err.Error()}
+	case gate.IsTooLong(t.Result) && (change.addsText() || o.Rounds != 1):
+		// Only the spec's own first draft must fit. For examples, a revision or the teacher, this is no outage.
+		l.tooLongRuns.Add(1)
+		return t, nil
 	}
 	return t, l.count(t)
 }

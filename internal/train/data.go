@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/learn/finetune"
+	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/llm"
 )
 
@@ -21,7 +22,10 @@ const (
 	retentionSplit  = "retention"
 )
 
-var splitNames = []string{trainSplit, practiceSplit, validationSplit, testSplit}
+// splitNames are those of the gate's parts. The saved steps are filed under them.
+var splitNames = map[gate.Part]string{
+	gate.Train: trainSplit, gate.Practice: practiceSplit, gate.Validation: validationSplit, gate.Sealed: testSplit,
+}
 
 // An item is one question of a dataset.
 type item struct {
@@ -29,7 +33,13 @@ type item struct {
 	Vars   map[string]string
 	Rubric string
 
-	where, split string
+	where string
+	part  gate.Part
+}
+
+// Traits implements [gate.Case].
+func (it item) Traits() gate.Traits {
+	return gate.Traits{Text: it.prompt(), Answer: it.answer(), Group: it.Vars["group"], Part: it.part}
 }
 
 func (it item) prompt() string { return it.Vars["prompt"] }
@@ -38,34 +48,8 @@ func (it item) answer() string { return it.Vars["answer"] }
 // reference returns the text to train on.
 func (it item) reference() string { return cmp.Or(it.Vars["reply"], it.answer()) }
 
-// An example is a row that the trainer gets.
-type example struct {
-	Messages []llm.Message `json:"messages"`
-	// Kind is train, extra, replay, correction or paraphrase.
-	Kind string `json:"kind"`
-	// Parent is the file and line that it came from, and Author who wrote the reply.
-	Parent string `json:"parent"`
-	Author string `json:"author"`
-	// Why is what was wrong with the answer that a correction replaces.
-	Why string `json:"why"`
-	// New is set for what answers a failure of the round before.
-	New bool `json:"new"`
-	// Rejected is a reply that failed, to which the trainer learns to prefer the right one.
-	Rejected string `json:"rejected,omitempty"`
-}
-
-func (e example) prompt() string { return e.Messages[len(e.Messages)-2].Content }
-
-func withSystem(system string, messages ...llm.Message) []llm.Message {
-	if system == "" || messages[0].Role == "system" {
-		return messages
-	}
-	return append([]llm.Message{{Role: "system", Content: system}}, messages...)
-}
-
 func chat(system, prompt, reply string) []llm.Message {
-	return withSystem(system, llm.Message{Role: llm.User, Content: prompt},
-		llm.Message{Role: llm.Assistant, Content: reply})
+	return finetune.Chat(llm.Request{System: system, Messages: []llm.Message{{Role: llm.User, Content: prompt}}}, reply)
 }
 
 // readRows gives each row of a file to parse, and stops at the first bad one.
@@ -94,24 +78,22 @@ func readRows[T any](path string, columns []string, parse func(cases.Case) (T, e
 
 func readItems(path string, needsAnswer bool) ([]item, error) {
 	return readRows(path, []string{"prompt", "question", "answer", "reply", "group", "split"}, func(c cases.Case) (item, error) {
-		it := item{Vars: c.Vars, Rubric: c.Rubric, where: c.Where, split: strings.ToLower(c.Vars["split"])}
+		part, err := gate.ParsePart(c.Vars["split"])
+		it := item{Vars: c.Vars, Rubric: c.Rubric, where: c.Where, part: part}
 		it.Vars["prompt"] = cmp.Or(it.prompt(), c.Vars["question"])
 		switch {
 		case it.prompt() == "":
 			return it, errors.New("it has no `prompt`; give each row a prompt and an answer")
 		case it.answer() == "" && needsAnswer:
 			return it, errors.New("it has no `answer`; give each row a prompt and an answer")
-		case it.split != "" && !slices.Contains(splitNames, it.split):
-			return it, fmt.Errorf("there is no split %q; write %s, or leave it empty", it.split,
-				strings.Join(splitNames, ", "))
 		}
-		return it, nil
+		return it, err
 	})
 }
 
 // readChats reads what `hone export` prints as chat or sft.
-func readChats(path, system string) ([]example, error) {
-	return readRows(path, []string{"messages", "prompt", "completion", "label", "author"}, func(c cases.Case) (example, error) {
+func readChats(path, system string) ([]finetune.Row, error) {
+	return readRows(path, []string{"messages", "prompt", "completion", "label", "author"}, func(c cases.Case) (finetune.Row, error) {
 		var messages []llm.Message
 		for _, column := range []string{"messages", "prompt", "completion"} {
 			var part []llm.Message
@@ -120,12 +102,12 @@ func readChats(path, system string) ([]example, error) {
 			}
 		}
 		if len(messages) < 2 || messages[len(messages)-1].Role != llm.Assistant || c.Vars["label"] != "" {
-			return example{}, errors.New("it is not a chat that ends in a reply to learn; " +
+			return finetune.Row{}, errors.New("it is not a chat that ends in a reply to learn; " +
 				"write rows as `hone export --format chat` does")
 		}
-		return example{
-			Messages: withSystem(system, messages...), Kind: "extra", Parent: c.Where,
-			Author: cmp.Or(c.Vars["author"], "dataset"),
-		}, nil
+		if system != "" && messages[0].Role != "system" {
+			messages = slices.Insert(messages, 0, llm.Message{Role: "system", Content: system})
+		}
+		return finetune.Row{Messages: messages, Kind: "extra", Parent: c.Where, Author: cmp.Or(c.Vars["author"], "dataset")}, nil
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hone/hone/internal/learn/finetune"
+	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/internal/store"
@@ -19,16 +21,11 @@ func (t *training) read() error {
 	if err != nil {
 		return err
 	}
-	if t.splits, t.result.HeldOut, err = split(items, t.HoldOut); err != nil {
+	if err := cmp.Or(t.split(items), t.readGuards()); err != nil {
 		return err
 	}
-	if t.Retention != "" {
-		if t.splits[retentionSplit], err = readItems(t.Retention, true); err != nil {
-			return err
-		}
-	}
 	for _, it := range t.splits[trainSplit] {
-		t.given = append(t.given, example{
+		t.given = append(t.given, finetune.Row{
 			Messages: chat(t.System, it.prompt(), it.reference()), Kind: trainSplit, Parent: it.where,
 			Author: "dataset",
 		})
@@ -42,15 +39,38 @@ func (t *training) read() error {
 	if len(t.given) == 0 {
 		return fmt.Errorf("%s has no row to train on; give some the split train", t.Data)
 	}
-	t.seal = newSeal(t.splits)
-	t.replayItems, err = t.replayPrompts()
 	for _, e := range t.given {
-		err = cmp.Or(err, t.seal.refuse(e.prompt(), e.Parent))
+		err = cmp.Or(err, t.seal.refuse(e.Prompt(), e.Parent))
 	}
 	for _, it := range t.splits[practiceSplit] {
 		err = cmp.Or(err, t.seal.refuse(it.prompt(), it.where))
 	}
 	return err
+}
+
+// split deals the items to their splits, unless they contradict each other or are too few.
+func (t *training) split(items []item) error {
+	dealt, how := gate.Deal(items, t.HoldOut)
+	t.splits, t.result.HeldOut = map[string][]item{}, how
+	for part, items := range dealt {
+		t.splits[splitNames[part]] = items
+	}
+	first := map[string]item{}
+	for _, it := range items {
+		switch twin, repeated := first[gate.Key(it.prompt())]; {
+		case it.part != 0:
+		case !repeated:
+			first[gate.Key(it.prompt())] = it
+		case gate.Key(twin.answer()) != gate.Key(it.answer()):
+			return fmt.Errorf("%s has the prompt of %s and another answer; keep one", it.where, twin.where)
+		}
+	}
+	for _, name := range []string{validationSplit, testSplit} {
+		if t.splits[name] == nil {
+			return fmt.Errorf("no row is left for the split %s; add rows, in several groups, or give each a `split`", name)
+		}
+	}
+	return nil
 }
 
 // tryRubrics finds a missing variable, a bad criterion or an unusable model
@@ -79,8 +99,8 @@ func (t *training) tryRubrics(ctx context.Context) error {
 // tooFewRows returns a warning if a held-out split is so small that one miss falls short of the
 // target, so that meeting it says little. Otherwise it returns "".
 func tooFewRows(validation, test int, target float64) string {
-	const plenty = 200
-	needed := int(math.Ceil(min(100/(100-target), plenty) - slack))
+	const plenty, rounding = 200, 1e-9
+	needed := int(math.Ceil(min(100/(100-target), plenty) - rounding))
 	fewest := min(validation, test)
 	if fewest >= needed {
 		return ""

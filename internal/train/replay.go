@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/llm"
 )
@@ -16,11 +17,11 @@ import (
 var generalPrompts string
 
 // replayPrompts returns the questions on which the student must stay as it was.
-func (t *training) replayPrompts() ([]item, error) {
+func (s *Session) replayPrompts() ([]item, error) {
 	switch {
-	case t.Replay != "":
-		return readItems(t.Replay, false)
-	case t.NoReplay, t.Trainer.Command != "" && t.Student.Command != "":
+	case s.Replay != "":
+		return readItems(s.Replay, false)
+	case s.NoReplay, s.Trainer.Command != "" && s.Student.Command != "":
 		return nil, nil
 	}
 	var items []item
@@ -35,7 +36,7 @@ var wholeSentences = regexp.MustCompile(`(?s)^.*[\pL)"][.!?](?:\s|$)`)
 // replay returns the base's own replies to train on. One that names an answer
 // of the retention set is left out, so that retention measures what was not
 // rehearsed.
-func (s *student) replay(ctx context.Context) ([]example, error) {
+func (s *student) replay(ctx context.Context) ([]finetune.Row, error) {
 	const mostTokens = 40
 	items := slices.DeleteFunc(slices.Clone(s.replayItems), func(it item) bool { return s.seal.isNear(it.prompt()) })
 	if len(items) == 0 {
@@ -45,7 +46,7 @@ func (s *student) replay(ctx context.Context) ([]example, error) {
 		if err := s.start(ctx); err != nil {
 			return nil, err
 		}
-		return each(ctx, s.training, s.label+": replay rows", items, func(ctx context.Context, it item) (string, error) {
+		return each(ctx, s.Session, s.Jobs, s.label+": replay rows", items, func(ctx context.Context, it item) (string, error) {
 			resp, err := s.ask(ctx, it.prompt(), llm.Request{MaxTokens: mostTokens})
 			if resp.Finish != llm.Complete {
 				resp.Text = strings.TrimSpace(wholeSentences.FindString(resp.Text))
@@ -60,11 +61,11 @@ func (s *student) replay(ctx context.Context) ([]example, error) {
 	for _, it := range s.splits[retentionSplit] {
 		keys = append(keys, " "+gate.Key(it.answer())+" ")
 	}
-	var rows []example
+	var rows []finetune.Row
 	for i, it := range items {
 		text := " " + gate.Key(it.prompt()+" "+replies[i]) + " "
 		if replies[i] != "" && !slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(text, key) }) {
-			rows = append(rows, example{
+			rows = append(rows, finetune.Row{
 				Messages: chat(s.System, it.prompt(), replies[i]), Kind: "replay", Parent: it.where,
 				Author: "base",
 			})

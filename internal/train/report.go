@@ -5,27 +5,16 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/hone/hone/internal/learn/finetune"
+	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/internal/stats"
 )
 
-func (s *Score) String() string {
-	if s == nil {
-		return "-"
-	}
-	return fmt.Sprintf("%d of %d, %s", s.Correct, s.Total, s.PassRate)
+func (r Result) withBase() []finetune.Round {
+	return append([]finetune.Round{{Scores: r.BaseScores}}, r.Rounds...)
 }
-
-// Title names the round.
-func (r Round) Title() string {
-	if r.N == 0 {
-		return "base"
-	}
-	return "round " + strconv.Itoa(r.N)
-}
-
-func (r Result) withBase() []Round { return append([]Round{{Scores: r.BaseScores}}, r.Rounds...) }
 
 // RoundTable has each split by round, with 95% intervals.
 func (r Result) RoundTable() [][]string {
@@ -52,9 +41,9 @@ func (r Result) TestTable() [][]string {
 // Method says what the held-out scores mean.
 func (r Result) Method() string {
 	return map[string]string{
-		byPhrasings: "hone held out phrasings within each group: the scores are for trained facts, asked in new words.",
-		byGroups:    "hone held out whole groups: the scores are for problems that were never trained on.",
-		asGiven:     "The dataset gave its own splits.",
+		gate.HoldOutPhrasings: "hone held out phrasings within each group: the scores are for trained facts, asked in new words.",
+		gate.HoldOutGroups:    "hone held out whole groups: the scores are for problems that were never trained on.",
+		gate.HoldOutGiven:     "The dataset gave its own splits.",
 	}[r.HeldOut] + " Intervals are 95% (Wilson)."
 }
 
@@ -76,7 +65,7 @@ func (r Result) Page() page.Page {
 	chart := &page.Chart{Target: r.Target / 100, Lines: []page.Line{{Name: practiceSplit}, {Name: validationSplit}, {Name: retentionSplit}}}
 	for _, round := range r.withBase() {
 		chart.Labels = append(chart.Labels, round.Title())
-		for i, score := range []*Score{round.Practice, round.Validation, round.Retention} {
+		for i, score := range []*finetune.Score{round.Practice, round.Validation, round.Retention} {
 			var rate *stats.Estimate
 			if score != nil {
 				rate = &score.PassRate

@@ -1,13 +1,13 @@
 package train
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/llm"
 )
@@ -27,56 +27,17 @@ type Result struct {
 	Target    float64 `json:"target"`
 	Tolerance float64 `json:"tolerance"`
 	// HeldOut is "phrasings", "groups" or "given".
-	HeldOut    string  `json:"held_out"`
-	BaseScores Scores  `json:"base_scores"`
-	Rounds     []Round `json:"rounds"`
+	HeldOut    string           `json:"held_out"`
+	BaseScores finetune.Scores  `json:"base_scores"`
+	Rounds     []finetune.Round `json:"rounds"`
 	// Test is nil while the training can be resumed, so that it stays sealed.
-	Test     *Score    `json:"test"`
-	Controls []Control `json:"controls,omitempty"`
+	Test     *finetune.Score `json:"test"`
+	Controls []Control       `json:"controls,omitempty"`
 	// Wrong holds what the kept round misses in validation and test, and what it forgot.
-	Wrong    []Miss   `json:"wrong"`
-	Warnings []string `json:"warnings"`
+	Wrong    []finetune.Miss `json:"wrong"`
+	Warnings []string        `json:"warnings"`
 	// Usage is that of the judge and the teacher in this process.
 	Usage llm.Usage `json:"usage"`
-}
-
-// Scores has one for each split that was asked.
-type Scores struct {
-	Practice   *Score `json:"practice,omitempty"`
-	Validation *Score `json:"validation,omitempty"`
-	Retention  *Score `json:"retention,omitempty"`
-	Test       *Score `json:"test,omitempty"`
-}
-
-// A Round is one adapter and its scores. N is zero for the base.
-type Round struct {
-	N       int    `json:"n"`
-	Adapter string `json:"adapter"`
-	// Data is the file of its Rows, among which Corrections are new.
-	Data        string   `json:"data"`
-	Rows        int      `json:"rows"`
-	Corrections int      `json:"corrections"`
-	Steps       int      `json:"steps,omitempty"`
-	Loss        *float64 `json:"loss,omitempty"`
-	Seconds     float64  `json:"seconds"`
-	Scores
-	// Forgot is set if retention fell further than it may.
-	Forgot bool `json:"forgot"`
-
-	adapter  adapter
-	rows     []example
-	settings settings
-}
-
-func (r *Round) describe(t *training) {
-	r.Adapter, r.Data, r.Rows = t.pathOf(r.adapter), t.folder.path("data", r.adapter.Data), len(r.rows)
-	r.Steps, r.Loss, r.Seconds = r.adapter.Steps, r.adapter.Loss, r.adapter.Seconds
-	r.Forgot = forgot(t.result.BaseScores.Retention, r.Retention, t.Tolerance)
-	for _, e := range r.rows {
-		if e.New {
-			r.Corrections++
-		}
-	}
 }
 
 // isFinal reports whether there is a round to keep, and no fault to mend first.
@@ -90,32 +51,35 @@ func (t *training) conclude() {
 	if len(r.Rounds) == 0 {
 		return
 	}
-	kept := r.Rounds[best(r.Rounds)]
-	r.Adapter, r.BestRound, r.Wrong = kept.Adapter, kept.N, append(r.Wrong, kept.Validation.misses...)
+	kept := finetune.Best(r.Rounds)
+	r.Adapter, r.BestRound, r.Wrong = kept.Folder, kept.N, append(r.Wrong, kept.Validation.Misses...)
 	if _, err := os.Stat(filepath.Join(r.Adapter, GGUFFile)); err == nil {
 		r.GGUF = filepath.Join(r.Adapter, GGUFFile)
 	}
-	warn := func(format string, args ...any) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) }
 	if r.Test != nil {
-		if r.Wrong = append(r.Wrong, r.Test.misses...); r.Passed && r.Test.percent() < r.Target-slack {
-			warn("Validation met the target, but the test is at %s. The test is the figure to quote.",
+		if r.Wrong = append(r.Wrong, r.Test.Misses...); r.Passed && !r.Test.Meets(r.Target) {
+			t.warn("Validation met the target, but the test is at %s. The test is the figure to quote.",
 				report.Percent(r.Test.PassRate.Value))
 		}
 	}
 	switch base := r.BaseScores.Retention; {
 	case base == nil:
-		warn("There is no `retention` file, so forgetting was not measured.")
+		t.warn("There is no `retention` file, so forgetting was not measured.")
 	case base.Correct == 0:
-		warn("The base passes no retention row, so they cannot show forgetting. Give them a rubric of their own.")
+		t.warn("The base passes no retention row, so they cannot show forgetting. Give them a rubric of their own.")
 	default:
 		neverKnown := map[string]bool{}
-		for _, m := range base.misses {
+		for _, m := range base.Misses {
 			neverKnown[m.Where] = true
 		}
-		r.Wrong = append(r.Wrong, slices.DeleteFunc(slices.Clone(kept.Retention.misses), func(m Miss) bool { return neverKnown[m.Where] })...)
+		r.Wrong = append(r.Wrong, slices.DeleteFunc(slices.Clone(kept.Retention.Misses), func(m finetune.Miss) bool { return neverKnown[m.Where] })...)
+		if !kept.Forgot && !kept.Retention.Meets(100*base.PassRate.Value-r.Tolerance) {
+			t.warn("Retention fell by more than the tolerance, but the loss did not repeat or may be chance. " +
+				"More retention rows would tell.")
+		}
 	}
 	if kept.Forgot {
-		warn("Every round lost more retention than the tolerance of %g points. Add `replay` prompts, "+
+		t.warn("Every round lost more retention than the tolerance of %g points. Add `replay` prompts, "+
 			"or lower the trainer's rate.", r.Tolerance)
 	}
 }
@@ -129,7 +93,7 @@ func FolderFor(home, path string) string {
 // Saved returns the latest result of each training under home, by its folder's name.
 func Saved(home string) map[string]Result {
 	results := map[string]Result{}
-	entries, _ := os.ReadDir(filepath.Join(home, "trainings")) // The file may not exist.
+	entries, _ := os.ReadDir(filepath.Join(home, "trainings")) // There is none before the first training.
 	for _, entry := range entries {
 		var r Result
 		if readJSON(filepath.Join(home, "trainings", entry.Name(), reportFile), &r) == nil {

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -10,38 +9,39 @@ import (
 	"path/filepath"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/textio"
-	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
 )
 
 //go:embed retention.csv
 var generalQuestions string
 
-// Tolerance is the points of retention that a session's adapter may lose against the base.
+// Tolerance is the points of retention that an adapter for a spec's writer may lose against the base.
 const Tolerance = 3
 
-// A Session trains adapters for a caller that chooses the rows and scores the task itself. It
-// adds the replay rows, and measures retention. It repeats no step that its folder holds.
+// A Session is the [finetune.Trainer] of one base model. It repeats no step that its folder holds.
 type Session struct {
-	t      *training
-	replay []example
-	unlock func()
+	*spec.Training
+	Options
+	// Parameters is the size of the base, if it is known.
+	Parameters int64
+
+	folder      folder
+	unlock      func()
+	splits      map[string][]item
+	seal        seal
+	replayItems []item
+	// ledger counts and limits the judge and the teacher. The student is free.
+	ledger *hone.Ledger
+	// forWriter is set if the adapters are for a spec's writer, and not for a training file.
+	forWriter     bool
+	baseRetention *finetune.Score
+	serving       *student
 }
 
-// A Row is a conversation that ends in the reply to learn.
-type Row struct {
-	Messages []llm.Message
-	// Parent names the case, and Author says where the reply came from.
-	Parent, Author string
-	// New is set unless the adapter that is trained further has learned the row already.
-	New bool
-	// Rejected is a draft that failed, or "".
-	Rejected string
-}
-
-// OpenSession checks that base, a local model, can be adapted. retention is a file of prompts
+// OpenSession checks that base, a spec's local writer, can be adapted. retention is a file of prompts
 // and answers, or "" for hone's own. Of the options it uses Runner, Folder, Fresh, Jobs and Progress.
 func OpenSession(ctx context.Context, base, retention string, trainer spec.Trainer, o Options) (*Session, error) {
 	const scoring = `{prompt: "{{prompt}}", rubric: [{contains: "{{answer}}", ignore_case: true}]}`
@@ -51,115 +51,77 @@ func OpenSession(ctx context.Context, base, retention string, trainer spec.Train
 		return nil, err
 	}
 	file := &spec.Training{
-		Base: base, System: "You are a helpful assistant.", Tolerance: Tolerance, RetentionScoring: namesTheAnswer,
-		Trainer: trainer, Student: spec.Student{MaxTokens: mostTokens}, Standard: scoring,
+		Base: base, System: "You are a helpful assistant.", Retention: retention, Tolerance: Tolerance,
+		RetentionScoring: namesTheAnswer, Trainer: trainer, Student: spec.Student{MaxTokens: mostTokens}, Standard: scoring,
 	}
-	s := &Session{t: &training{Training: file, Options: o, folder: folder(o.Folder), splits: map[string][]item{}}}
-	if s.unlock, err = s.t.folder.open(o.Fresh); err != nil {
+	s := &Session{Training: file, Options: o, splits: map[string][]item{}, forWriter: true}
+	if err := s.open(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.prepare(ctx, retention); err != nil {
-		s.unlock()
+	if err := s.prepareWriter(ctx); err != nil {
+		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Session) prepare(ctx context.Context, retention string) (err error) {
-	t := s.t
-	if retention == "" {
-		retention = t.folder.path("retention.csv")
-		if err := textio.WriteString(retention, generalQuestions); err != nil {
+func (s *Session) open(ctx context.Context) (err error) {
+	s.ledger = hone.NewLedger(ctx, "the training", hone.Limits{Tokens: s.Limits.Tokens, Cost: s.Limits.Cost})
+	s.folder = folder(s.Folder)
+	s.unlock, err = s.folder.open(s.Fresh)
+	return err
+}
+
+func (s *Session) prepareWriter(ctx context.Context) error {
+	if s.Retention == "" {
+		s.Retention = s.folder.path("retention.csv")
+		if err := textio.WriteString(s.Retention, generalQuestions); err != nil {
 			return err
 		}
 	}
-	if t.splits[retentionSplit], err = readItems(retention, true); err != nil {
+	if err := s.readGuards(); err != nil {
 		return err
 	}
-	if len(t.splits[retentionSplit]) == 0 {
-		return fmt.Errorf("%s has no row; give it prompts and answers", retention)
+	if len(s.splits[retentionSplit]) == 0 {
+		return fmt.Errorf("%s has no row; give it prompts and answers", s.Retention)
 	}
-	t.seal, t.ledger = newSeal(t.splits), hone.NewLedger(ctx, "the retention check", hone.Limits{})
-	if t.replayItems, err = t.replayPrompts(); err != nil {
-		return err
-	}
-	cache, err := local.OpenCache(t.Runner.Models.Progress)
+	cache, err := local.OpenCache(s.Runner.Models.Progress)
 	if err != nil {
 		return err
 	}
-	return cache.FetchAdaptable(ctx, t.Base)
+	return cache.FetchAdaptable(ctx, s.Base)
 }
 
-// Begin installs the trainer and scores the base model's retention. Call it before Fit.
-func (s *Session) Begin(ctx context.Context) (retention *Score, err error) {
-	if _, err := s.t.trainerCommand(ctx, settings{}); err != nil {
-		return nil, err
-	}
-	base := s.t.studentWith(adapter{}, "base")
-	defer base.close()
-	if s.t.result.BaseScores, err = base.scores(ctx, retentionSplit); err == nil {
-		s.replay, err = base.replay(ctx)
-	}
-	return s.t.result.BaseScores.Retention, err
-}
-
-// Fit trains one round, going on from the PEFT folder from unless that is "". parameters is the
-// size of the base. The round's folder also has the adapter as [GGUFFile].
-func (s *Session) Fit(ctx context.Context, rows []Row, from string, parameters int64) (r Round, err error) {
-	t, previous := s.t, adapter{path: from}
-	if from != "" {
-		if previous.Hash, err = hashFiles(from); err != nil {
-			return r, err
+// readGuards reads the retention questions and the replay prompts, and seals all that is held out.
+func (s *Session) readGuards() (err error) {
+	if s.Retention != "" {
+		if s.splits[retentionSplit], err = readItems(s.Retention, true); err != nil {
+			return err
 		}
 	}
-	r = Round{N: len(t.result.Rounds) + 1, settings: s.settingsFor(rows, from != "", parameters)}
-	for _, row := range rows {
-		r.rows = append(r.rows, example{
-			Messages: row.Messages, Kind: trainSplit, Parent: row.Parent, Author: row.Author, New: row.New,
-			Rejected: row.Rejected,
-		})
-	}
-	label := fmt.Sprint("round ", r.N)
-	if r.adapter, err = t.fit(ctx, label, append(r.rows, s.replay...), previous, r.settings); err != nil {
-		return r, err
-	}
-	student := t.studentWith(r.adapter, label)
-	defer student.close()
-	if r.Scores, err = student.scores(ctx, retentionSplit); err != nil {
-		return r, err
-	}
-	r.describe(t)
-	t.result.Rounds = append(t.result.Rounds, r)
-	_, err = student.repacked(r.Adapter) // A score that was kept needed no server.
-	return r, err
+	s.seal = newSeal(s.splits)
+	s.replayItems, err = s.replayPrompts()
+	return err
 }
 
-// settingsFor gives three passes over the new rows and one over the others. The smallest models
-// need a higher rate to learn in so few steps, at which one of 350M already forgets.
-func (s *Session) settingsFor(rows []Row, goesOn bool, parameters int64) settings {
-	const passes, usualBatch, mostSteps, tiny, tinyRate = 3, 4, 750, 2e8, 1e-3
-	fewestSteps := 30
-	if goesOn {
-		fewestSteps = 10
-	}
-	own := &s.t.Trainer
-	if own.Batch = cmp.Or(own.Batch, usualBatch); own.Rate == 0 && parameters > 0 && parameters < tiny {
-		own.Rate = tinyRate
-	}
-	draws := len(rows)
-	for _, row := range rows {
-		if row.New {
-			draws += passes - 1
+// Begin scores the base model's retention, and returns its replay rows, which belong
+// among those of every round. Call it before the loop.
+func (s *Session) Begin(ctx context.Context) (retention *finetune.Score, replay []finetune.Row, err error) {
+	if s.forWriter { // A trainer that cannot be installed is found before the teacher is paid.
+		if _, err := s.trainerCommand(ctx, settings{}); err != nil {
+			return nil, nil, err
 		}
 	}
-	chosen := s.t.settingsAfter(s.t.result.Rounds)
-	chosen.Steps = cmp.Or(own.Steps, min(max(draws/own.Batch, fewestSteps), mostSteps))
-	return chosen
+	base := s.serve(finetune.Adapter{})
+	if s.baseRetention, err = base.score(ctx, retentionSplit); err == nil {
+		replay, err = base.replay(ctx)
+	}
+	return s.baseRetention, replay, err
 }
 
 // Clear removes the session's adapters and rows. What the base has answered is kept for next time.
 func (s *Session) Clear() error {
-	f := s.t.folder
+	f := s.folder
 	steps, _ := os.ReadDir(f.path("steps")) // The session made this folder.
 	var failures []error
 	for _, entry := range steps {
@@ -170,8 +132,28 @@ func (s *Session) Clear() error {
 	return errors.Join(errors.Join(failures...), os.RemoveAll(f.path("adapters")), os.RemoveAll(f.path("data")))
 }
 
-// Close lets another process use the folder.
-func (s *Session) Close() { s.unlock() }
+// Close stops the student, and lets another process use the folder.
+func (s *Session) Close() {
+	s.StopStudent()
+	s.unlock()
+}
+
+// A failure is the fault of the trainer or a model. It stops a training, which can be resumed.
+type failure struct {
+	stop hone.Stop
+	error
+}
+
+func (f failure) Unwrap() error { return f.error }
+
+const stopTrainerError hone.Stop = "trainer_error"
+
+func blame(stop hone.Stop, err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{stop, err}
+}
 
 // IsFailure reports whether an error is that of the trainer or the student, and not of the input.
 func IsFailure(err error) bool {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/llm"
@@ -21,27 +22,38 @@ import (
 // A student is the base model with one adapter, or none. It is started when
 // it is first needed, and is stopped before the trainer needs the memory.
 type student struct {
-	*training
-	adapter adapter
+	*Session
+	adapter finetune.Adapter
 	label   string
 	model   llm.Model
 	stop    func()
 }
 
-func (t *training) studentWith(a adapter, label string) *student {
-	return &student{training: t, adapter: a, label: label, stop: func() {}}
+// serve returns the student with an adapter. Only one runs at a time.
+func (s *Session) serve(a finetune.Adapter) *student {
+	if s.serving == nil || s.serving.adapter != a {
+		s.StopStudent()
+		s.serving = &student{Session: s, adapter: a, label: cmp.Or(a.Name, "base"), stop: func() {}}
+	}
+	return s.serving
+}
+
+// StopStudent frees the memory of the model that the session serves, if any.
+func (s *Session) StopStudent() {
+	if s.serving != nil {
+		s.serving.stop()
+		s.serving = nil
+	}
 }
 
 // isManaged reports whether hone serves the student itself.
-func (t *training) isManaged() bool { return t.Student.Command == "" && t.Student.BaseURL == "" }
-
-func (s *student) close() { s.stop() }
+func (s *Session) isManaged() bool { return s.Student.Command == "" && s.Student.BaseURL == "" }
 
 // identity is equal for students that answer alike.
 func (s *student) identity() []any { return []any{s.Base, s.System, s.Student, s.adapter.Hash} }
 
 func (s *student) start(ctx context.Context) (err error) {
-	switch path := s.pathOf(s.adapter); {
+	switch path := s.adapter.Folder; {
 	case s.model != nil:
 	case s.Student.Command != "":
 		env := append(proc.Pass(s.Student.KeyEnv), "HONE_BASE="+s.Base, "HONE_ADAPTER="+path)
@@ -76,7 +88,7 @@ func (s *student) startManaged(ctx context.Context, path string) error {
 }
 
 // repacked returns the GGUF file of the adapter in a PEFT folder, which it makes on first use.
-func (s *student) repacked(peft string) (string, error) {
+func (s *Session) repacked(peft string) (string, error) {
 	path := filepath.Join(peft, GGUFFile)
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
@@ -116,11 +128,11 @@ func (s *student) ask(ctx context.Context, prompt string, req llm.Request) (llm.
 type fingerprint []llm.Response
 
 // fingerprint asks one at a time, since batching moves the probabilities.
-func (s *student) fingerprint(ctx context.Context) (fingerprint, error) {
+func (s *student) fingerprint(ctx context.Context, given []finetune.Row) (fingerprint, error) {
 	const probes, tokens = 6, 16
 	var prompts []string
-	for i := range min(probes, len(s.given)) {
-		prompts = append(prompts, s.given[i*len(s.given)/min(probes, len(s.given))].prompt())
+	for i := range min(probes, len(given)) {
+		prompts = append(prompts, given[i*len(given)/min(probes, len(given))].Prompt())
 	}
 	return step(ctx, s.folder, "fingerprint", []any{s.identity(), prompts}, func(ctx context.Context) (f fingerprint, err error) {
 		err = s.start(ctx)

@@ -1,94 +1,22 @@
 package train
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/tidwall/gjson"
-	"pgregory.net/rapid"
 
-	"github.com/hone/hone"
-	"github.com/hone/hone/internal/learn/gate"
+	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/testkit/fakeapi"
 	"github.com/hone/hone/spec"
 )
-
-func TestSplitsHoldOutPhrasingsOfFactsAndWholeSkills(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		facts := rapid.Bool().Draw(t, "facts")
-		var items []item
-		for group, size := range rapid.SliceOfN(rapid.IntRange(2, 6), 4, 12).Draw(t, "sizes") {
-			for n := range size {
-				answer := fmt.Sprint(group, map[bool]int{false: n}[facts])
-				name := fmt.Sprint(rapid.SampledFrom([]string{"team", "Team"}).Draw(t, "spelling"), group)
-				items = append(items, item{Vars: map[string]string{"prompt": fmt.Sprint(group, n), "answer": answer, "group": name}})
-			}
-		}
-		splits, how, err := split(items, "")
-		if err != nil || (how == byPhrasings) != facts {
-			t.Fatal(how, err)
-		}
-		if shuffled, _, _ := split(rapid.Permutation(items).Draw(t, "order"), ""); !reflect.DeepEqual(splits, shuffled) {
-			t.Fatal("the split depends on the order")
-		}
-		places, total := map[string][]string{}, 0
-		for name, members := range splits {
-			for _, it := range members {
-				group := strings.ToLower(it.Vars["group"])
-				places[group], total = append(places[group], name), total+1
-			}
-		}
-		for group, names := range places {
-			if total != len(items) || facts && !slices.Contains(names, trainSplit) || !facts && len(slices.Compact(names)) > 1 {
-				t.Fatalf("%d of %d rows; group %s is in %v", total, len(items), group, names)
-			}
-		}
-	})
-}
-
-func TestDuplicatePrompts(t *testing.T) {
-	for pair, same := range map[[2]string]bool{
-		{"Who leads Harbour?", "ｗho  leads harbour"}: true,
-		{"What is 2+3?", "What is 2-3?"}:             false,
-		{"Round 1.5", "Round 1 5"}:                   false,
-		{"首都はどこ？", "首都はどこ"}:                          true,
-	} {
-		if (gate.Key(pair[0]) == gate.Key(pair[1])) != same {
-			t.Errorf("%q: want same = %v", pair, same)
-		}
-	}
-}
-
-func TestDecideEndsAndNeverPassesAForgetfulRound(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		const total, mostRounds = 50, 6
-		score := func() *Score { return &Score{Correct: rapid.IntRange(45, total).Draw(t, "correct"), Total: total} }
-		var rounds []Round
-		var stop hone.Stop
-		for stop == "" {
-			rounds = append(rounds, Round{Forgot: rapid.Bool().Draw(t, "forgot"), Scores: Scores{Practice: score(), Validation: score()}})
-			stop = decide(rounds, 98, mostRounds, rapid.Bool().Draw(t, "canSteady"))
-		}
-		kept := rounds[best(rounds)]
-		meets := func(r Round) bool { return !r.Forgot && r.Validation.Correct >= 49 }
-		beats := func(r Round) bool {
-			return !r.Forgot && (kept.Forgot || r.Validation.Correct > kept.Validation.Correct)
-		}
-		if len(rounds) > mostRounds || (stop == hone.StopPassed) != meets(kept) || slices.ContainsFunc(rounds, beats) {
-			t.Fatalf("%s after %d rounds, keeping %+v", stop, len(rounds), kept)
-		}
-	})
-}
 
 func TestAnAdapterIsLoadedIntoVLLMUnderItsHash(t *testing.T) {
 	var loaded sync.Map
@@ -127,7 +55,7 @@ func TestAnAdapterIsLoadedIntoVLLMUnderItsHash(t *testing.T) {
 	}
 	result, err := Run(t.Context(), file, Options{
 		Runner: &runner.Runner{Models: &spec.Models{}}, Folder: t.TempDir(), Jobs: 2,
-		Progress: func(string, int, int, string) {}, OnRound: func(Round) {},
+		Progress: func(string, int, int, string) {}, OnRound: func(finetune.Round) {},
 	})
 	if err != nil || !result.Passed || result.Test.Correct != 1 {
 		t.Fatalf("%v: %+v", err, result)

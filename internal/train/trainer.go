@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/textio"
@@ -38,102 +39,149 @@ type settings struct {
 	Seed         int     `json:"seed,omitempty"`
 }
 
-// settingsAfter returns those of the round that follows these. The steps do not
-// depend on the corrections, so that a control gets as many.
-func (t *training) settingsAfter(rounds []Round) settings {
-	const passes, fewestSteps = 10, 40
-	own := t.Trainer
-	s := settings{
-		Steps: cmp.Or(own.Steps, max(fewestSteps, passes*len(t.given)/max(1, own.Batch))),
-		Batch: own.Batch, Rank: own.Rank, Seed: own.Seed,
-		Rate: cmp.Or(own.Rate, 3e-4), ReplayWeight: 1, FourBit: own.FourBit,
-		Revision: local.Revision(local.Weights(t.Base)),
+// settingsFor returns those of the round that follows the earlier ones.
+func (s *Session) settingsFor(from finetune.Adapter, rows []finetune.Row, earlier []finetune.Round) settings {
+	// The smallest models need a higher rate to learn in few steps. One of 350M forgets at that rate.
+	const usualBatch, usualRate, tiny, tinyRate = 4, 3e-4, 2e8, 1e-3
+	own := s.Trainer
+	chosen := settings{
+		Batch: own.Batch, Rank: own.Rank, Seed: own.Seed, Rate: cmp.Or(own.Rate, usualRate), ReplayWeight: 1,
+		FourBit: own.FourBit, Revision: local.Revision(local.Weights(s.Base)),
 	}
-	if len(rounds) > 0 {
-		s.Rate /= 2
+	if s.forWriter {
+		chosen.Batch = cmp.Or(own.Batch, usualBatch)
 	}
-	for _, round := range rounds {
+	if own.Rate == 0 && s.Parameters > 0 && s.Parameters < tiny {
+		chosen.Rate = tinyRate
+	}
+	chosen.Steps = cmp.Or(own.Steps, s.usualSteps(from, rows, max(1, chosen.Batch)))
+	if len(earlier) > 0 {
+		chosen.Rate /= 2
+	}
+	for _, round := range earlier {
 		if round.Forgot {
-			s.ReplayWeight *= 2
+			chosen.ReplayWeight *= 2
 		}
 	}
-	return s
+	return chosen
 }
 
-// An adapter is a finished training step. The zero value stands for the base.
-type adapter struct {
-	// Hash is that of the files that the trainer wrote.
-	Hash string
-	// Data names the file of its rows.
-	Data    string
-	Steps   int
-	Loss    *float64
-	Seconds float64
-
-	// path is set for an adapter that is not in the training's folder.
-	path string
-}
-
-func (t *training) pathOf(a adapter) string {
-	if a.Hash == "" || a.path != "" {
-		return a.path
-	}
-	return t.folder.path("adapters", a.Hash)
-}
-
-// fit trains on the examples. The built-in trainer goes on from previous.
-func (t *training) fit(
-	ctx context.Context, label string, examples []example, previous adapter, s settings,
-) (adapter, error) {
-	content := make([]any, len(examples))
-	for i, e := range examples {
-		if content[i] = []any{e.Messages, e.New}; e.Rejected != "" {
-			content[i] = []any{e.Messages, e.New, e.Rejected}
+// usualSteps gives a training file ten passes over its given rows. Corrections add none, so that a
+// control gets as many. A writer, which learns a style and no facts, gets three over new rows and one over the rest.
+func (s *Session) usualSteps(from finetune.Adapter, rows []finetune.Row, batch int) int {
+	given, unlearned := 0, 0
+	for _, row := range rows {
+		if row.Kind == trainSplit || row.Kind == "extra" {
+			given++
+		}
+		if row.New {
+			unlearned++
 		}
 	}
-	return step(ctx, t.folder, "adapter", []any{t.Base, t.Trainer.Command, s, previous.Hash, content}, func(ctx context.Context) (adapter, error) {
-		data, output := t.folder.path("data", digest(examples)+".jsonl"), t.folder.path("adapters", "unfinished")
-		if err := cmp.Or(writeJSON(data, examples...), os.RemoveAll(output), os.Mkdir(output, 0o700)); err != nil {
-			return adapter{}, err
+	if !s.forWriter {
+		return max(40, 10*given/batch)
+	}
+	const mostSteps = 750
+	fewestSteps := 30
+	if from.Folder != "" {
+		fewestSteps = 10
+	}
+	return min(max((given+2*unlearned)/batch, fewestSteps), mostSteps)
+}
+
+// CanSteady implements [finetune.Trainer].
+func (s *Session) CanSteady() bool { return s.Trainer.Command == "" && len(s.replayItems) > 0 }
+
+// Fit implements [finetune.Trainer]. An adapter for a writer is also in its folder as [GGUFFile].
+func (s *Session) Fit(
+	ctx context.Context, from finetune.Adapter, rows []finetune.Row, earlier []finetune.Round,
+) (a finetune.Adapter, err error) {
+	if s.forWriter && from.Folder != "" { // It may come from another session, so its files identify it.
+		if from.Hash, err = hashFiles(from.Folder); err != nil {
+			return a, err
 		}
-		c, err := t.trainerCommand(ctx, s)
-		if err != nil {
-			return adapter{}, err
+	}
+	a, err = s.fit(ctx, fmt.Sprint("round ", len(earlier)+1), from, rows, s.settingsFor(from, rows, earlier))
+	if err == nil && s.forWriter {
+		_, err = s.repacked(a.Folder)
+		err = blame(stopTrainerError, err)
+	}
+	return a, err
+}
+
+// A fitted is the saved step of one run of the trainer.
+type fitted struct {
+	// Hash is that of the files that the trainer wrote, and Data names the file of its rows.
+	Hash, Data string
+	Steps      int
+	Loss       *float64
+	Seconds    float64
+}
+
+// fit stops every local model first, since the trainer needs their memory.
+func (s *Session) fit(
+	ctx context.Context, name string, from finetune.Adapter, rows []finetune.Row, told settings,
+) (finetune.Adapter, error) {
+	s.StopStudent()
+	s.Runner.Models.Close()
+	content := make([]any, len(rows))
+	for i, row := range rows {
+		if content[i] = []any{row.Messages, row.New}; row.Rejected != "" {
+			content[i] = []any{row.Messages, row.New, row.Rejected}
 		}
-		watch := &stepWatch{started: time.Now(), report: func(done, total int, note string) { t.Progress(label+": training", done, total, note) }}
-		c.Env = append(c.Env, "HONE_BASE="+t.weights(), "HONE_TRAIN_DATA="+data, "HONE_ADAPTER="+output,
-			"HONE_PREVIOUS_ADAPTER="+t.pathOf(previous))
-		c.Watch = watch
-		watch.report(0, 0, "")
-		out, err := proc.Run(ctx, c)
-		if err = cmp.Or(err, lastWords(out)); err != nil {
-			return adapter{}, failure{stopTrainerError, err}
-		}
-		a := adapter{
-			Data: filepath.Base(data), Steps: watch.steps, Loss: watch.loss,
-			Seconds: time.Since(watch.started).Seconds(),
-		}
-		if a.Hash, err = hashFiles(output); err != nil || a.Hash == "" {
-			return a, failure{
-				stopTrainerError,
-				cmp.Or(err, errors.New("the trainer ended well but wrote nothing; it must fill the folder $HONE_ADAPTER")),
-			}
-		}
-		if _, err := os.Stat(t.pathOf(a)); err == nil {
-			return a, os.RemoveAll(output)
-		}
-		return a, os.Rename(output, t.pathOf(a))
+	}
+	input := []any{s.Base, s.Trainer.Command, told, from.Hash, content}
+	f, err := step(ctx, s.folder, "adapter", input, func(ctx context.Context) (fitted, error) {
+		return s.runTrainer(ctx, name, from, rows, told)
 	})
+	return finetune.Adapter{
+		Name: name, Hash: f.Hash, Folder: s.folder.path("adapters", f.Hash), DataPath: s.folder.path("data", f.Data),
+		Steps: f.Steps, Loss: f.Loss, Seconds: f.Seconds,
+	}, err
 }
 
-func (t *training) trainerCommand(ctx context.Context, s settings) (proc.Command, error) {
-	c := proc.Command{Line: t.Trainer.Command, Dir: t.Dir, Env: proc.Pass("HF_TOKEN")}
+func (s *Session) runTrainer(
+	ctx context.Context, name string, from finetune.Adapter, rows []finetune.Row, told settings,
+) (fitted, error) {
+	data, output := s.folder.path("data", digest(rows)+".jsonl"), s.folder.path("adapters", "unfinished")
+	if err := cmp.Or(writeJSON(data, rows...), os.RemoveAll(output), os.Mkdir(output, 0o700)); err != nil {
+		return fitted{}, err
+	}
+	c, err := s.trainerCommand(ctx, told)
+	if err != nil {
+		return fitted{}, err
+	}
+	watch := &stepWatch{started: time.Now(), report: func(done, total int, note string) { s.Progress(name+": training", done, total, note) }}
+	c.Env = append(c.Env, "HONE_BASE="+s.weights(), "HONE_TRAIN_DATA="+data, "HONE_ADAPTER="+output,
+		"HONE_PREVIOUS_ADAPTER="+from.Folder)
+	c.Watch = watch
+	watch.report(0, 0, "")
+	out, err := proc.Run(ctx, c)
+	if err = cmp.Or(err, exitError(out)); err != nil {
+		return fitted{}, failure{stopTrainerError, err}
+	}
+	f := fitted{Data: filepath.Base(data), Steps: watch.steps, Loss: watch.loss, Seconds: time.Since(watch.started).Seconds()}
+	if f.Hash, err = hashFiles(output); err != nil || f.Hash == "" {
+		return f, failure{
+			stopTrainerError,
+			cmp.Or(err, errors.New("the trainer ended well but wrote nothing; it must fill the folder $HONE_ADAPTER")),
+		}
+	}
+	kept := s.folder.path("adapters", f.Hash)
+	if _, err := os.Stat(kept); err == nil {
+		return f, os.RemoveAll(output)
+	}
+	return f, os.Rename(output, kept)
+}
+
+func (s *Session) trainerCommand(ctx context.Context, chosen settings) (proc.Command, error) {
+	c := proc.Command{Line: s.Trainer.Command, Dir: s.Dir, Env: proc.Pass("HF_TOKEN")}
 	if c.Line != "" {
 		return c, nil
 	}
-	python := t.Trainer.Python
+	python := s.Trainer.Python
 	if python == "" {
-		cache, err := local.OpenCache(t.Runner.Models.Progress)
+		cache, err := local.OpenCache(s.Runner.Models.Progress)
 		if err == nil {
 			python, err = cache.Python(ctx)
 		}
@@ -144,24 +192,24 @@ func (t *training) trainerCommand(ctx context.Context, s settings) (proc.Command
 	told := struct {
 		settings
 		Template map[string]bool `json:"template,omitempty"`
-	}{settings: s}
-	if t.isManaged() { // The prompts must be laid out as that server will, which is without thinking.
+	}{settings: chosen}
+	if s.isManaged() { // The prompts must be laid out as that server will, which is without thinking.
 		told.Template = map[string]bool{"enable_thinking": false}
 	}
 	encoded, _ := json.Marshal(told) // Finite numbers always encode.
-	c.Args, c.Env = []string{python, t.folder.path("lora.py")}, append(c.Env, "HONE_TRAINER_SETTINGS="+string(encoded))
+	c.Args, c.Env = []string{python, s.folder.path("lora.py")}, append(c.Env, "HONE_TRAINER_SETTINGS="+string(encoded))
 	return c, textio.WriteString(c.Args[1], loraScript)
 }
 
 // weights names what the trainer loads: the base, less any quantisation that it is served in.
-func (t *training) weights() string {
-	if t.isManaged() {
-		return local.Weights(t.Base)
+func (s *Session) weights() string {
+	if s.isManaged() {
+		return local.Weights(s.Base)
 	}
-	return t.Base
+	return s.Base
 }
 
-func lastWords(out proc.Output) error {
+func exitError(out proc.Output) error {
 	if out.Exit == 0 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 // Package gate decides whether a change is kept. It splits the cases, races the
 // candidates on the validation cases, and scores the winner once on the sealed
-// ones, where it must beat the title holder beyond chance.
+// ones, where it must beat the title holder beyond chance. Groups of cases are the
+// unit of that test, and it grows stricter with each look at the same cases.
 //
 // It knows nothing of what a candidate is: examples, guidance, a judge's
 // threshold or an adapter is each a function from a case to an [Outcome].
@@ -9,7 +10,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -18,9 +18,9 @@ import (
 	"github.com/hone/hone/llm"
 )
 
-// More cases than these would cost more than they could tell.
+// The most cases that are scored. More would add cost, and little evidence.
 const (
-	MostValidation = 100
+	mostValidation = 100
 	mostSealed     = 300
 )
 
@@ -30,13 +30,18 @@ type Outcome struct {
 	// Unscored says that there was no verdict. For the holder that leaves the case
 	// out, and for a challenger it is a failure, so that an error never wins.
 	Unscored bool
+	// Leak, if set, says what the draft carried over from another case. The draft fails.
+	Leak string
+	// Control, if set, is called at most once, and only for a challenger that leaks often.
+	Control func(context.Context) (Control, error)
 	// Refusal, if set, says why a challenger must not win, however well it scores.
 	Refusal string
 	Usage   llm.Usage
 }
 
 // A Candidate is one way to do the cases.
-type Candidate[C any] struct {
+type Candidate[C Case] struct {
+	// Name differs from those of the others in the contest.
 	Name string
 	// Try is called at most once for a case, and for several cases at a time.
 	// An error ends the race or the test.
@@ -51,27 +56,37 @@ type Step struct {
 	Done, Passed, Total int
 }
 
-// A Gate is one contest. Call Race as often as there are new challengers, and then Decide.
-type Gate[C any] struct {
+// A Gate is one contest. Enter the challengers with Race or Validate, and then call Decide.
+type Gate[C Case] struct {
 	// Holder is what there is now. It stays unless it is beaten.
 	Holder Candidate[C]
 	Splits Splits[C]
+	Looks  Looks
+	// ID is the same for a contest that is resumed with its earlier replies, so that
+	// its look counts once. Leave it empty for one that cannot be resumed.
+	ID string
 	// Jobs is the number of cases in flight.
 	Jobs   int
 	OnStep func(Step)
 
 	// runners starts with the holder.
 	runners []*runner[C]
-	leader  *runner[C]
 	decided bool
 }
 
-// A runner is a candidate and its outcomes on the first cases of a part.
-type runner[C any] struct {
+// A runner is a candidate and its trials on the first cases of each part.
+type runner[C Case] struct {
 	Candidate[C]
 	isHolder bool
-	outcomes []Outcome
+	trials   map[Part][]*trial
 	refusal  string
+}
+
+// A trial is an outcome, with the group of its case.
+type trial struct {
+	Outcome
+	group   string
+	control Control
 }
 
 // A Standing is how a candidate did on the cases that it was tried on.
@@ -79,17 +94,22 @@ type Standing struct {
 	Name   string `json:"name"`
 	Tried  int    `json:"tried"`
 	Passed int    `json:"passed"`
+	// Leaked counts the drafts that failed for a leak.
+	Leaked int `json:"leaked,omitempty"`
 	// Refusal says why it was not allowed to win.
 	Refusal string    `json:"refusal,omitempty"`
 	Usage   llm.Usage `json:"usage"`
 }
 
-func (r *runner[C]) standing(cases int) Standing {
+// standing is about the first n cases of a part, or as many as were tried.
+func (r *runner[C]) standing(part Part, n int) Standing {
 	s := Standing{Name: r.Name, Refusal: r.refusal}
-	for _, o := range r.outcomes[:min(cases, len(r.outcomes))] {
-		s.Tried, s.Usage = s.Tried+1, s.Usage.Add(o.Usage)
-		if o.Passed {
+	for _, t := range r.trials[part][:min(n, len(r.trials[part]))] {
+		s.Tried, s.Usage = s.Tried+1, s.Usage.Add(t.Usage)
+		if t.Passed {
 			s.Passed++
+		} else if t.Leak != "" {
+			s.Leaked++
 		}
 	}
 	return s
@@ -99,56 +119,93 @@ func (r *runner[C]) standing(cases int) Standing {
 func (g *Gate[C]) Standings() []Standing {
 	standings := make([]Standing, len(g.runners))
 	for i, r := range g.runners {
-		standings[i] = r.standing(len(r.outcomes))
+		standings[i] = r.standing(Validation, mostValidation)
 	}
 	return standings
 }
 
+// cases returns those of a part that are scored.
+func (g *Gate[C]) cases(part Part) []C {
+	if part == Sealed {
+		return g.Splits.Sealed[:min(len(g.Splits.Sealed), mostSealed)]
+	}
+	return g.Splits.Validation[:min(len(g.Splits.Validation), mostValidation)]
+}
+
+// enter returns the runner with the candidate's name, which it adds if there is none.
+func (g *Gate[C]) enter(c Candidate[C]) *runner[C] {
+	if g.runners == nil {
+		g.runners = []*runner[C]{{Candidate: g.Holder, isHolder: true, trials: map[Part][]*trial{}}}
+	}
+	if r := g.named(c.Name); r != nil {
+		return r
+	}
+	g.runners = append(g.runners, &runner[C]{Candidate: c, trials: map[Part][]*trial{}})
+	return g.runners[len(g.runners)-1]
+}
+
+func (g *Gate[C]) named(name string) *runner[C] {
+	if at := slices.IndexFunc(g.runners, func(r *runner[C]) bool { return r.Name == name }); at >= 0 {
+		return g.runners[at]
+	}
+	return nil
+}
+
+// Validate scores the holder or a challenger on all the validation cases. It is for
+// candidates that are too costly to switch between in a race, as adapters are.
+func (g *Gate[C]) Validate(ctx context.Context, c Candidate[C]) (Standing, error) {
+	if g.decided {
+		return Standing{}, errSealOpened
+	}
+	r := g.enter(c)
+	err := g.try(ctx, r, Validation, mostValidation)
+	return r.standing(Validation, mostValidation), err
+}
+
 // Race adds challengers, and returns the name of the candidate that leads on the
-// validation cases. Names must differ. It tries all on a few cases, drops those
-// that are clearly behind, and goes on with more cases until one is left.
-func (g *Gate[C]) Race(ctx context.Context, challengers ...Candidate[C]) (leader string, err error) {
+// validation cases. It tries all on a few cases, drops those that are clearly
+// behind, and goes on with more cases until one is left.
+func (g *Gate[C]) Race(ctx context.Context, challengers ...Candidate[C]) (string, error) {
 	if g.decided {
 		return "", errSealOpened
 	}
-	if g.runners == nil {
-		g.runners = []*runner[C]{{Candidate: g.Holder, isHolder: true}}
-	}
+	g.enter(g.Holder)
 	for _, c := range challengers {
-		g.runners = append(g.runners, &runner[C]{Candidate: c})
+		g.enter(c)
 	}
-	// A refused leader must not have put others out, so the race is run again
-	// without it. Outcomes are kept, so nothing is paid for twice.
-	for g.leader = nil; g.leader == nil; {
-		if g.leader, err = g.race(ctx); err != nil {
+	// A refused runner may have put others out, so the race restarts without it. No trial is repeated.
+	for {
+		leader, err := g.race(ctx)
+		if err != nil {
 			return "", err
+		} else if leader != nil {
+			return leader.Name, nil
 		}
 	}
-	return g.leader.Name, nil
 }
 
 // race returns nil as soon as a runner is refused.
 func (g *Gate[C]) race(ctx context.Context) (*runner[C], error) {
 	const lap = 8
-	cases := g.Splits.Validation[:min(len(g.Splits.Validation), MostValidation)]
+	total := len(g.cases(Validation))
 	field := slices.DeleteFunc(slices.Clone(g.runners), func(r *runner[C]) bool { return r.refusal != "" })
-	for n := 0; n < len(cases) && len(field) > 1; {
-		n = min(n+lap, len(cases))
+	for n := 0; n < total && len(field) > 1; {
+		n = min(n+lap, total)
 		for _, r := range field {
-			if err := g.try(ctx, r, Validation, cases, n); err != nil || r.refusal != "" {
+			if err := g.try(ctx, r, Validation, n); err != nil || r.refusal != "" {
 				return nil, err
 			}
 		}
 		slices.SortStableFunc(field, func(a, b *runner[C]) int { return rank(a, b, n) })
 		leader := field[0]
-		field = slices.DeleteFunc(field, func(r *runner[C]) bool { return clearlyBehind(pair(r, leader, n)) })
+		field = slices.DeleteFunc(field, func(r *runner[C]) bool { return clearlyBehind(pair(r, leader, Validation, n)) })
 	}
 	return field[0], nil
 }
 
 // rank puts more passes first. A tie goes to the holder, and then to the cheaper.
-func rank[C any](a, b *runner[C], cases int) int {
-	first, second := a.standing(cases), b.standing(cases)
+func rank[C Case](a, b *runner[C], n int) int {
+	first, second := a.standing(Validation, n), b.standing(Validation, n)
 	switch {
 	case first.Passed != second.Passed:
 		return cmp.Compare(second.Passed, first.Passed)
@@ -160,80 +217,44 @@ func rank[C any](a, b *runner[C], cases int) int {
 	return cmp.Compare(first.Usage.Tokens(), second.Usage.Tokens())
 }
 
-// clearlyBehind reports whether A trails B by so much that it would hardly catch up. It asks
-// for less than proof, since a wrong drop costs only a little, and proves nothing.
+// clearlyBehind reports whether A trails B at 90% confidence. That is enough to drop it; the sealed test decides.
 func clearlyBehind(p stats.Pairs) bool {
 	const fewestCases, z90 = 3, 1.28
 	gap := float64(p.OnlyB - p.OnlyA)
 	return gap >= max(fewestCases, z90*math.Sqrt(float64(p.OnlyA+p.OnlyB)))
 }
 
-func pair[C any](a, b *runner[C], cases int) stats.Pairs {
-	var p stats.Pairs
-	for i, o := range a.outcomes[:cases] {
-		if !o.Unscored || !a.isHolder {
-			p.Add(o.Passed, b.outcomes[i].Passed)
+// pair compares two runners on the first n cases of a part.
+func pair[C Case](a, b *runner[C], part Part, n int) stats.Pairs {
+	var tally stats.Tally
+	for i, t := range a.trials[part][:n] {
+		if !t.Unscored || !a.isHolder {
+			tally.Add(t.group, t.Passed, b.trials[part][i].Passed)
 		}
 	}
-	return p
+	return tally.Pairs()
 }
 
-// try gives r an outcome for each of the first n cases.
-func (g *Gate[C]) try(ctx context.Context, r *runner[C], part Part, cases []C, n int) error {
-	untried := cases[min(len(r.outcomes), n):n]
-	return pool.Run(ctx, g.Jobs, pool.Slice(untried), r.Try, func(o Outcome) error {
-		o.Passed = o.Passed && !o.Unscored
-		r.outcomes = append(r.outcomes, o)
+// try gives r a trial for each of the first n cases of a part.
+func (g *Gate[C]) try(ctx context.Context, r *runner[C], part Part, n int) error {
+	cases := g.cases(part)
+	n = min(n, len(cases))
+	untried := cases[min(len(r.trials[part]), n):n]
+	err := pool.Run(ctx, g.Jobs, pool.Slice(untried), r.Try, func(o Outcome) error {
+		o.Passed = o.Passed && !o.Unscored && o.Leak == ""
+		group := Key(cases[len(r.trials[part])].Traits().Group)
+		r.trials[part] = append(r.trials[part], &trial{Outcome: o, group: group})
 		if !r.isHolder {
 			r.refusal = cmp.Or(r.refusal, o.Refusal)
 		}
-		if s := r.standing(n); g.OnStep != nil {
+		if g.OnStep != nil {
+			s := r.standing(part, n)
 			g.OnStep(Step{r.Name, part, s.Tried, s.Passed, len(cases)})
 		}
 		return nil
 	})
-}
-
-// A Decision is the end of a contest.
-type Decision struct {
-	// Won says that the challenger beat the holder beyond chance, and was not refused.
-	Won bool
-	// Holder and Challenger are their records on the sealed cases. They are zero
-	// if the holder led on validation, which leaves the sealed cases unseen.
-	Holder, Challenger Standing
-	// Pairs has the holder as A and the challenger as B.
-	Pairs stats.Pairs
-}
-
-// A Test counts the sealed cases that the holder passed, those that the challenger did, and all.
-type Test struct {
-	Before int `json:"before"`
-	After  int `json:"after"`
-	Total  int `json:"total"`
-}
-
-// Test returns the counts that the decision rests on.
-func (d Decision) Test() Test { return Test{d.Pairs.PassedA(), d.Pairs.PassedB(), d.Pairs.Cases()} }
-
-var errSealOpened = errors.New("the sealed cases have been used; they score one challenger, once")
-
-// Decide scores the leader of the race, and the holder, on the sealed cases.
-func (g *Gate[C]) Decide(ctx context.Context) (Decision, error) {
-	if g.decided {
-		return Decision{}, errSealOpened
+	if err != nil {
+		return err
 	}
-	if g.decided = true; g.leader == nil || g.leader.isHolder {
-		return Decision{}, nil
-	}
-	n := min(len(g.Splits.Sealed), mostSealed)
-	holder := &runner[C]{Candidate: g.Holder, isHolder: true}
-	challenger := &runner[C]{Candidate: g.leader.Candidate}
-	for _, r := range []*runner[C]{holder, challenger} {
-		if err := g.try(ctx, r, Sealed, g.Splits.Sealed[:n], n); err != nil {
-			return Decision{}, err
-		}
-	}
-	pairs := pair(holder, challenger, n)
-	won := pairs.Better() && challenger.refusal == ""
-	return Decision{won, holder.standing(n), challenger.standing(n), pairs}, nil
+	return g.checkLeaks(ctx, r)
 }

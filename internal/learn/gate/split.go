@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/stats"
 )
 
 // A Part is what a case is used for. The zero value leaves that to [Split].
@@ -16,6 +18,8 @@ type Part int
 const (
 	// Train cases are what candidates are made from.
 	Train Part = iota + 1
+	// Practice cases are learned from only once they are failed. [Split] counts them as Train.
+	Practice
 	// Validation cases pick among the candidates.
 	Validation
 	// Sealed cases score the one that was picked.
@@ -27,36 +31,48 @@ func ParsePart(name string) (Part, error) {
 	switch strings.ToLower(strings.TrimSpace(name)) {
 	case "":
 		return 0, nil
-	case "train", "practice":
+	case "train":
 		return Train, nil
+	case "practice":
+		return Practice, nil
 	case "validation":
 		return Validation, nil
 	case "test", "sealed":
 		return Sealed, nil
 	}
-	return 0, fmt.Errorf("the split %q is unknown; write train, validation or test, or leave it blank", name)
+	return 0, fmt.Errorf("the split %q is unknown; write train, practice, validation or test, or leave it blank", name)
 }
 
 // parts gives each part's percentage of the cases, and the fewest that it needs.
 // With fewer sealed cases, only a nearly perfect score could win beyond chance.
 var parts = map[Part]struct{ percent, fewest int }{Train: {35, 3}, Validation: {25, 3}, Sealed: {40, 8}}
 
-// Traits are what [Split] knows of a case.
+// A Case is anything that can be learned from and scored, such as a ticket, a question or a label.
+type Case interface{ Traits() Traits }
+
+// Traits are all that this package knows of a case.
 type Traits struct {
 	// Text is what a model would be shown of it, less what every case has.
 	Text string
-	// Group, if set, keeps it in one part with the others of that group.
+	// Answer is the right one, if it is known.
+	Answer string
+	// Group, if set, keeps it in one part with the others of that group, and they count as one in a test.
 	Group string
 	// Part, if set, is the user's choice.
 	Part Part
-	// Taught marks a training case that the holder has already learned from. It is too late
-	// to leave that one out, so its held-out near-duplicates are left out instead.
+	// Taught marks a training case that the holder has learned from already.
+	// It is always kept, and its held-out near-duplicates are left out.
 	Taught bool
 }
 
+// key is equal for exact duplicates.
+func (t Traits) key() string { return cmp.Or(Key(t.Text), t.Text) }
+
 // part depends on no other case, so that adding cases moves none.
 func (t Traits) part(gist string) Part {
-	if t.Part != 0 {
+	if t.Part == Practice {
+		return Train
+	} else if t.Part != 0 {
 		return t.Part
 	}
 	switch place := int(hash("part", cmp.Or(Key(t.Group), gist, t.Text)) % 100); {
@@ -74,7 +90,7 @@ func hash(purpose, text string) uint64 {
 }
 
 // Splits holds each part's cases in a shuffled order, so that the first few are a fair sample.
-type Splits[C any] struct {
+type Splits[C Case] struct {
 	Train, Validation, Sealed []C
 	// Duplicates is the number of cases that were left out.
 	Duplicates int
@@ -85,7 +101,7 @@ type Splits[C any] struct {
 //
 // Of exact duplicates only the first is kept. A near-duplicate of a held-out case
 // is left out too, so that none is learned from, and none is scored twice.
-func Split[C any](cases []C, describe func(C) Traits) Splits[C] {
+func Split[C Case](cases []C) Splits[C] {
 	type entry struct {
 		value            C
 		key, gist, group string
@@ -96,8 +112,8 @@ func Split[C any](cases []C, describe func(C) Traits) Splits[C] {
 	}
 	entries := make([]entry, len(cases))
 	for i, c := range cases {
-		t := describe(c)
-		key, gist := cmp.Or(Key(t.Text), t.Text), Gist(t.Text)
+		t := c.Traits()
+		key, gist := t.key(), Gist(t.Text)
 		part := t.part(gist)
 		entries[i] = entry{c, key, gist, Key(t.Group), part, hash("order", key), part}
 		if t.Taught {
@@ -169,7 +185,7 @@ func (s Splits[C]) Enough() error {
 		more = max(more, 2*100*(parts[part].fewest-have)/parts[part].percent)
 	}
 	if more == 0 {
-		return nil
+		return s.enoughGroups()
 	}
 	needed := usuallyEnough
 	if c.total() >= usuallyEnough*3/4 {
@@ -178,4 +194,18 @@ func (s Splits[C]) Enough() error {
 	return fmt.Errorf("too few cases: that is %s. It needs at least %d, %d and %d, so give about %d "+
 		"different cases; 100 or more can show a smaller gain",
 		c, parts[Train].fewest, parts[Validation].fewest, parts[Sealed].fewest, needed)
+}
+
+// enoughGroups returns an error if a candidate could win every sealed group and still not win beyond chance.
+func (s Splits[C]) enoughGroups() error {
+	const fewest = 6
+	var perfect stats.Tally
+	for _, c := range s.Sealed {
+		perfect.Add(Key(c.Traits().Group), false, true)
+	}
+	if groups := perfect.Pairs().Groups.Count; groups > 0 && groups < fewest {
+		return fmt.Errorf("too few groups: the %d sealed cases are in %d, and a gain can show only in %d or more; "+
+			"give about 30 groups", len(s.Sealed), groups, fewest)
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -9,13 +10,37 @@ import (
 	"pgregory.net/rapid"
 )
 
+// A text is a case with nothing else to it.
+type text string
+
+func (t text) Traits() Traits { return Traits{Text: string(t)} }
+
+// A described is any value, with its traits.
+type described[T any] struct {
+	value  T
+	traits Traits
+}
+
+func (d described[T]) Traits() Traits { return d.traits }
+
+func describeAll[T any](values []T, describe func(T) Traits) (all []described[T]) {
+	for _, value := range values {
+		all = append(all, described[T]{value, describe(value)})
+	}
+	return all
+}
+
+func splitBy[T any](values []T, describe func(T) Traits) Splits[described[T]] {
+	return Split(describeAll(values, describe))
+}
+
 func ofText(text string) Traits { return Traits{Text: text} }
 
-func partsOf[C comparable](s Splits[C]) map[C]Part {
-	found := map[C]Part{}
-	for part, cases := range map[Part][]C{Train: s.Train, Validation: s.Validation, Sealed: s.Sealed} {
+func partsOf[T comparable](s Splits[described[T]]) map[T]Part {
+	found := map[T]Part{}
+	for part, cases := range map[Part][]described[T]{Train: s.Train, Validation: s.Validation, Sealed: s.Sealed} {
 		for _, c := range cases {
-			found[c] = part
+			found[c.value] = part
 		}
 	}
 	return found
@@ -33,12 +58,12 @@ func TestACaseKeepsItsPartWhateverIsAdded(t *testing.T) {
 	sentences := rapid.SliceOfN(rapid.StringMatching(`([a-f]{2} ){1,9}`), 0, 60)
 	rapid.Check(t, func(t *rapid.T) {
 		first, added := sentences.Draw(t, "first"), sentences.Draw(t, "added")
-		before := Split(first, ofText)
-		reordered := Split(rapid.Permutation(first).Draw(t, "reordered"), ofText)
+		before := splitBy(first, ofText)
+		reordered := splitBy(rapid.Permutation(first).Draw(t, "reordered"), ofText)
 		if !slices.Equal(before.Sealed, reordered.Sealed) || !slices.Equal(before.Train, reordered.Train) {
 			t.Fatalf("the order of the cases matters: %v, %v", before, reordered)
 		}
-		after := partsOf(Split(slices.Concat(added, first), ofText))
+		after := partsOf(splitBy(slices.Concat(added, first), ofText))
 		for c, part := range partsOf(before) {
 			if now, kept := after[c]; kept && now != part {
 				t.Fatalf("%q went from part %d to %d", c, part, now)
@@ -69,7 +94,7 @@ func TestDuplicatesNeverStraddleAndAreScoredOnce(t *testing.T) {
 			rows = append(rows, row{i, text, given.Draw(t, "part")}, row{i, vary(text), given.Draw(t, "part")})
 		}
 		seen := map[int]Part{}
-		for r, part := range partsOf(Split(rows, func(r row) Traits { return Traits{Text: r.text, Part: r.part} })) {
+		for r, part := range partsOf(splitBy(rows, func(r row) Traits { return Traits{Text: r.text, Part: r.part} })) {
 			if other, both := seen[r.original]; both && (part != Train || other != Train) {
 				t.Fatalf("%q is in part %d, and its twin in part %d", r.text, part, other)
 			}
@@ -87,13 +112,13 @@ func TestNearDuplicatesWithoutSpaces(t *testing.T) {
 		{Text: "注文した商品がまだ届いていません。配送状況を教えてくださいませ", Part: Train},
 		{Text: "カードの暗証番号を忘れました", Part: Train},
 	}
-	if s := Split(rows, func(t Traits) Traits { return t }); !slices.Equal(s.Train, rows[2:]) {
+	if s := splitBy(rows, func(t Traits) Traits { return t }); len(s.Train) != 1 || s.Train[0].value != rows[2] {
 		t.Errorf("got %+v", s)
 	}
 }
 
 func TestATemplateFilledInDifferentlyGivesDifferentCases(t *testing.T) {
-	c := Split(tickets(1000), ofText).Counts()
+	c := splitBy(tickets(1000), ofText).Counts()
 	if c.Duplicates > 0 || c.Train < 300 || c.Validation < 200 || c.Sealed < 350 {
 		t.Errorf("got %v", c)
 	}
@@ -101,7 +126,7 @@ func TestATemplateFilledInDifferentlyGivesDifferentCases(t *testing.T) {
 
 func TestAGroupStaysTogether(t *testing.T) {
 	group := func(text string) string { return text[16:18] }
-	s := Split(tickets(200), func(text string) Traits { return Traits{Text: text, Group: group(text)} })
+	s := splitBy(tickets(200), func(text string) Traits { return Traits{Text: text, Group: group(text)} })
 	groups := map[string]Part{}
 	for text, part := range partsOf(s) {
 		if other, seen := groups[group(text)]; seen && other != part {
@@ -116,24 +141,35 @@ func TestAGroupStaysTogether(t *testing.T) {
 
 func TestTooFewCases(t *testing.T) {
 	for _, cases := range [][]string{nil, tickets(10), slices.Repeat(tickets(5), 40)} {
-		if err := Split(cases, ofText).Enough(); err == nil || !strings.Contains(err.Error(), "about 40") {
+		if err := splitBy(cases, ofText).Enough(); err == nil || !strings.Contains(err.Error(), "about 40") {
 			t.Errorf("%d cases: got %v", len(cases), err)
 		}
 	}
-	if err := Split(tickets(40), ofText).Enough(); err != nil {
+	if err := splitBy(tickets(40), ofText).Enough(); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestATaughtCaseKeepsItsNearDuplicatesOutOfTheHeldOutParts(t *testing.T) {
 	const taught = "my new card has not arrived after three long weeks of waiting at home"
-	s := Split([]string{taught + " today", strings.ToUpper(taught), taught, "a loan"}, func(text string) Traits {
+	s := splitBy([]string{taught + " today", strings.ToUpper(taught), taught, "a loan"}, func(text string) Traits {
 		if text == taught {
 			return Traits{Text: text, Part: Train, Taught: true}
 		}
 		return Traits{Text: text, Part: Sealed}
 	})
-	if !slices.Equal(s.Train, []string{taught}) || !slices.Equal(s.Sealed, []string{"a loan"}) {
+	if !maps.Equal(partsOf(s), map[string]Part{taught: Train, "a loan": Sealed}) {
 		t.Errorf("%+v", s)
+	}
+}
+
+func TestTooFewGroups(t *testing.T) {
+	s := numbered(8, 40)
+	s.Train = s.Validation
+	for i := range s.Sealed {
+		s.Sealed[i].group = fmt.Sprint(i % 5)
+	}
+	if err := s.Enough(); err == nil || !strings.Contains(err.Error(), "40 sealed cases are in 5") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -16,11 +16,14 @@ import (
 // A label is what a person says of one draft on one criterion, or as a whole.
 type label struct {
 	cases.Case
-	id   string
-	pass bool
-	why  string
-	part gate.Part
+	id     string
+	pass   bool
+	why    string
+	traits gate.Traits
 }
+
+// Traits implements [gate.Case].
+func (l label) Traits() gate.Traits { return l.traits }
 
 func about(id string, labels []label) []label {
 	return slices.DeleteFunc(slices.Clone(labels), func(l label) bool { return l.id != id })
@@ -36,7 +39,7 @@ func (t *Tuner) readLabels(source *cases.Source) ([]variant, gate.Splits[label],
 	if isPairs(source) {
 		return nil, none, errors.New("--tune needs drafts that are labelled pass or fail, and not pairs")
 	}
-	all, err := labelsIn(source, t.Batch.Recipe.Spec.Criteria())
+	all, err := t.labelsIn(source)
 	if err != nil {
 		return nil, none, err
 	}
@@ -44,7 +47,7 @@ func (t *Tuner) readLabels(source *cases.Source) ([]variant, gate.Splits[label],
 	if len(targets) == 0 {
 		return nil, none, errors.New("no label is about a criterion that the judge decides, so there is nothing to tune")
 	}
-	splits := gate.Split(all, t.traits)
+	splits := gate.Split(all)
 	if err := splits.Enough(); err != nil {
 		return nil, none, fmt.Errorf("the labels are %w", err)
 	}
@@ -54,7 +57,8 @@ func (t *Tuner) readLabels(source *cases.Source) ([]variant, gate.Splits[label],
 	return targets, splits, nil
 }
 
-func labelsIn(source *cases.Source, ids []string) ([]label, error) {
+func (t *Tuner) labelsIn(source *cases.Source) ([]label, error) {
+	ids := t.Batch.Recipe.Spec.Criteria()
 	var all []label
 	for c, err := range source.All {
 		if err != nil {
@@ -66,7 +70,7 @@ func labelsIn(source *cases.Source, ids []string) ([]label, error) {
 			return nil, fmt.Errorf("%s: %w", c.Where, err)
 		}
 		for _, id := range slices.Sorted(maps.Keys(verdicts)) {
-			all = append(all, label{c, id, verdicts[id], reasonFor(c, id), part})
+			all = append(all, label{c, id, verdicts[id], reasonFor(c, id), t.traits(c, id, part)})
 		}
 	}
 	return all, nil
@@ -108,14 +112,14 @@ func (t *Tuner) targets(labels []label) (targets []variant, kept []label) {
 }
 
 // traits keeps the labels of one draft together, and those of one group.
-func (t *Tuner) traits(l label) gate.Traits {
-	text := l.Draft
+func (t *Tuner) traits(c cases.Case, id string, part gate.Part) gate.Traits {
+	text := c.Draft
 	// A short draft, such as a category, is another case for each task.
 	const fewestWordsOfItsOwn = 6
 	if len(strings.Fields(text)) < fewestWordsOfItsOwn {
 		for _, name := range slices.Sorted(maps.Keys(t.Batch.Recipe.Spec.Variables())) {
-			text += "\n" + l.Vars[name]
+			text += "\n" + c.Vars[name]
 		}
 	}
-	return gate.Traits{Text: l.id + "\n" + text, Group: cmp.Or(l.Vars[groupColumn], text), Part: l.part}
+	return gate.Traits{Text: id + "\n" + text, Group: cmp.Or(c.Vars[groupColumn], text), Part: part}
 }

@@ -34,6 +34,7 @@ type Tuner struct {
 	Kinds []string
 	// Teacher names the model that rewords criteria. The default is the judge.
 	Teacher  string
+	Looks    gate.Looks
 	Progress func(stage string, done, total int)
 	Note     func(note string)
 
@@ -144,13 +145,17 @@ func (t *Tuner) decide(ctx context.Context, splits gate.Splits[label], r *Tuning
 			return judged.outcome(), err
 		}}
 	}
-	g := gate.Gate[label]{Holder: whole(asItIs, t.Batch.Recipe.Spec), Splits: splits, Jobs: t.Batch.Jobs}
+	g := gate.Gate[label]{Holder: whole(asItIs, t.Batch.Recipe.Spec), Splits: splits, Looks: t.Looks, Jobs: t.Batch.Jobs}
+	if seed := t.Batch.Series.Seed(); seed != "" {
+		g.ID = seed + tuned.Hash()
+	}
 	g.OnStep = func(s gate.Step) { t.Progress(stages[s.Part]+", "+s.Candidate, s.Done, s.Total) }
-	if _, err := g.Race(ctx, whole("tuned", tuned)); err != nil {
+	leader, err := g.Race(ctx, whole("tuned", tuned))
+	if err != nil {
 		return err
 	}
 	clear(seen)
-	decision, err := g.Decide(ctx)
+	decision, err := g.Decide(ctx, leader)
 	if err == nil {
 		r.score(decision, seen[t.Batch.Recipe.Spec], seen[tuned])
 	}
@@ -213,7 +218,7 @@ func (t *Tuner) evaluate(ctx context.Context, s *spec.Spec, l label) (judgement,
 	return judgement{judged, scored, result}, err
 }
 
-// run returns an error only for what would sink the other drafts too.
+// run returns an error only if the other drafts would fail too.
 func (t *Tuner) run(ctx context.Context, s *spec.Spec, c cases.Case) (hone.Result, error) {
 	b := t.Batch
 	b.Recipe.Spec, b.Recipe.Hash = s, s.Hash()
@@ -223,6 +228,9 @@ func (t *Tuner) run(ctx context.Context, s *spec.Spec, c cases.Case) (hone.Resul
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if hasJudged := t.tally.Rows > t.tally.Unsettled; hasJudged && gate.IsTooLong(row.Result) {
+		return row.Result, nil // The judge works, so this is no outage. The variant fails this label.
+	}
 	t.tally.Add(*row)
 	if t.failedInRow++; runner.Settled(row.Result) || row.Stop == "" {
 		t.failedInRow = 0

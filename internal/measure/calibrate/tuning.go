@@ -32,8 +32,8 @@ type Tuning struct {
 	// Won says that the tuned spec is to be written.
 	Won bool `json:"-"`
 
-	leaders      []variant
-	beyondChance bool
+	leaders  []variant
+	decision gate.Decision
 }
 
 // A Candidate is one change to one criterion. Passed counts the labels that it agrees with.
@@ -61,7 +61,7 @@ func (r *Tuning) score(d gate.Decision, before, after []sample) {
 		return
 	}
 	r.Test = d.Test()
-	r.Gain, r.beyondChance = new(d.Pairs.Difference()), d.Won
+	r.Gain, r.decision = new(d.Pairs.Difference()), d
 	kappaGain := 0.0
 	for _, v := range r.leaders {
 		c := Tuned{v.id, v.describe(), agreementOn(v.id, before), agreementOn(v.id, after)}
@@ -101,10 +101,11 @@ func (r *Tuning) conclude() string {
 	switch {
 	case r.Won:
 		return "The tuned judge " + scores + ", which is better beyond chance." + r.caution()
-	case r.beyondChance:
+	case r.decision.Won:
 		return "The best change " + scores + ", but only by leaning to the commoner label: its kappa is no higher."
 	}
-	return "The best change " + scores + ", which is not better beyond chance. More labels could show a small gain."
+	return "The best change " + scores + ", which is not better beyond chance." + r.decision.Caveats() +
+		" More labels could show a small gain."
 }
 
 // caution names the changes that won only as part of the whole.

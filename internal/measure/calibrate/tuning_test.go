@@ -9,8 +9,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/learn/gate"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/textio"
@@ -101,7 +103,7 @@ func TestTheReasonOfAMarkReachesItsLabel(t *testing.T) {
 	check(textio.WriteString(path, rows))
 	source, err := cases.Open(path, cases.Options{Variables: Columns(sp.Criteria())})
 	check(err)
-	labels, err := labelsIn(source, sp.Criteria())
+	labels, err := (&Tuner{Batch: batch.Batch{Recipe: runner.Recipe{Spec: sp}}}).labelsIn(source)
 	check(err)
 	if len(labels) != 2 || labels[0].why != "" || labels[1].why != "It is curt." || labels[1].Vars[groupColumn] != "run" {
 		t.Errorf("got %+v", labels)

@@ -41,5 +41,5 @@ func (c *Client) UnlessCut(req llm.Request, resp llm.Response) (llm.Response, er
 		advice += ", or name the model ollama/" + c.Model + " so that hone sets the context"
 	}
 	return llm.Response{Usage: resp.Usage},
-		c.Fail(llm.Fatal, "Ollama read only %d tokens of a longer prompt; %s", resp.Usage.InputTokens, advice)
+		c.Fail(llm.Fatal, llm.TooLong+": Ollama read only %d tokens of a longer prompt; %s", resp.Usage.InputTokens, advice)
 }

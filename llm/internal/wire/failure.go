@@ -93,7 +93,7 @@ func (c *Client) classify(a answer) error {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status < 500 && badKey.MatchString(said):
 		return c.keyFailure(status, said)
 	case tooLong.MatchString(a.body):
-		return &refusal{status: status, said: said, failure: fatal("the request does not fit the model's context (%s); "+
+		return &refusal{status: status, said: said, failure: fatal(llm.TooLong+" (%s); "+
 			"shorten the input, lower max_tokens, or give the model a larger context", said)}
 	case status < 500 && badModel.MatchString(said):
 		return fatal("the server has no such model (%d: %s); %s", status, said, c.modelAdvice(a.path))
