@@ -42,6 +42,9 @@ func (q question) isGood() bool {
 	return strings.Contains(q.draft, "sorry") && strings.Contains(q.draft, "refund")
 }
 
+// beyondContext, in place of a probability, has the judge refuse the request as too long.
+const beyondContext = -1
+
 func yesIf(condition bool, high, low float64) float64 {
 	if condition {
 		return high
@@ -67,6 +70,10 @@ func newTuningSite(t *testing.T, yes func(question) float64, rewording string) *
 		q := question{earlier: fmt.Sprint(turns[:len(turns)-1])}
 		q.draft, q.criterion, _ = strings.Cut(turns[len(turns)-1].Str, "Requirement:")
 		p := yes(q)
+		if p == beyondContext {
+			http.Error(w, "the request exceeds the available context size", http.StatusBadRequest)
+			return
+		}
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"choices": [{"finish_reason": "length", "message": {"content": "Yes"}, "logprobs": {"content": [
 			{"top_logprobs": [{"token": "Yes", "logprob": %g}, {"token": "No", "logprob": %g}]}]}}],
@@ -151,6 +158,13 @@ func TestTuningShowsExamplesWithTheirReasons(t *testing.T) {
 		t.Errorf("examples from %d cases", from)
 	}
 	s.wantAlwaysRight()
+}
+
+func TestTuningGoesOnWithoutExamplesThatAreTooLong(t *testing.T) {
+	s := newTuningSite(t, func(q question) float64 {
+		return yesIf(strings.Contains(q.earlier, "It owns up"), beyondContext, lenient(q))
+	}, "")
+	s.wantTuned("threshold: 0.99")
 }
 
 // byKeyword is right about a criterion that names one of the words, and else says yes.
