@@ -144,7 +144,7 @@ func (a *adapting) contest(ctx context.Context, splits gate.Splits[*Case], r *Re
 	if kept.IsBarred() || kept.Validation.Correct <= toBeat.Passed {
 		return nil
 	}
-	return a.decide(ctx, a.gate, holder, a.changes[kept.Adapter.Name], r)
+	return a.decide(ctx, a.gate, holder, a.changes[kept.Name], r)
 }
 
 func (a *adapting) train(ctx context.Context, r *AdapterReport) (rounds []finetune.Round, err error) {

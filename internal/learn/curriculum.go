@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/batch/pool"
 	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/spec"
@@ -48,45 +47,18 @@ func (c *curriculum) addKnown(ctx context.Context, writer *Change) error {
 			of.offered = slices.DeleteFunc(of.offered, func(a answer) bool { return a.rank == firstDraft })
 		}
 	}
-	offering := slices.DeleteFunc(slices.Clone(c.cases), func(of *Case) bool { return len(of.offered) == 0 })
-	for _, of := range offering {
-		slices.SortStableFunc(of.offered, betterExample)
+	answers, err := c.knownAnswers(ctx, writer, c.cases, mostKnownAnswers)
+	for _, a := range answers {
+		c.answers[a.of] = a
 	}
-	// What is not learned yet comes first, so that the earlier cases cannot crowd out the new.
-	slices.SortStableFunc(offering, func(a, b *Case) int {
-		return cmp.Or(compareBools(a.traits.Taught, b.traits.Taught), betterExample(a.offered[0], b.offered[0]))
-	})
-	offering = offering[:min(len(offering), mostKnownAnswers)]
-	done := 0
-	verify := func(ctx context.Context, of *Case) (*answer, error) { return c.verify(ctx, writer, of, true) }
-	return pool.Run(ctx, c.Jobs, pool.Slice(offering), verify, func(a *answer) error {
-		if done++; a != nil {
-			c.answers[a.of] = *a
-		}
-		c.Progress("Checking known answers", done, len(c.answers), len(offering))
-		return nil
-	})
-}
-
-// compareBools puts false first.
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
+	return err
 }
 
 // practise has the writer draft some of the cases, finds answers for those that it fails, and returns
 // the number that it failed. An adapter is not trained on its own passes, so the teacher answers those too.
 func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int, err error) {
 	var unanswered []*Case
-	draft := func(ctx context.Context, of *Case) (trial, error) {
-		return c.try(ctx, writer, of, spec.Overrides{Rounds: 1})
-	}
-	err = c.each(ctx, "First drafts", c.toPractise(), draft, func(t trial) {
+	err = c.tryAll(ctx, &stage{name: "First drafts", change: writer, overrides: firstDraftOnly}, c.toPractise(), func(t trial) {
 		if t.loop != nil {
 			c.student, _ = t.loop.Writer.(hone.ModelWriter)
 		}
@@ -131,12 +103,9 @@ func (c *curriculum) toPractise() []*Case {
 
 // mend gives the cases whole runs, by another model if one is named, and returns those that still fail.
 func (c *curriculum) mend(
-	ctx context.Context, stage string, writer *Change, cases []*Case, model string, r rank,
+	ctx context.Context, name string, writer *Change, cases []*Case, model string, r rank,
 ) (left []*Case, err error) {
-	run := func(ctx context.Context, of *Case) (trial, error) {
-		return c.try(ctx, writer, of, spec.Overrides{Writer: model})
-	}
-	err = c.each(ctx, stage, cases, run, func(t trial) {
+	err = c.tryAll(ctx, &stage{name: name, change: writer, overrides: spec.Overrides{Writer: model}}, cases, func(t trial) {
 		if t.isGood() {
 			c.answers[t.of] = t.answer(r)
 		} else {
@@ -144,20 +113,6 @@ func (c *curriculum) mend(
 		}
 	})
 	return left, err
-}
-
-func (c *curriculum) each(
-	ctx context.Context, stage string, cases []*Case, run func(context.Context, *Case) (trial, error), keep func(trial),
-) error {
-	done, passed := 0, 0
-	return pool.Run(ctx, c.Jobs, pool.Slice(cases), run, func(t trial) error {
-		if done++; t.isGood() {
-			passed++
-		}
-		keep(t)
-		c.Progress(stage, done, passed, len(cases))
-		return nil
-	})
 }
 
 // chosen returns the answers to train on. The writer's own first drafts are at most half of

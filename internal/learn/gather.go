@@ -73,32 +73,44 @@ func (l *Learner) gather(ctx context.Context, holder *Change, train []*Case) (ga
 	return g, l.addMended(ctx, holder, slices.DeleteFunc(open, g.hasAnswer), &g)
 }
 
-// addKnownAnswers keeps, for each case, the best of its offered answers that meets today's rubric.
-func (l *Learner) addKnownAnswers(ctx context.Context, holder *Change, train []*Case, g *gathered) error {
-	offering := slices.DeleteFunc(slices.Clone(train), func(c *Case) bool { return c.offered == nil || !c.canBeShown() })
+// addKnownAnswers keeps the offered answers that can be examples. It asks the judge about few of them.
+func (l *Learner) addKnownAnswers(ctx context.Context, holder *Change, train []*Case, g *gathered) (err error) {
+	showable := slices.DeleteFunc(slices.Clone(train), func(c *Case) bool { return !c.canBeShown() })
+	g.answers, err = l.knownAnswers(ctx, holder, showable, mostToJudge)
+	slices.SortStableFunc(g.answers, betterExample)
+	return err
+}
+
+// knownAnswers returns, for each case, the best of its offered answers that meets today's rubric.
+// Once the judge has been asked about mostJudged of them, it takes only those that need no new verdict.
+func (l *Learner) knownAnswers(ctx context.Context, writer *Change, cases []*Case, mostJudged int) (answers []answer, err error) {
+	offering := slices.DeleteFunc(slices.Clone(cases), func(c *Case) bool { return len(c.offered) == 0 })
 	for _, c := range offering {
 		slices.SortStableFunc(c.offered, betterExample)
 	}
-	slices.SortStableFunc(offering, func(a, b *Case) int { return betterExample(a.offered[0], b.offered[0]) })
+	// What is not learned yet comes first, so that earlier cases cannot crowd out the new.
+	isTaught := map[bool]int{true: 1}
+	slices.SortStableFunc(offering, func(a, b *Case) int {
+		return cmp.Or(isTaught[a.traits.Taught]-isTaught[b.traits.Taught], betterExample(a.offered[0], b.offered[0]))
+	})
 	offering = offering[:min(len(offering), mostKnownAnswers)]
 
-	done := 0
-	for cases := range slices.Chunk(offering, mostToJudge) {
-		mayJudge := l.Tally().Rows < mostToJudge // Every run so far has judged an answer.
-		verify := func(ctx context.Context, c *Case) (*answer, error) { return l.verify(ctx, holder, c, mayJudge) }
-		err := pool.Run(ctx, l.Jobs, pool.Slice(cases), verify, func(a *answer) error {
+	done, runsBefore := 0, l.Tally().Rows
+	for some := range slices.Chunk(offering, mostJudged) {
+		mayJudge := l.Tally().Rows-runsBefore < mostJudged
+		verify := func(ctx context.Context, c *Case) (*answer, error) { return l.verify(ctx, writer, c, mayJudge) }
+		err := pool.Run(ctx, l.Jobs, pool.Slice(some), verify, func(a *answer) error {
 			if done++; a != nil {
-				g.answers = append(g.answers, *a)
+				answers = append(answers, *a)
 			}
-			l.Progress("Checking known answers", done, len(g.answers), len(offering))
+			l.Progress("Checking known answers", done, len(answers), len(offering))
 			return nil
 		})
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	slices.SortStableFunc(g.answers, betterExample)
-	return nil
+	return answers, nil
 }
 
 // verify returns the first of a case's offered answers that is right, if any.
@@ -121,7 +133,7 @@ func (l *Learner) verify(ctx context.Context, holder *Change, c *Case, mayJudge 
 		if passed && unjudged && err == nil {
 			var t trial
 			if mayJudge {
-				t, err = l.run(ctx, holder, c, spec.Overrides{Rounds: 1}, a.output)
+				t, err = l.run(ctx, holder, c, firstDraftOnly, a.output)
 			}
 			passed = t.Passed
 		}
@@ -132,41 +144,23 @@ func (l *Learner) verify(ctx context.Context, holder *Change, c *Case, mayJudge 
 	return nil, nil
 }
 
-// inWaves runs cases until there is enough of something. have counts it.
-func (l *Learner) inWaves(
-	ctx context.Context, stage string, cases []*Case, have func() int, enough int,
-	run func(context.Context, *Case) (trial, error), keep func(trial),
-) error {
-	cases = cases[:min(len(cases), mostTried)]
-	done, passed := 0, 0
-	for some := range slices.Chunk(cases, wave) {
-		if have() >= enough {
+// inWaves runs the cases of a stage until there is enough.
+func (l *Learner) inWaves(ctx context.Context, s stage, cases []*Case, isEnough func() bool, keep func(trial)) error {
+	s.total = min(len(cases), mostTried)
+	for some := range slices.Chunk(cases[:s.total], wave) {
+		if isEnough() {
 			break
 		}
-		var trials []trial
-		err := pool.Run(ctx, l.Jobs, pool.Slice(some), run, func(t trial) error {
-			if done, trials = done+1, append(trials, t); t.isGood() {
-				passed++
-			}
-			l.Progress(stage, done, passed, len(cases))
-			return nil
-		})
-		if err != nil {
+		if err := l.tryAll(ctx, &s, some, keep); err != nil {
 			return err
-		}
-		for _, t := range trials {
-			keep(t)
 		}
 	}
 	return nil
 }
 
 func (l *Learner) addFirstDrafts(ctx context.Context, holder *Change, train []*Case, g *gathered) error {
-	run := func(ctx context.Context, c *Case) (trial, error) {
-		return l.try(ctx, holder, c, spec.Overrides{Rounds: 1})
-	}
-	have := func() int { return len(g.failures) }
-	return l.inWaves(ctx, "First drafts", train, have, enoughFailures, run, func(t trial) {
+	s := stage{name: "First drafts", change: holder, overrides: firstDraftOnly}
+	return l.inWaves(ctx, s, train, func() bool { return len(g.failures) >= enoughFailures }, func(t trial) {
 		switch g.drafts = append(g.drafts, t); {
 		case t.isGood() && t.of.canBeShown() && !g.hasAnswer(t.of):
 			g.add(t.answer(firstDraft))
@@ -177,12 +171,10 @@ func (l *Learner) addFirstDrafts(ctx context.Context, holder *Change, train []*C
 }
 
 func (l *Learner) addTaught(ctx context.Context, holder *Change, open []*Case, g *gathered) error {
-	run := func(ctx context.Context, c *Case) (trial, error) {
-		return l.try(ctx, holder, c, spec.Overrides{Writer: l.Teacher})
-	}
+	s := stage{name: "The teacher", change: holder, overrides: spec.Overrides{Writer: l.Teacher}}
 	// This limits the cost of a teacher that keeps failing.
 	open = open[:min(len(open), 3*enoughAnswers)]
-	err := l.inWaves(ctx, "The teacher", open, func() int { return len(g.taught) }, enoughAnswers, run, func(t trial) {
+	err := l.inWaves(ctx, s, open, func() bool { return len(g.taught) >= enoughAnswers }, func(t trial) {
 		if t.isGood() {
 			g.taught = append(g.taught, t.answer(taught))
 		}
@@ -194,9 +186,8 @@ func (l *Learner) addTaught(ctx context.Context, holder *Change, open []*Case, g
 // addMended has the loop work on cases that have no answer yet. It is not shown the answers
 // so far, since it would imitate them, and one bland answer would make the rest bland.
 func (l *Learner) addMended(ctx context.Context, holder *Change, open []*Case, g *gathered) error {
-	run := func(ctx context.Context, c *Case) (trial, error) { return l.try(ctx, holder, c, spec.Overrides{}) }
-	have := func() int { return len(g.answers) + len(g.taught) }
-	return l.inWaves(ctx, "Mending failures", open, have, enoughAnswers, run, func(t trial) {
+	isEnough := func() bool { return len(g.answers)+len(g.taught) >= enoughAnswers }
+	return l.inWaves(ctx, stage{name: "Mending failures", change: holder}, open, isEnough, func(t trial) {
 		switch {
 		case t.isGood() && memory.IsCorrection(t.Result):
 			g.add(t.answer(corrected))

@@ -31,7 +31,7 @@ func (l *Learner) writeGuidance(ctx context.Context, found gathered) (string, er
 	}
 	l.Progress("Writing guidance", 0, 0, 1)
 	request := llm.Request{Messages: []llm.Message{{Role: llm.User, Content: describeFailures(found)}}}
-	if model.Info().Small { // It would go on long after what is kept.
+	if model.Info().Small { // A small model writes far more than is kept.
 		request.MaxTokens = 2 * mostGuidanceWords
 	}
 	var reply llm.Response

@@ -152,17 +152,17 @@ func (l *Learner) race(ctx context.Context, g *gate.Gate[*Case], found gathered,
 }
 
 func (l *Learner) onStep(s gate.Step) {
-	stage := "Validation, "
+	part := "Validation, "
 	if s.Part == gate.Sealed {
-		stage = "Sealed cases, "
+		part = "Sealed cases, "
 	}
-	l.Progress(stage+s.Candidate, s.Done, s.Passed, s.Total)
+	l.Progress(part+s.Candidate, s.Done, s.Passed, s.Total)
 }
 
 // candidate scores a change by its first drafts.
 func (l *Learner) candidate(change *Change) gate.Candidate[*Case] {
 	return gate.Candidate[*Case]{Name: change.Name, Try: func(ctx context.Context, c *Case) (gate.Outcome, error) {
-		t, err := l.try(ctx, change, c, spec.Overrides{Rounds: 1})
+		t, err := l.try(ctx, change, c, firstDraftOnly)
 		outcome := gate.Outcome{Passed: t.isGood(), Unscored: !runner.Settled(t.Result), Usage: t.Usage}
 		switch {
 		case err != nil:
@@ -177,7 +177,7 @@ func (l *Learner) candidate(change *Change) gate.Candidate[*Case] {
 
 // control returns a case's first draft under the spec as it is.
 func (l *Learner) control(ctx context.Context, c *Case) (trial, error) {
-	return l.try(ctx, &Change{}, c, spec.Overrides{Rounds: 1})
+	return l.try(ctx, &Change{}, c, firstDraftOnly)
 }
 
 // tooLong returns the refusal for a change that made a case's request too long. It is "" if the request was so anyway.

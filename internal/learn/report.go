@@ -7,13 +7,11 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/hone/hone/internal/batch/pool"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/llm"
-	"github.com/hone/hone/spec"
 )
 
 // A Report says what was tried, and what was kept.
@@ -105,21 +103,14 @@ func (l *Learner) wholeRuns(ctx context.Context, holder, winner *Change, sealed 
 	var sides []Side
 	for _, change := range []*Change{holder, winner} {
 		var usage llm.Usage
-		done, passed := 0, 0
-		run := func(ctx context.Context, c *Case) (trial, error) { return l.try(ctx, change, c, spec.Overrides{}) }
-		err := pool.Run(ctx, l.Jobs, pool.Slice(sealed), run, func(t trial) error {
-			if done, usage = done+1, usage.Add(t.Usage); t.isGood() {
-				passed++
-			}
-			l.Progress("Whole runs, "+change.Name, done, passed, len(sealed))
-			return nil
-		})
+		s := stage{name: "Whole runs, " + change.Name, change: change}
+		err := l.tryAll(ctx, &s, sealed, func(t trial) { usage = usage.Add(t.Usage) })
 		if errors.Is(err, errBudget) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
 		}
-		sides = append(sides, newSide(passed, len(sealed), usage))
+		sides = append(sides, newSide(s.passed, len(sealed), usage))
 	}
 	return &WholeRuns{len(sealed), sides[0], sides[1]}, nil
 }

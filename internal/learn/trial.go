@@ -9,6 +9,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/batch/pool"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
@@ -34,6 +35,32 @@ func (l *Learner) try(ctx context.Context, change *Change, c *Case, o spec.Overr
 	return l.run(ctx, change, c, o, "")
 }
 
+// A stage is some cases that are run alike, under one line of progress.
+type stage struct {
+	name      string
+	change    *Change
+	overrides spec.Overrides
+	// total is the most cases that it will run. done and passed count those so far.
+	total, done, passed int
+}
+
+// firstDraftOnly ends a run after its first round.
+var firstDraftOnly = spec.Overrides{Rounds: 1}
+
+// tryAll runs cases of a stage, several at a time, and gives keep their trials in order.
+func (l *Learner) tryAll(ctx context.Context, s *stage, cases []*Case, keep func(trial)) error {
+	s.total = max(s.total, len(cases))
+	try := func(ctx context.Context, c *Case) (trial, error) { return l.try(ctx, s.change, c, s.overrides) }
+	return pool.Run(ctx, l.Jobs, pool.Slice(cases), try, func(t trial) error {
+		if s.done++; t.isGood() {
+			s.passed++
+		}
+		keep(t)
+		l.Progress(s.name, s.done, s.passed, s.total)
+		return nil
+	})
+}
+
 // run is try with a first draft, if one is given.
 func (l *Learner) run(ctx context.Context, change *Change, c *Case, o spec.Overrides, draft string) (trial, error) {
 	t := trial{of: c, change: change}
@@ -56,7 +83,7 @@ func (l *Learner) run(ctx context.Context, change *Change, c *Case, o spec.Overr
 		return t, errBudget
 	case err != nil:
 		t.Result = hone.Result{Error: err.Error()}
-	case gate.IsTooLong(t.Result) && (change.addsText() || o.Rounds != 1):
+	case gate.IsTooLong(t.Result) && (change.addsText() || o.Rounds != firstDraftOnly.Rounds):
 		// Only the spec's own first draft must fit. For examples, a revision or the teacher, this is no outage.
 		l.tooLongRuns.Add(1)
 		return t, nil

@@ -88,8 +88,8 @@ func Run(ctx context.Context, file *spec.Training, options Options) (Result, err
 	clock := hone.NewLedger(ctx, "the training", hone.Limits{Time: cmp.Or(t.Limits.Time, defaultTime)})
 	limited, cancel := hone.WithLedger(ctx, clock)
 	defer cancel()
-	stop, err := t.runLoop(limited)
-	t.result.Stop = stop
+	var err error
+	t.result.Stop, err = t.runLoop(limited)
 	if err = t.halt(limited, err); err == nil && t.result.isFinal() {
 		err = t.halt(ctx, t.finish(ctx))
 	}

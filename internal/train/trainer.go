@@ -135,7 +135,7 @@ func (s *Session) fit(
 		return s.runTrainer(ctx, name, from, rows, told)
 	})
 	return finetune.Adapter{
-		Name: name, Hash: f.Hash, Folder: s.folder.path("adapters", f.Hash), DataPath: s.folder.path("data", f.Data),
+		Name: name, Hash: f.Hash, Folder: s.folder.path("adapters", f.Hash), Data: s.folder.path("data", f.Data),
 		Steps: f.Steps, Loss: f.Loss, Seconds: f.Seconds,
 	}, err
 }

@@ -69,10 +69,7 @@ func (l Loop) round(ctx context.Context, from Adapter, rows []Row, earlier []Rou
 	if err != nil {
 		return Round{}, err
 	}
-	r := Round{
-		N: len(earlier) + 1, Adapter: a, Folder: a.Folder, Data: a.DataPath, Steps: a.Steps, Loss: a.Loss,
-		Seconds: a.Seconds, Trained: rows, Rows: len(rows), Corrections: countNew(rows),
-	}
+	r := Round{N: len(earlier) + 1, Adapter: a, Trained: rows, Rows: len(rows), Corrections: countNew(rows)}
 	if r.Scores, err = l.Cases.Score(ctx, a); err != nil {
 		return r, err
 	}

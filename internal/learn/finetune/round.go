@@ -40,31 +40,26 @@ func (r Row) Prompt() string { return r.Messages[len(r.Messages)-2].Content }
 // An Adapter is what a round of training made. The zero value stands for the base model.
 type Adapter struct {
 	// Name is as in "round 2", and Hash that of the files that the trainer wrote.
-	Name, Hash string
-	// Folder holds those files, and DataPath the rows that it was given.
-	Folder, DataPath string
-	Steps            int
-	Loss             *float64
-	Seconds          float64
+	Name, Hash string `json:"-"`
+	// Folder holds those files, and Data is the file of the rows that it was given.
+	Folder  string   `json:"adapter"`
+	Data    string   `json:"data"`
+	Steps   int      `json:"steps,omitempty"`
+	Loss    *float64 `json:"loss,omitempty"`
+	Seconds float64  `json:"seconds"`
 }
 
 // A Round is one adapter and its scores. N is zero for the base model.
 type Round struct {
-	N      int    `json:"n"`
-	Folder string `json:"adapter"`
-	// Data is the file of its Rows, among which Corrections are new.
-	Data        string   `json:"data"`
-	Rows        int      `json:"rows"`
-	Corrections int      `json:"corrections"`
-	Steps       int      `json:"steps,omitempty"`
-	Loss        *float64 `json:"loss,omitempty"`
-	Seconds     float64  `json:"seconds"`
+	N int `json:"n"`
+	Adapter
+	// Rows counts the rows in Trained, and Corrections those that were new.
+	Trained     []Row `json:"-"`
+	Rows        int   `json:"rows"`
+	Corrections int   `json:"corrections"`
 	Scores
 	// Forgot is set if retention fell further than it may.
 	Forgot bool `json:"forgot"`
-
-	Adapter Adapter `json:"-"`
-	Trained []Row   `json:"-"`
 }
 
 // Title names the round.

@@ -38,7 +38,7 @@ func isPartOf(criterion, id string) bool {
 // reword has a model say what the labels mean, as one criterion and as several.
 func (t *Tuner) reword(ctx context.Context, present variant, shown []label) ([]variant, error) {
 	if strings.Contains(present.sentence(), "{{") {
-		return nil, nil // A model would not keep the variables.
+		return nil, nil // Rewording could lose the variables.
 	}
 	model, err := t.rewriter(ctx, present)
 	if err != nil {

@@ -28,7 +28,7 @@ type outcome struct {
 // Progress is told of each pass over the cases, and returns its observer.
 type Progress func(label string, total int) func(batch.Row)
 
-// mostSweeps ends resampling when calls are so cheap that it would not.
+// mostSweeps ends resampling even if its calls cost next to nothing.
 const mostSweeps = 100
 
 // Run makes the loop's runs, and then resamples.
