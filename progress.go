@@ -106,11 +106,12 @@ func (h history) changesTo(i, k int) (gone, added []Fault) {
 // cured returns the faults that revision i cured. One whose problem the judge repeats word for word,
 // or whose place it blames again, has only been reworded.
 func (h history) cured(i int) (cures []Cure) {
+	const telling = 20 // A problem of fewer bytes, such as "wrong word", fits any number of faults.
 	for k, c := range h.rubric {
 		gone, added := h.changesTo(i, k)
 		for _, f := range gone {
 			blamesPlace := func(other Fault) bool { return overlap(h.rounds[i].Output, f.Quote, other.Quote) }
-			if at := slices.IndexFunc(added, func(other Fault) bool { return other.Problem == f.Problem }); at >= 0 {
+			if at := slices.IndexFunc(added, func(other Fault) bool { return other.Problem == f.Problem }); at >= 0 && len(f.Problem) >= telling {
 				added = slices.Delete(added, at, at+1)
 			} else if !slices.ContainsFunc(h.rounds[i].Criteria[k].failing(), blamesPlace) {
 				cures = append(cures, Cure{c.ID, f})
