@@ -1,0 +1,3 @@
+# Sentences of replies to customers who demand things. They are model-written and model-labelled.
+rubric:
+  - {id: claims, grounded: claims, from: "{{source}}"}
