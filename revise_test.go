@@ -135,6 +135,7 @@ func TestWhatOnlyStandsForADraftNeverPasses(t *testing.T) {
 	most := strings.Replace(given, "Old.", "red", 1)[:len(given)*9/10]
 	for _, reply := range []string{
 		"red\n\n[rest unchanged]", most + "\n\n[Der Rest bleibt]", most + " (... as before)",
+		strings.Replace(given, "Old.", "red", 1)[:len(given)-20] + "\n\n[rest unchanged]",
 		anEdit(strings.Join(strings.Split(given, "\n\n")[:3], "\n\n"), "red ... [rest unchanged]"),
 		anEdit("Old.", "red") + strings.ToLower(anEdit("Part 1 ", "One ")),
 	} {

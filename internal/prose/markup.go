@@ -149,10 +149,9 @@ func (r Removal) CutFrom(text string) string {
 var standIn = regexp.MustCompile(`(?m)^[*_ ]*\[[^\[\]\n]* [^\[\]\n]*\][*_ \r]*$|(?:\.\.\.|…) ?\[[^\[\]\n]+\]|[\[(] ?(?:\.\.\.|…)[^\])\n]*[\])]`)
 
 // StandIn returns what seems to stand for text that a revision has left out, as "[rest unchanged]"
-// does, or "". It is new, and the revision is shorter by a sentence or more.
+// does, or "". It is new, and the revision without it is shorter than the earlier text.
 func StandIn(earlier, revision string) string {
-	const sentence = 80
-	if len(revision)+sentence > len(earlier) {
+	if len(standIn.ReplaceAllString(revision, "")) >= len(standIn.ReplaceAllString(earlier, "")) {
 		return ""
 	}
 	if found := standIn.FindAllString(revision, -1); len(found) > len(standIn.FindAllString(earlier, -1)) {
