@@ -42,7 +42,7 @@ func (r *run) fragment(round Round) *Verdict {
 	if round.Move == MoveGiven || r.loop.AllowRepeats {
 		return nil
 	}
-	if edit.HasEdits(round.Output) && !r.request.Has("<<<<<") {
+	if edit.HasEdits(round.Output) && !r.request.Has(edit.Opening) {
 		return incomplete("the draft is a list of edits", "write the whole text")
 	}
 	earlier := r.loop.Draft

@@ -132,9 +132,12 @@ func (h history) escalatedBy(i int) bool {
 	return slices.ContainsFunc(h.rounds[:i+1], func(r Round) bool { return r.Move == MoveEscalate })
 }
 
+// isEscalated reports whether the writer that takes over is the one to make this move now.
+func (h history) isEscalated(move Move) bool { return move == MoveEscalate || h.escalated() }
+
 // aidOf returns the aid of the writer who makes this move now.
 func (h history) aidOf(move Move) aid {
-	if move == MoveEscalate || h.escalated() {
+	if h.isEscalated(move) {
 		return h.escalatedAid
 	}
 	return h.aid

@@ -9,8 +9,8 @@ import (
 
 // addFeedback tells the writer of the newest verdicts, beside the draft that they are about.
 func (h history) addFeedback(b *Brief, move Move) {
-	n := len(h.rounds)
-	base, latest, last := h.known[h.base()], h.known[h.latest()], h.rounds[n-1]
+	n, from := len(h.rounds), h.base()
+	base, latest, last := h.known[from], h.known[h.latest()], h.rounds[n-1]
 	if flaw := last.flaw(); flaw != nil {
 		b.Problems = append(b.Problems, Problem{Feedback: feedback(*flaw, ""), NoText: strings.TrimSpace(last.Output) == ""})
 	}
@@ -21,7 +21,7 @@ func (h history) addFeedback(b *Brief, move Move) {
 		if len(b.Problems) > 0 {
 			b.Problems[0].Feedback = lastReplyUnused + b.Problems[0].Feedback
 		}
-		b.Draft, b.Problems = base.Output, append(b.Problems, h.problems(h.outstanding(h.base()))...)
+		b.Draft, b.Problems = base.Output, append(b.Problems, h.problems(h.outstanding(from))...)
 		b.Behind = h.compare(base, h.known[h.best(n)]) < 0
 		b.Unchanged = move == MoveRevise && last.From > 0 && last.Output == base.Output && last.Output == h.rounds[last.From-1].Output
 		if b.Setbacks = h.problems(furtherFailures(latest, base)); b.Setbacks != nil && len(latest.Output) < longDraft {

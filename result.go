@@ -115,7 +115,7 @@ const (
 	StopConflict Stop = "conflict"
 	// StopOscillating means that fixing one criterion, or one fault, kept bringing back another.
 	StopOscillating Stop = "oscillating"
-	// StopStalled means no progress, after a fresh start and any escalation.
+	// StopStalled means no progress for several rounds, after any escalation.
 	StopStalled Stop = "stalled"
 	// StopBudget means the limit on tokens, cost or time.
 	StopBudget      Stop = "budget"

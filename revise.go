@@ -22,7 +22,7 @@ const unusableEdits = "the revision could not be used"
 // text, and cannot spoil the rest of it. So a shorter draft is edited too, once rewriting has spoiled it.
 func (r *run) askForEdits(b Brief) Brief {
 	isWorthIt := len(b.Draft) >= longDraft || len(b.Draft) >= shortestEdited && r.rewritingHasSpoiled()
-	b.takesEdits = b.Draft != "" && !r.loop.usesTools() && !edit.HasEdits(b.Draft) && !r.request.Has("<<<<<")
+	b.takesEdits = b.Draft != "" && !r.loop.usesTools() && !edit.HasEdits(b.Draft) && !r.request.Has(edit.Opening)
 	if !b.takesEdits || !isWorthIt || r.wanted.JSON || b.StopAt != nil {
 		return b
 	}

@@ -111,7 +111,7 @@ func (r *run) write(ctx context.Context, move Move) (round Round, _ Draft, _ err
 		round.From = r.rounds[r.base()].N
 	}
 	writer := r.loop.Writer
-	if move == MoveEscalate || r.escalated() {
+	if r.isEscalated(move) {
 		writer = r.loop.Escalate
 	}
 	r.emit(EventWriting, round, "")

@@ -10,6 +10,9 @@ import (
 const Passages = searchMark + "\na short passage, copied exactly, that occurs once in the draft\n" + divideMark +
 	"\nwhat replaces it\n" + replaceMark
 
+// Opening is what the first line of every edit has.
+const Opening = "<<<<<"
+
 var (
 	// anyOpening matches the first line of an edit, however it is indented or spelt.
 	anyOpening = regexp.MustCompile(`(?im)^([ \t]*)<{5,} ?search\s*$`)
@@ -18,7 +21,7 @@ var (
 
 // HasEdits reports whether a text has a line that opens an edit.
 func HasEdits(text string) bool {
-	return strings.Contains(text, "<<<<<") && anyOpening.MatchString(text)
+	return strings.Contains(text, Opening) && anyOpening.MatchString(text)
 }
 
 // HasDiff reports whether a text has a diff's fence, or the line that opens a hunk.

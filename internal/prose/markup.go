@@ -151,11 +151,16 @@ var standIn = regexp.MustCompile(`(?m)^[*_ ]*\[[^\[\]\n]* [^\[\]\n]*\][*_ \r]*$|
 // StandIn returns what seems to stand for text that a revision has left out, as "[rest unchanged]"
 // does, or "". It is new, and the revision without it is shorter than the earlier text.
 func StandIn(earlier, revision string) string {
-	if len(standIn.ReplaceAllString(revision, "")) >= len(standIn.ReplaceAllString(earlier, "")) {
+	if earlier == "" {
 		return ""
 	}
-	if found := standIn.FindAllString(revision, -1); len(found) > len(standIn.FindAllString(earlier, -1)) {
-		return strings.TrimSpace(found[max(0, slices.IndexFunc(found, func(text string) bool { return !strings.Contains(earlier, text) }))])
+	found := standIn.FindAllString(revision, -1)
+	if found == nil {
+		return ""
 	}
-	return ""
+	old := standIn.FindAllString(earlier, -1)
+	if len(found) <= len(old) || len(revision)-len(strings.Join(found, "")) >= len(earlier)-len(strings.Join(old, "")) {
+		return ""
+	}
+	return strings.TrimSpace(found[max(0, slices.IndexFunc(found, func(text string) bool { return !strings.Contains(earlier, text) }))])
 }
