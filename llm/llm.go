@@ -113,6 +113,8 @@ type Steering struct {
 	Opening string          `json:"opening,omitempty"`
 	Closing string          `json:"closing,omitempty"`
 	Choices []string        `json:"choices,omitempty"`
+	// Pattern is a regular expression without anchors, which all of the reply should match. It is used alone.
+	Pattern string `json:"pattern,omitempty"`
 	// Case is "lower" or "upper".
 	Case        string   `json:"case,omitempty"`
 	BannedChars string   `json:"banned_chars,omitempty"`
@@ -136,7 +138,7 @@ type Layout struct {
 // IsZero reports whether s asks for nothing.
 func (s Steering) IsZero() bool {
 	return !s.JSON && s.Layout == Layout{} && len(s.Schema)+len(s.Opening)+len(s.Closing)+len(s.Choices)+
-		len(s.Case)+len(s.BannedChars)+len(s.BannedWords) == 0
+		len(s.Pattern)+len(s.Case)+len(s.BannedChars)+len(s.BannedWords) == 0
 }
 
 // Finish says why a reply ended.

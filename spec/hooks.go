@@ -17,6 +17,8 @@ type Hooks struct {
 	// LateWriter leaves a local writer to be fetched and started by its first call, for a loop
 	// that may need none. That then counts towards the run's time.
 	LateWriter bool
+	// NoGuidance leaves the spec's `guidance` out of the system prompt.
+	NoGuidance bool
 }
 
 // WithHooks returns a copy of the spec that builds its loops with h.

@@ -118,7 +118,7 @@ func (s *Spec) fetchContext(ctx context.Context, entries []contextEntry, vars ma
 func (s *Spec) systemPrompt(vars map[string]string) (string, error) {
 	system, systemErr := s.system.text(vars)
 	guidance, guidanceErr := s.guidance.text(vars)
-	if guidance != "" {
+	if guidance != "" && !s.hooks.NoGuidance {
 		system = strings.TrimSpace(strings.TrimSpace(system) + "\n\n" + guidance)
 	}
 	return system, cmp.Or(systemErr, guidanceErr)

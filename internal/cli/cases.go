@@ -93,7 +93,8 @@ func (a *app) loadCases(
 		if err := a.readyForTasks(cmd, f, &b, *code, args[1]); err != nil {
 			return b, nil, err
 		}
-		columns, options.OtherID, options.Withheld = coding.CaseColumns, coding.CaseID, coding.Answers
+		columns, options.OtherID, options.Withheld = maps.Collect(maps.All(columns)), coding.CaseID, coding.Answers
+		maps.Copy(columns, coding.CaseColumns)
 	}
 	for name, needed := range columns {
 		options.Variables[name] = options.Variables[name] || needed

@@ -75,7 +75,7 @@ func (a *app) codeCommand() *cobra.Command {
 				return err
 			}
 			var known bool
-			if job.Memory, known = memoryChoices[lessons]; !known {
+			if job.Memory, known = coding.Memories[lessons]; !known {
 				return fmt.Errorf("--lessons %s: use fixes, on, off, own, recall, rules, examples or learn", lessons)
 			}
 			if err := cmp.Or(checkAgent(job.Agent, f), files.check(a.json, args[0], specPath)); err != nil {
@@ -119,17 +119,6 @@ func (a *app) codeCommand() *cobra.Command {
 	flags.StringVar(&lessons, "lessons", "fixes",
 		"`USE` of the repository's memory: fixes as examples, on for stated rules too, off, own, recall, rules, examples or learn")
 	return cmd
-}
-
-var memoryChoices = map[string]coding.Memory{
-	"fixes":    {Own: true, Examples: true, Teach: true},
-	"on":       {Own: true, Rules: true, Examples: true, Teach: true, Learn: true},
-	"recall":   {Own: true, Rules: true, Examples: true},
-	"rules":    {Own: true, Rules: true},
-	"examples": {Own: true, Examples: true},
-	"own":      {Own: true},
-	"learn":    {Teach: true, Learn: true},
-	"off":      {},
 }
 
 // finishCode says where the work is, prints its diff and writes its report.

@@ -15,6 +15,7 @@ import (
 	"github.com/hone/hone/internal/learn"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/train"
 )
@@ -28,15 +29,21 @@ func (a *app) learnCommand() *cobra.Command {
 		Short: "Learn examples, guidance or an adapter so that more first drafts pass, and prove it on unseen cases",
 		Long: "Learn from the cases, or else from the spec's saved runs, and write a spec that extends SPEC.\n" +
 			"It is written only if it beats SPEC beyond chance on cases that it did not learn from; " +
-			"otherwise the status is 1.\nA case's right answer, if you have it, goes in a column `output`.",
+			"otherwise the status is 1.\nA case's right answer, if you have it, goes in a column `output`.\n" +
+			"For a coding spec the cases are tasks, as `hone tasks` makes them, or the repository's runs of `hone code`.",
 		Example: "  hone learn support.yaml tickets.csv\n  hone learn support.yaml --teacher anthropic/claude-opus-5-5\n" +
-			"  hone learn support.yaml --adapter",
+			"  hone learn support.yaml --adapter\n  hone learn coder.yaml tasks.jsonl --adapter",
 		Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			l := &learn.Learner{Runner: &a.runner, Teacher: teacher}
+			l := &learn.Learner{Runner: &a.runner, Bench: &a.bench, Teacher: teacher}
 			l.Progress, l.Note = a.learningProgress(l), func(note string) { a.notes.Linef("%s", note) }
 			output = cmp.Or(output, learn.PathFor(args[0]))
-			prepare := func() error { return a.askForAdapter(cmd, adapter, f.fresh, l, output) }
+			prepare := func() error {
+				for _, holdsAnswers := range []string{output, learn.ExamplesPath(output), learn.AdaptersPath(output)} {
+					l.Unseen = append(l.Unseen, runner.Scope(holdsAnswers))
+				}
+				return a.askForAdapter(cmd, adapter, f.fresh, l, output)
+			}
 			splits, err := a.casesToLearnFrom(cmd, &f, args, l, prepare)
 			if err != nil {
 				return err
@@ -44,7 +51,7 @@ func (a *app) learnCommand() *cobra.Command {
 			if len(args) == 1 {
 				a.files.readsStore()
 			}
-			if err := cmp.Or(a.files.reads(adapter.retention), a.files.writesLearned(output, learn.ExamplesPath(output))); err != nil {
+			if err := cmp.Or(a.files.reads(adapter.retention), a.files.writesLearned(output, learn.ExamplesPath(output), learn.NotesPath(output))); err != nil {
 				return err
 			}
 			l.Mode = a.files.mode()
@@ -52,7 +59,7 @@ func (a *app) learnCommand() *cobra.Command {
 				return err
 			}
 			if len(args) == 1 {
-				if err := l.NoteSources(); err != nil {
+				if err := l.NoteSources(cmd.Context()); err != nil {
 					return err
 				}
 			}
@@ -61,6 +68,7 @@ func (a *app) learnCommand() *cobra.Command {
 	}
 	a.addLoop(cmd, &f.specFlags)
 	f.addCases(cmd)
+	addAgent(cmd)
 	adapter.add(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the learned spec to this `FILE`, and not NAME.learned.yaml")
 	cmd.Flags().StringVar(&teacher, "teacher", "", "a stronger `MODEL` to answer what the writer fails, and to write guidance")
@@ -74,8 +82,6 @@ func (a *app) casesToLearnFrom(
 ) (splits gate.Splits[*learn.Case], err error) {
 	var source *cases.Source
 	switch {
-	case codeOf(args[0]) != nil:
-		err = learn.ErrCoding
 	case len(args) > 1:
 		l.Batch, source, err = a.loadCases(cmd, f, args, store.Trial, learn.Columns)
 	case a.noSave:

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -12,13 +13,17 @@ import (
 
 // adapterFlags are those of `hone learn --adapter`.
 type adapterFlags struct {
-	wanted                            bool
-	trainer, retention, student, base string
+	wanted                                   bool
+	trainer, retention, student, base, teach string
+	rounds                                   int
 }
 
 func (f *adapterFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.wanted, "adapter", false, "train a LoRA adapter for a local writer or one on your own server, in place of examples and guidance")
 	cmd.Flags().StringVar(&f.trainer, "trainer", "", "with --adapter, the trainer's `SETTINGS`, such as '{steps: 200}'")
+	cmd.Flags().IntVar(&f.rounds, "adapter-rounds", 0, "with --adapter, the most rounds of training (3)")
+	cmd.Flags().StringVar(&f.teach, "teach", "",
+		"with --adapter and a coding spec, `WHAT` to train on: mistakes, with their solutions, or only solutions")
 	cmd.Flags().StringVar(&f.retention, "retention", "",
 		"with --adapter, a `FILE` of prompts and answers that the writer must not forget")
 	cmd.Flags().StringVar(&f.student, "student", "",
@@ -30,8 +35,8 @@ func (f *adapterFlags) add(cmd *cobra.Command) {
 // askForAdapter tells l to learn an adapter, if that is wanted.
 func (a *app) askForAdapter(cmd *cobra.Command, f adapterFlags, fresh bool, l *learn.Learner, output string) (err error) {
 	if !f.wanted {
-		if f.trainer+f.retention+f.student+f.base != "" {
-			return errors.New("--trainer, --retention, --student and --base go with --adapter; add that, or remove them")
+		if f.trainer+f.retention+f.student+f.base+f.teach != "" || f.rounds != 0 {
+			return errors.New("--adapter-rounds, --teach, --trainer, --retention, --student and --base go with --adapter; add that, or remove them")
 		}
 		return nil
 	}
@@ -39,6 +44,11 @@ func (a *app) askForAdapter(cmd *cobra.Command, f adapterFlags, fresh bool, l *l
 		l.Jobs = local.Slots
 	}
 	o := learn.AdapterOptions{Output: output, Retention: f.retention, Base: f.base, Fresh: fresh, Progress: a.stages()}
+	if o.Rounds, o.SolutionsOnly = f.rounds, f.teach == "solutions"; f.teach != "" && f.teach != "mistakes" && !o.SolutionsOnly {
+		return fmt.Errorf("--teach %s: use mistakes or solutions", f.teach)
+	} else if f.rounds < 1 && cmd.Flags().Changed("adapter-rounds") {
+		return errors.New("--adapter-rounds is at least 1")
+	}
 	if o.Trainer, err = spec.ParseTrainer(f.trainer); err != nil {
 		return err
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // A Case is a coding task as a line of JSON, under SWE-bench's names.
@@ -44,6 +46,7 @@ func CaseOf(vars map[string]string) (c Case, err error) {
 	c = Case{
 		ID: cmp.Or(vars[CaseID], vars["id"]), Problem: vars["problem_statement"], Revision: strings.TrimSpace(vars["base_commit"]),
 		Fault: vars["fault_patch"], Tests: vars["test_patch"], Solution: vars["patch"],
+		Group: strings.TrimSpace(vars["group"]), Created: strings.TrimSpace(vars["created_at"]),
 		WholeSuite: strings.EqualFold(strings.TrimSpace(vars["whole_suite"]), "true"),
 	}
 	if strings.TrimSpace(c.Problem) == "" {
@@ -55,6 +58,18 @@ func CaseOf(vars map[string]string) (c Case, err error) {
 		}
 	}
 	return c, nil
+}
+
+// Vars returns the task as a row's variables.
+func (c Case) Vars() map[string]string {
+	vars := map[string]string{}
+	data, _ := json.Marshal(c) // It holds only texts.
+	for name, value := range gjson.ParseBytes(data).ForEach {
+		if text := value.String(); text != "" {
+			vars[name.Str] = text
+		}
+	}
+	return vars
 }
 
 func (c Case) listed() []string { return slices.Concat(c.FailToPass, c.PassToPass) }

@@ -66,12 +66,26 @@ func Check(ctx context.Context, code spec.Code) (workspace.Repo, error) {
 
 // Ready is a [runner.Runner]'s Tasks. It lays out the task in a job's variables, and has the job run there.
 func (b *Bench) Ready(ctx context.Context, rn *runner.Runner, job runner.Job) (_ runner.Job, done func(), err error) {
+	job, t, err := b.ready(ctx, rn, job)
+	if err != nil {
+		return job, nil, err
+	}
+	return job, t.stage.Close, nil
+}
+
+// repoOf checks a coding spec once.
+func (b *Bench) repoOf(ctx context.Context, code spec.Code) (workspace.Repo, error) {
+	return remembered(b, fmt.Sprint(code), func() (workspace.Repo, error) { return Check(ctx, code) })
+}
+
+// ready is Ready. The caller must close the task's stage.
+func (b *Bench) ready(ctx context.Context, rn *runner.Runner, job runner.Job) (runner.Job, *task, error) {
 	code := *job.Spec.Code()
 	c, err := CaseOf(job.Vars)
 	if err != nil {
 		return job, nil, err
 	}
-	repo, err := remembered(b, fmt.Sprint(code), func() (workspace.Repo, error) { return Check(ctx, code) })
+	repo, err := b.repoOf(ctx, code)
 	if err != nil {
 		return job, nil, err
 	}
@@ -81,8 +95,8 @@ func (b *Bench) Ready(ctx context.Context, rn *runner.Runner, job runner.Job) (_
 			return job, nil, err
 		}
 	}
-	// A past fix, or a rule from one, may be this very task's answer.
-	own.Memory.Own = code.Lessons != "off" && code.Lessons != "learn"
+	wanted := Memories[cmp.Or(code.Lessons, "fixes")]
+	own.Memory = Memory{Own: wanted.Own, Examples: wanted.Examples} // A rule may come from this very task.
 	s, err := b.Stage(ctx, repo, own.Options, c, append([]string{}, job.Unseen...))
 	if err != nil {
 		return job, nil, err
@@ -98,7 +112,7 @@ func (b *Bench) Ready(ctx context.Context, rn *runner.Runner, job runner.Job) (_
 	}
 	job.Build = func(ctx context.Context) (*hone.Loop, error) { return t.stagedLoop(ctx, vars, job) }
 	job.Repository = &runner.Repository{Root: repo.Root, Finish: t.finishStaged, Exchange: t.exchange}
-	return job, s.Close, nil
+	return job, t, nil
 }
 
 func (t *task) stagedLoop(ctx context.Context, vars map[string]string, job runner.Job) (*hone.Loop, error) {

@@ -105,7 +105,7 @@ func (w agentWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error
 		return hone.Draft{}, errors.New("an agent cannot be sent an image or a PDF; " +
 			"commit the file to the repository, and name its path in the task")
 	}
-	ctx, from, err := w.begin(ctx, b)
+	ctx, from, err := w.begin(ctx, b.Draft)
 	if err != nil {
 		return hone.Draft{}, err
 	}
@@ -116,6 +116,7 @@ func (w agentWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error
 	w.refused, w.Budget = "", w.dollarsLeft()
 	call := &agentCall{agentWriter: w, from: from}
 	resp, failure := hone.Ask(ctx, call, llm.Request{System: b.System, Messages: []llm.Message{{Role: llm.User, Content: prompt}}})
+	w.writing = w.writing.Add(resp.Usage)
 	if w.spentOnAgent += resp.Usage.Cost(); failure != nil && ctx.Err() != nil {
 		return hone.Draft{}, failure
 	}

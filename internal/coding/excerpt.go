@@ -36,17 +36,17 @@ const (
 	scoreCalled, scoreTop                           = 5, 2
 )
 
-// excerpts returns parts of the files that are longer than limit, within room bytes. Those that were asked for get as much again.
-func (e excerpter) excerpts(paths []string, limit, room int) []edit.File {
+// scored returns the files that are longer than limit, the failing tests that fit in a third of room, and the parts of the long sources.
+func (e excerpter) scored(paths []string, limit, room int) (long []string, failing, parts []part) {
 	const mostTests, mostSources = 3, 4
 	tests := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !guard.IsCode(name) || !e.isTest(name) })
-	long := slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+	long = slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
 		return !guard.IsCode(name) || len(showableText(e.dir, name)) <= limit
 	})
 	if len(long) == 0 {
-		return nil
+		return nil, nil, nil
 	}
-	failing := e.parts(rankFiles(e.dir, tests, e.query+e.asked), mostTests)
+	failing = e.parts(rankFiles(e.dir, tests, e.query+e.asked), mostTests)
 	for i := range failing {
 		failing[i].score = e.scoreTest(failing[i])
 	}
@@ -56,8 +56,14 @@ func (e excerpter) excerpts(paths []string, limit, room int) []edit.File {
 		clues += p.file.Code[p.Start:p.End]
 	}
 	sources := slices.DeleteFunc(slices.Clone(long), e.isTest)
-	parts := e.parts(rankFiles(e.dir, sources, e.query+e.asked+clues), mostSources)
+	parts = e.parts(rankFiles(e.dir, sources, e.query+e.asked+clues), mostSources)
 	e.scoreSources(parts, failing, outline.Words(clues))
+	return long, failing, parts
+}
+
+// excerpts returns parts of the files that are longer than limit, within room bytes. Those that were asked for get as much again.
+func (e excerpter) excerpts(paths []string, limit, room int) []edit.File {
+	long, failing, parts := e.scored(paths, limit, room)
 	failing = slices.DeleteFunc(failing, func(p part) bool { return !slices.Contains(long, p.path) })
 	forAsked := room
 	for _, p := range failing {

@@ -25,6 +25,10 @@ type opening struct {
 	shown   []edit.File
 	// reply led to tree, or else was refused for a reason.
 	reply, tree, refusal string
+	cutOff               bool
+	// wanted and asked are the task's, once the model had asked to see more.
+	wanted []string
+	asked  string
 }
 
 // exchange returns a run that passed as one request for the change, from the task's first state, with the
@@ -35,10 +39,10 @@ func (t *task) exchange(ctx context.Context, r hone.Result) (x store.Exchange) {
 		return x
 	}
 	if x.Reply = o.reply; o.tree != best.Tree || best.undone != nil {
-		if !t.widen(ctx, &o, t.best) {
+		if t.refused = ""; !t.widen(ctx, &o, t.start, t.best) {
 			return store.Exchange{}
 		}
-		if x.Reply = t.replyFor(ctx, o, best, best.isFirst); x.Reply == "" {
+		if x.Reply = t.replyFor(ctx, o, t.start, best, best.isFirst); x.Reply == "" {
 			return x
 		}
 	}
@@ -51,7 +55,7 @@ func (t *task) exchange(ctx context.Context, r hone.Result) (x store.Exchange) {
 		if a.Tree == "" || a.Tree == best.Tree {
 			continue
 		}
-		m := store.Mistake{Reply: t.replyFor(ctx, o, a, best.isFirst), Why: "That change was undone. " + store.WhyFailed(round)}
+		m := store.Mistake{Reply: t.replyFor(ctx, o, t.start, a, best.isFirst), Why: "That change was undone. " + store.WhyFailed(round)}
 		if a.Tree == o.tree {
 			m.Own = o.reply
 		}
@@ -62,13 +66,14 @@ func (t *task) exchange(ctx context.Context, r hone.Result) (x store.Exchange) {
 	return x
 }
 
-// widen makes the request anew, if it does not show all that a diff changes, as it would be after a SHOW.
-func (t *task) widen(ctx context.Context, o *opening, diff string) bool {
+// widen makes the request anew, if it does not show all that a diff changes in the tree from, as it would be after a SHOW.
+// A small model cannot ask for that.
+func (t *task) widen(ctx context.Context, o *opening, from, diff string) bool {
 	lacking := func() (changes []workspace.Change) {
 		for _, c := range workspace.Changes(diff) {
 			c.Path = strings.TrimPrefix(c.Path, t.Prefix)
 			at := slices.IndexFunc(o.shown, func(f edit.File) bool { return f.Path == c.Path })
-			if t.Blob(ctx, t.start+":"+t.Prefix+c.Path) != "" && (at < 0 || !o.shown[at].Shows(c.OldLines)) {
+			if t.Blob(ctx, from+":"+t.Prefix+c.Path) != "" && (at < 0 || !o.shown[at].Shows(c.OldLines)) {
 				changes = append(changes, c)
 			}
 		}
@@ -77,11 +82,11 @@ func (t *task) widen(ctx context.Context, o *opening, diff string) bool {
 	if o.request.Messages != nil && lacking() == nil {
 		return true
 	}
-	paths, err := t.FilesHere(ctx, t.start)
-	if err != nil || t.Reset(ctx, t.start) != nil {
+	paths, err := t.FilesHere(ctx, from)
+	if o.writer.isSmall || err != nil || t.Reset(ctx, from) != nil {
 		return false
 	}
-	t.wanted, t.asked, t.refused = nil, "", ""
+	t.wanted, t.asked = nil, ""
 	o.shown = o.writer.choose(o.brief, paths)
 	if lacking() != nil {
 		for _, c := range workspace.Changes(diff) {
@@ -105,12 +110,12 @@ func places(name string, lines []int) string {
 
 // replyFor writes an attempt in the form that the opening asks for. It returns "" if no reply makes it.
 // A run's replies are worded alike, so that their form does not tell the one that passed.
-func (t *task) replyFor(ctx context.Context, o opening, a attempt, withAccount bool) string {
-	if diff, err := t.Diff(ctx, t.start, a.Tree); err != nil || setsMode.MatchString(diff) {
+func (t *task) replyFor(ctx context.Context, o opening, from string, a attempt, withAccount bool) string {
+	if diff, err := t.Diff(ctx, from, a.Tree); err != nil || setsMode.MatchString(diff) {
 		return ""
 	}
-	names, err := t.Differing(ctx, t.start, a.Tree)
-	before, beforeErr := t.Files(ctx, t.start)
+	names, err := t.Differing(ctx, from, a.Tree)
+	before, beforeErr := t.Files(ctx, from)
 	after, afterErr := t.Files(ctx, a.Tree)
 	if err != nil || beforeErr != nil || afterErr != nil {
 		return ""
@@ -123,10 +128,13 @@ func (t *task) replyFor(ctx context.Context, o opening, a attempt, withAccount b
 	}
 	var differences []edit.Difference
 	for i, name := range names {
-		d := edit.Difference{Before: side(t.start, before, name), After: side(a.Tree, after, name)}
+		d := edit.Difference{Before: side(from, before, name), After: side(a.Tree, after, name)}
 		var isHere bool
 		if d.Path, isHere = strings.CutPrefix(name, t.Prefix); !isHere || d.After != nil && (!utf8.ValidString(*d.After) || strings.Contains(*d.After, "\x00")) {
 			return ""
+		}
+		if at := slices.IndexFunc(o.shown, func(f edit.File) bool { return f.Path == d.Path }); at >= 0 {
+			d.Parts = o.shown[at].Parts
 		}
 		differences, names[i] = append(differences, d), d.Path
 	}
@@ -142,7 +150,7 @@ func (t *task) replyFor(ctx context.Context, o opening, a attempt, withAccount b
 		}
 		reply += "\n\n" + said
 	}
-	if !t.makes(ctx, o, reply, differences) {
+	if !t.makes(ctx, o, from, reply, differences) {
 		return ""
 	}
 	return reply
@@ -151,9 +159,9 @@ func (t *task) replyFor(ctx context.Context, o opening, a attempt, withAccount b
 var setsMode = regexp.MustCompile(`(?m)^new (?:mode|file mode (?:100755|120000))`)
 
 // makes reports whether a reply leaves the files as they should be, but for a last line break.
-func (t *task) makes(ctx context.Context, o opening, reply string, differences []edit.Difference) bool {
+func (t *task) makes(ctx context.Context, o opening, from, reply string, differences []edit.Difference) bool {
 	read, err := edit.Read(reply, o.brief.Task, o.shown)
-	if err != nil || t.Reset(ctx, t.start) != nil || read.Apply(t.Dir()) != nil {
+	if err != nil || t.Reset(ctx, from) != nil || read.Apply(t.Dir()) != nil {
 		return false
 	}
 	return !slices.ContainsFunc(differences, func(d edit.Difference) bool {

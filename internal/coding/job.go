@@ -41,6 +41,8 @@ type Job struct {
 	// Start is the commit that the work began on, and Origin the last that it shares with the checkout.
 	Start  string `json:"start"`
 	Origin string `json:"origin"`
+	// From is the commit that the run which saved the job changes.
+	From string `json:"from,omitempty"`
 	// Todo holds the places in the list of the items that were still to be done.
 	Todo []int `json:"todo"`
 }

@@ -35,11 +35,17 @@ func (w chatWriter) request(b hone.Brief, paths []string, shown []edit.File, pas
 	}
 	// A small model copies the files unless the task comes last, overlooks an error that instructions
 	// follow, and takes any way out that it is offered.
-	b.Context = append(slices.Clip(b.Context), memory.Documents(past.Lessons, nil)...)
+	asDiffs := slices.DeleteFunc(slices.Clone(w.examples), func(f memory.Fix) bool { return f.After != nil || edit.HasParts(shown) })
+	b.Context = append(slices.Clip(b.Context), memory.Documents(past.Lessons, asDiffs)...)
+	if w.isFocused() {
+		state = w.focusedState(b)
+	}
 	others := slices.DeleteFunc(slices.Clone(b.Requirements), func(text string) bool { return text == w.requirement() })
 	background := strings.TrimSpace(hone.Brief{Context: b.Context, Requirements: others}.Prompt() + state)
 	for _, fix := range slices.Backward(past.Fixes) { // The nearest comes last.
-		if !edit.HasParts(shown) { // Examples are of whole files.
+		if edit.HasParts(shown) {
+			req.Messages = append(req.Messages, workedEdit(fix, w.Prefix)...)
+		} else {
 			req.Messages = append(req.Messages, workedExample(fix)...)
 		}
 	}
@@ -50,6 +56,9 @@ func (w chatWriter) request(b hone.Brief, paths []string, shown []edit.File, pas
 		if !w.Info().Small && edit.CanStopAtBlockEnd(shown, b.Task) {
 			req.Stop = []string{edit.BlockEnd}
 		}
+	}
+	if w.isFocused() && !w.noSteering {
+		req.Steering.Pattern = edit.EditPattern(shown, w.Info().Small)
 	}
 	if b.Round == 1 {
 		req.Temperature = new(0.2) // Later attempts must differ from this one.
@@ -82,6 +91,26 @@ func workedExample(fix memory.Fix) []llm.Message {
 	}
 }
 
+// workedEdit is workedExample for a model that is asked for edits. It shows only the lines around the change.
+func workedEdit(fix memory.Fix, prefix string) []llm.Message {
+	var shown []edit.File
+	var differences []edit.Difference
+	for _, c := range workspace.Passages(fix.Diff) {
+		f := edit.File{Path: strings.TrimPrefix(c.Path, prefix), Text: c.Before, Parts: map[int]bool{}}
+		for n := range strings.Count(f.Text, "\n") {
+			f.Parts[n] = true
+		}
+		shown, differences = append(shown, f), append(differences, edit.Difference{Path: f.Path, Before: &c.Before, After: &c.After})
+	}
+	if !edit.HasParts(shown) {
+		return nil
+	}
+	return []llm.Message{
+		{Role: llm.User, Content: edit.Show(shown) + askWhole(fix.Task, shown)},
+		{Role: llm.Assistant, Content: edit.Write(differences, false)},
+	}
+}
+
 // choose returns the files to show: those that bear most on the attempt, and those that the model asked for.
 // The latter take the place only of files that it is not editing. The ones that the task names come
 // last, next to it, and the others in an order that a prompt cache can reuse.
@@ -89,6 +118,12 @@ func (w chatWriter) choose(b hone.Brief, paths []string) (shown []edit.File) {
 	changed := workspace.Changed(b.Draft)
 	e := excerpter{dir: w.Dir(), query: b.Task + w.state(b), asked: w.asked, generous: !w.isSmall}
 	e.isTest = func(name string) bool { return w.guard.Holds(w.Prefix + name) }
+	if w.isSmall && b.Round == 1 && b.Draft == "" {
+		w.focused = e.focus(b.Task, paths, w.room/3, w.room/10)
+	}
+	if w.isFocused() {
+		return w.focused
+	}
 	for _, c := range workspace.Changes(b.Draft) {
 		e.asked += places(strings.TrimPrefix(c.Path, w.Prefix), c.NewLines)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone"
@@ -13,11 +14,13 @@ import (
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/llm"
+	"github.com/hone/hone/spec"
 )
 
 // Memory says what a job takes from the repository's past runs, and leaves for later ones.
 type Memory struct {
-	// Own shows the lessons that a person added, Rules those that were learned, and Examples past fixes.
+	// Own shows the lessons that a person added and a coding spec's guidance, and Rules the lessons that were learned.
+	// Examples shows past fixes: a coding spec's examples, or else the latest that passed.
 	Own      bool `json:"own,omitempty"`
 	Rules    bool `json:"rules,omitempty"`
 	Examples bool `json:"examples,omitempty"`
@@ -25,6 +28,18 @@ type Memory struct {
 	Teach bool `json:"teach,omitempty"`
 	// Learn has a model state the cause and the rule of each corrected failure.
 	Learn bool `json:"learn,omitempty"`
+}
+
+// Memories are the choices of --lessons.
+var Memories = map[string]Memory{
+	"fixes":    {Own: true, Examples: true, Teach: true},
+	"on":       {Own: true, Rules: true, Examples: true, Teach: true, Learn: true},
+	"recall":   {Own: true, Rules: true, Examples: true},
+	"rules":    {Own: true, Rules: true},
+	"examples": {Own: true, Examples: true},
+	"own":      {Own: true},
+	"learn":    {Teach: true, Learn: true},
+	"off":      {},
 }
 
 // A reminder is what one prompt is shown of the past.
@@ -38,10 +53,11 @@ type reminder struct {
 func (t *task) recall(ctx context.Context, b hone.Brief, inHand func() []edit.File) (reminder, error) {
 	wanted, s := t.job.Memory, t.runner.Store
 	if s == nil || !wanted.Own && !wanted.Rules && !wanted.Examples {
-		return reminder{}, nil
+		return reminder{Fixes: t.examples}, nil
 	}
 	r, err := hone.Effect(ctx, "lessons", b.Round, func() (r reminder, err error) {
-		if r.Lessons, err = t.pastLessons(ctx, s); err == nil && wanted.Examples {
+		// On a stage, a past fix may be this very task's answer.
+		if r.Lessons, err = t.pastLessons(ctx, s); err == nil && wanted.Examples && t.stage == nil && t.examples == nil {
 			r.Fixes, err = t.pastFixes(ctx, s)
 		}
 		if err != nil || len(r.Lessons)+len(r.Fixes) == 0 {
@@ -60,7 +76,17 @@ func (t *task) recall(ctx context.Context, b hone.Brief, inHand func() []edit.Fi
 	for _, l := range r.Lessons {
 		t.recalled[l.ID] = l
 	}
+	r.Fixes = append(r.Fixes, t.examples...)
 	return r, err
+}
+
+// takeExamples makes past fixes of a coding spec's examples, the nearest first.
+func (t *task) takeExamples(ctx context.Context, examples []spec.Example) {
+	for _, e := range slices.Backward(examples) {
+		fix := memory.Fix{Task: e.Vars["task"], Diff: e.Output + "\n"}
+		fix.Before, fix.After = t.filesOf(ctx, fix.Diff)
+		t.examples = append(t.examples, fix)
+	}
 }
 
 // pastLessons returns a person's own lessons and the latest learned ones, as far as the job wants them.
@@ -78,9 +104,12 @@ func (t *task) pastLessons(ctx context.Context, s *store.Store) (lessons []store
 	return lessons, nil
 }
 
+// LongestExample is the most bytes of a change that is shown as a past fix.
+const LongestExample = 2400
+
 // pastFixes returns the short changes that passed in the repository's latest runs.
 func (t *task) pastFixes(ctx context.Context, s *store.Store) (fixes []memory.Fix, err error) {
-	const mostRuns, longestDiff = 200, 2400
+	const mostRuns = 200
 	latest := store.Filter{Spec: runner.RepositoryName(t.Root), Kinds: []store.Kind{store.Code}, Stop: hone.StopPassed, Limit: mostRuns}
 	for run, err := range s.List(ctx, latest) {
 		if err != nil {
@@ -88,7 +117,7 @@ func (t *task) pastFixes(ctx context.Context, s *store.Store) (fixes []memory.Fi
 		}
 		var job Job
 		_, input := runner.RequestOf(run)
-		if json.Unmarshal(runner.PlanOf(run), &job) != nil || !job.Memory.Teach || len(run.Output) > longestDiff ||
+		if json.Unmarshal(runner.PlanOf(run), &job) != nil || !job.Memory.Teach || len(run.Output) > LongestExample ||
 			!strings.HasPrefix(job.Dir+"/", t.Root+"/") {
 			continue
 		}

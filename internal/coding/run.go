@@ -12,6 +12,8 @@ import (
 	"github.com/hone/hone/check"
 	"github.com/hone/hone/internal/coding/guard"
 	"github.com/hone/hone/internal/coding/testrun"
+	"github.com/hone/hone/internal/edit"
+	"github.com/hone/hone/internal/learn/memory"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/llm"
@@ -48,8 +50,16 @@ type task struct {
 	refused string
 	// wanted are the files that the model has asked to see, and undone the protected ones that it changed.
 	wanted, undone []string
+	// focused, if set, is all that a small model is shown in every round.
+	focused []edit.File
 	// asked names, a line each, the parts of long files that it has asked to see.
 	asked string
+	// examples are the spec's past fixes.
+	examples []memory.Fix
+	// script, if set, gives the replies in place of the model.
+	script *script
+	// writing is what the writer's own calls took.
+	writing llm.Usage
 	// recalled are the lessons that a prompt has held, and teacher the chat model that wrote the last attempt.
 	recalled   map[int]store.Lesson
 	teacher    llm.Model
@@ -97,9 +107,11 @@ func newTask(p *Project, rn *runner.Runner, job *Job, item Item, start, base str
 func (t *task) run(ctx context.Context) (hone.Result, error) {
 	w, rn := t.checklist, t.runner
 	input := runner.Input{Vars: map[string]string{"task": t.item.Text}}.Under(w.job.Vars)
+	plan := w.job
+	plan.From = t.start
 	job := runner.Job{
 		ID: w.job.runID(t.place), Kind: store.Code, Recipe: w.job.Recipe, Input: input, OnEvent: w.job.OnEvent,
-		Repository: &runner.Repository{Root: t.Root, Plan: w.job.saved(), Finish: t.finish, Exchange: t.exchange},
+		Repository: &runner.Repository{Root: t.Root, Plan: plan.saved(), Finish: t.finish, Exchange: t.exchange},
 		Build:      func(ctx context.Context) (*hone.Loop, error) { return t.listedLoop(ctx, input.Vars) },
 	}
 	saved, ok := w.saved[t.place]
@@ -134,7 +146,7 @@ func (t *task) finish(ctx context.Context, r hone.Result) (_ hone.Result, err er
 func (t *task) loop(ctx context.Context, vars map[string]string, writes bool) (*hone.Loop, error) {
 	job := t.job
 	s := job.Recipe.Spec.WithHooks(spec.Hooks{
-		Writer: t.chatWriter,
+		Writer: t.chatWriter, NoGuidance: job.Recipe.Spec.Code() != nil && !job.Memory.Own,
 		Command: func(command check.Command) hone.Check {
 			t.commands = append(t.commands, command.Line)
 			return commandCheck{t, command}
@@ -153,6 +165,9 @@ func (t *task) loop(ctx context.Context, vars map[string]string, writes bool) (*
 	}
 	if s.Code() == nil || l.Task == "" {
 		l.Task = vars["task"]
+	}
+	if l.Examples = nil; s.Code() != nil && job.Memory.Examples && writes {
+		t.takeExamples(ctx, s.ExamplesFor(vars))
 	}
 	t.noSteering = l.NoSteering
 	l.Limits.Time, l.NoSteering = cmp.Or(l.Limits.Time, defaultTime), true

@@ -122,6 +122,9 @@ func (s *Stage) decide(ctx context.Context, attempt string) (hone.Verdict, testr
 	if err != nil {
 		return hone.Verdict{}, testrun.Report{}, err
 	}
+	if tree == s.solved { // These very files have passed.
+		return s.model.Meets(s.needed, s.model.Report), s.model.Report, nil
+	}
 	try := func(selection testrun.Selection, like Trial) (testrun.Report, error) {
 		now, err := hone.Effect(ctx, "tests", []any{shown(s.Test), tree, selection}, func() (testrun.Report, error) {
 			now, err := s.Try(ctx, tree, selection, like, spareForAttempts)

@@ -36,11 +36,17 @@ func (t *task) chatWriter(w hone.ModelWriter) hone.Writer {
 	return chatWriter{t, w.Model, bytesPerToken * cmp.Or(tokens, usualTokens), small.Is(w.Info())}
 }
 
+func (w chatWriter) isFocused() bool { return w.isSmall && w.focused != nil }
+
 // mostLooks is how often in one round a model may ask to see more files.
 const mostLooks = 3
 
 func (w chatWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error) {
-	ctx, from, err := w.begin(ctx, b)
+	revised := b.Draft
+	if w.isFocused() {
+		revised = ""
+	}
+	ctx, from, err := w.begin(ctx, revised)
 	if err != nil {
 		return hone.Draft{}, err
 	}
@@ -58,14 +64,14 @@ func (w chatWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error)
 		if err != nil {
 			return hone.Draft{}, err
 		}
-		req := w.request(b, paths, shown, past)
-		req.Messages[len(req.Messages)-1].Parts, w.refused = hone.Attached(b.Context), ""
-		resp, err := hone.Ask(ctx, w.Model, req)
-		first := &opening{}
-		if b.Round == 1 {
+		asked := opening{writer: w, brief: b, past: past, request: w.request(b, paths, shown, past), shown: shown}
+		resp, err := w.ask(ctx, &asked, from)
+		req, shown, first := asked.request, asked.shown, &opening{}
+		if w.refused = ""; b.Round == 1 {
 			first = &w.opening
 		}
-		if *first = (opening{writer: w, brief: b, past: past, request: req, shown: shown}); err != nil || resp.Finish == llm.CutOff {
+		asked.reply, asked.cutOff, asked.wanted, asked.asked = resp.Text, resp.Finish == llm.CutOff, slices.Clone(w.wanted), w.asked
+		if *first = asked; err != nil || asked.cutOff {
 			return hone.Draft{CutOff: err == nil}, err
 		}
 		if req.Stop != nil {
@@ -97,6 +103,17 @@ func (w chatWriter) Write(ctx context.Context, b hone.Brief) (hone.Draft, error)
 		first.tree = left.Tree
 		return w.draft(ctx, b, left, reply.Prose)
 	}
+}
+
+// ask returns the reply to a request about the files of a tree.
+func (w chatWriter) ask(ctx context.Context, o *opening, from string) (llm.Response, error) {
+	if w.script != nil {
+		return w.script.reply(ctx, o, from)
+	}
+	o.request.Messages[len(o.request.Messages)-1].Parts = hone.Attached(o.brief.Context)
+	resp, err := hone.Ask(ctx, w.Model, o.request)
+	w.writing = w.writing.Add(resp.Usage)
+	return resp, err
 }
 
 // sayWhatIsLeftOut tells a model that has asked for files which of them it does not get, and when it may ask no more.
@@ -144,8 +161,8 @@ func (w chatWriter) want(names, paths []string, earlier int) {
 
 // begin puts the attempt to revise in the copy, and returns its tree. The journal keeps calls
 // apart by that tree, since a reply holds only for the files that it was made for.
-func (t *task) begin(ctx context.Context, b hone.Brief) (_ context.Context, from string, err error) {
-	from = cmp.Or(t.attempts[b.Draft].Tree, t.start)
+func (t *task) begin(ctx context.Context, revised string) (_ context.Context, from string, err error) {
+	from = cmp.Or(t.attempts[revised].Tree, t.start)
 	return hone.WithBranch(ctx, from[:12]), from, t.Reset(ctx, from)
 }
 
@@ -162,8 +179,9 @@ func blockedReason(reply, prompt string) string {
 }
 
 func (t *task) refuse(what string) {
-	t.refused = what
-	t.Note("%s", strings.TrimSpace(what))
+	if t.refused = what; t.stage == nil { // Among many tasks, it would not be clear whose it is.
+		t.Note("%s", strings.TrimSpace(what))
+	}
 }
 
 // A snapshot is what a writer left in the copy, less the changes that are not allowed.

@@ -211,9 +211,8 @@ func (b block) replaceParts(f file) (file, error) {
 		case len(places) != 1:
 			return f, d.notOnce(old, len(places))
 		default:
-			if d.replace(places[0], len(old), text); f.parts != nil {
-				f.parts = slices.Replace(slices.Clone(f.parts), places[0], places[0]+len(old), slices.Repeat([]bool{true}, len(text))...)
-			}
+			d.replace(places[0], len(old), text)
+			f.noteReplaced(places[0], len(old), len(text))
 		}
 		rest = rest[end:]
 	}
@@ -227,4 +226,11 @@ func (f file) amongParts(places []int) []int {
 		return seen
 	}
 	return places
+}
+
+// noteReplaced records that the model knows the lines that it has put in place of old ones.
+func (f *file) noteReplaced(at, old, lines int) {
+	if f.parts != nil {
+		f.parts = slices.Replace(slices.Clone(f.parts), at, at+old, slices.Repeat([]bool{true}, lines)...)
+	}
 }

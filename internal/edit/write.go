@@ -11,6 +11,8 @@ import (
 type Difference struct {
 	Path          string
 	Before, After *string
+	// Parts, if set, has the only lines of Before that the model was shown.
+	Parts map[int]bool
 }
 
 // Write returns a reply that makes the differences. It gives files whole if whole is set, and else edits them.
@@ -27,7 +29,7 @@ func Write(differences []Difference, whole bool) string {
 			}
 			reply.WriteString(shown)
 		default:
-			edits := writeEdits(parse(*d.Before), parse(*d.After).lines)
+			edits := writeEdits(parse(*d.Before), parse(*d.After).lines, d.Parts)
 			fence := fenceFor(d.Path, edits)
 			reply.WriteString(d.Path + "\n" + fence + "\n" + edits + fence + "\n\n")
 		}
@@ -35,9 +37,14 @@ func Write(differences []Difference, whole bool) string {
 	return strings.TrimSpace(reply.String())
 }
 
-// writeEdits gives each change as few lines around it as make it occur once.
-func writeEdits(d *document, after []string) string {
+// writeEdits gives each change as few lines around it as make it occur once. Where it can, it takes those that were shown.
+func writeEdits(d *document, after []string, parts map[int]bool) string {
 	const nearby = 2
+	var f file
+	for n := 0; parts != nil && n < len(d.lines); n++ {
+		f.parts = append(f.parts, parts[n])
+	}
+	isShown := func(n int) bool { return n >= 0 && n < len(d.lines) && (f.parts == nil || f.parts[n]) }
 	var changes []align.Change
 	for _, c := range align.Changes(d.lines, after) {
 		if last := len(changes) - 1; last >= 0 && c.Start-changes[last].End <= nearby {
@@ -51,10 +58,15 @@ func writeEdits(d *document, after []string) string {
 		start, end := c.NewStart, c.NewStart+c.End-c.Start // The earlier changes have been made.
 		from, to := start, end
 		isClear := func() bool {
-			return slices.ContainsFunc(d.lines[from:to], func(line string) bool { return !isBlank(line) }) && len(d.find(d.lines[from:to])) == 1
+			return slices.ContainsFunc(d.lines[from:to], func(line string) bool { return !isBlank(line) }) &&
+				slices.Equal(f.amongParts(d.find(d.lines[from:to])), []int{from})
 		}
 		for !isClear() && to-from < len(d.lines) {
-			if from > 0 && (start-from <= to-end || to == len(d.lines)) {
+			upwards := from > 0 && (start-from <= to-end || to == len(d.lines))
+			if isShown(from-1) != isShown(to) {
+				upwards = isShown(from - 1)
+			}
+			if upwards {
 				from--
 			} else {
 				to++
@@ -71,6 +83,7 @@ func writeEdits(d *document, after []string) string {
 			[]string{strings.Repeat(">", marks) + " REPLACE"})
 		edits.WriteString(strings.Join(lines, "\n") + "\n")
 		d.replace(from, to-from, text)
+		f.noteReplaced(from, to-from, len(text))
 	}
 	return edits.String()
 }

@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -36,7 +38,7 @@ func TestAWrittenReplyMakesItsChange(t *testing.T) {
 		if before == after {
 			continue
 		}
-		reply := Write([]Difference{{"a.py", &before, &after}}, i%4 == 0)
+		reply := Write([]Difference{{Path: "a.py", Before: &before, After: &after}}, i%4 == 0)
 		if got, err := applied(t, reply, File{Path: "a.py", Text: before}); got != after {
 			t.Fatalf("%q became %q, not %q, by %q: %v", before, got, after, reply, err)
 		}
@@ -56,5 +58,27 @@ func TestAnEditOfPartsMeansTheLinesThatWereShown(t *testing.T) {
 	}
 	if got, err := applied(t, "a.py\n```\ng\ny\n```", f); err == nil || got != f.Text {
 		t.Errorf("a whole file gave %q, %v", got, err)
+	}
+}
+
+func TestAnEditOfShownLinesKeepsToThemAndMatchesThePattern(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	shown := []string{"def f(a):", "    b = (a + 1) * 2", "    return b"}
+	for range 100 {
+		hidden := func() []string { return slices.Repeat(shown[1:], random.IntN(3)) }
+		above, changed := hidden(), slices.Clone(shown)
+		f := File{Path: "a.py", Parts: map[int]bool{len(above): true, len(above) + 1: true, len(above) + 2: true}}
+		at, below := random.IntN(3), hidden()
+		changed = slices.Replace(changed, at, at+random.IntN(2), "    c = [a]")
+		after := strings.Join(slices.Concat(above, changed, below), "\n") + "\n"
+		f.Text = strings.Join(slices.Concat(above, shown, below), "\n") + "\n"
+		reply := Write([]Difference{{f.Path, &f.Text, &after, f.Parts}}, false)
+		pattern := regexp.MustCompile("^" + EditPattern([]File{f}, true) + "$")
+		if got, err := applied(t, reply, f); got != after || !pattern.MatchString(reply) {
+			t.Fatalf("%s\ngave %q, %v", reply, got, err)
+		}
+		if other := strings.Replace(reply, "SEARCH\n", "SEARCH\nx", 1); pattern.MatchString(other) {
+			t.Fatalf("the pattern takes a line that was not shown: %s", other)
+		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/internal/train"
+	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
 )
 
@@ -31,6 +32,9 @@ type AdapterOptions struct {
 	// Student starts and stops the user's own server. Base names the weights that it serves, if the writer's name does not.
 	Student spec.Student
 	Base    string
+	// Rounds is the most rounds of training, if set. SolutionsOnly leaves a coder's failed attempts out of it.
+	Rounds        int
+	SolutionsOnly bool
 	// Folder keeps the steps of the training until learning ends, and Fresh forgets those so far.
 	Folder string
 	Fresh  bool
@@ -64,6 +68,15 @@ type adapting struct {
 // the cases are split. It refuses a writer that hone cannot train, and spends nothing.
 func (l *Learner) LearnAdapter(o AdapterOptions) error {
 	writer, err := l.Recipe.Spec.WriterSettings()
+	switch code := l.Recipe.Spec.Code(); {
+	case code == nil && o.SolutionsOnly:
+		err = errors.New("--teach is for a coding spec; leave it out")
+	case code == nil:
+	case code.Agent+code.AgentCommand != "":
+		err = errors.New("--adapter trains a chat model, and not an agent; name one with --writer, or leave out --adapter")
+	case err == nil:
+		_, err = findPython()
+	}
 	if err != nil {
 		return err
 	}
@@ -154,13 +167,24 @@ func (a *adapting) train(ctx context.Context, r *AdapterReport) (rounds []finetu
 		return nil, err
 	}
 	a.session.StopStudent()
+	loop := finetune.Loop{Cases: a, Trainer: a.session, Target: 100, MostRounds: cmp.Or(a.Rounds, mostAdapterRounds), Patience: 1}
+	coder := &general{}
+	if a.isCoding() {
+		var replay []finetune.Row
+		if coder, err = a.newGeneral(ctx); err != nil {
+			return nil, err
+		}
+		if r.BaseCoding, replay, err = coder.begin(ctx); err != nil {
+			return nil, err
+		}
+		loop.Trainer, a.replay = coder, append(a.replay, replay...)
+	}
 	a.curriculum = newCurriculum(a.Learner, a.splits.Train, a.earlier.answers)
 	if err := a.curriculum.addKnown(ctx, a.changes[""]); err != nil {
 		return nil, err
 	}
-	loop := finetune.Loop{Cases: a, Trainer: a.session, Target: 100, MostRounds: mostAdapterRounds, Patience: 1}
 	loop.OnRound = func(round finetune.Round) error {
-		r.add(round, len(a.answers), a.failures)
+		r.add(round, len(a.answers), a.failures, coder.last)
 		a.Note(fmt.Sprintf("Round %d trained on %s. Retention is %d of %d.", round.N,
 			report.Count(len(a.answers), "answer"), round.Retention.Correct, round.Retention.Total))
 		return nil
@@ -178,11 +202,13 @@ func (a *adapting) Correct(ctx context.Context, from finetune.Adapter) (_ []fine
 	if a.answers = a.curriculum.chosen(); len(a.answers) == 0 {
 		return nil, nil
 	}
-	rows, err := a.curriculum.rows(a.answers)
-	if err != nil {
+	rows, err := a.kind().rows(ctx, a.curriculum, a.changes[from.Name], a.answers)
+	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	a.session.Parameters = a.curriculum.student.Info().Parameters
+	if student, is := a.curriculum.student.(llm.Model); is {
+		a.session.Parameters = student.Info().Parameters
+	}
 	return append(rows, a.replay...), nil
 }
 

@@ -18,7 +18,9 @@ type AdapterReport struct {
 	From string `json:"from,omitempty"`
 	// BaseRetention is the score of the model without any adapter. It is nil if training never began.
 	BaseRetention *finetune.Score `json:"base_retention"`
-	Rounds        []AdapterRound  `json:"rounds"`
+	// BaseCoding is its score at general coding, for a coding spec.
+	BaseCoding *finetune.Score `json:"base_coding,omitempty"`
+	Rounds     []AdapterRound  `json:"rounds"`
 
 	// obstacle says why no adapter came before the gate.
 	obstacle string
@@ -34,14 +36,15 @@ type AdapterRound struct {
 	Steps     int             `json:"steps"`
 	Seconds   float64         `json:"seconds"`
 	Retention *finetune.Score `json:"retention"`
-	// Forgot says that retention fell too far, which bars the adapter.
+	Coding    *finetune.Score `json:"coding,omitempty"`
+	// Forgot says that either of those fell too far, which bars the adapter.
 	Forgot bool `json:"forgot"`
 }
 
-func (r *AdapterReport) add(round finetune.Round, answers, failures int) {
+func (r *AdapterReport) add(round finetune.Round, answers, failures int, coding *finetune.Score) {
 	r.Rounds = append(r.Rounds, AdapterRound{
 		Failures: failures, Rows: answers, New: round.Corrections, Steps: round.Steps, Seconds: round.Seconds,
-		Retention: round.Retention, Forgot: round.Forgot,
+		Retention: round.Retention, Coding: coding, Forgot: round.Forgot,
 	})
 }
 
@@ -66,12 +69,18 @@ func (r *AdapterReport) section() page.Section {
 		{"", "failures before", "answers", "steps", "time", "retention"},
 		{"no adapter", "", "", "", "", retention(r.BaseRetention)},
 	}}
+	if r.BaseCoding != nil {
+		s.Table[0], s.Table[1] = append(s.Table[0], "general coding"), append(s.Table[1], retention(r.BaseCoding))
+	}
 	for i, round := range r.Rounds {
 		took := time.Duration(round.Seconds) * time.Second
 		s.Table = append(s.Table, []string{
 			fmt.Sprint("round ", i+1), strconv.Itoa(round.Failures), strconv.Itoa(round.Rows), strconv.Itoa(round.Steps),
 			took.String(), retention(round.Retention),
 		})
+		if round.Coding != nil {
+			s.Table[i+2] = append(s.Table[i+2], retention(round.Coding))
+		}
 		if round.Forgot {
 			s.Notes = append(s.Notes, fmt.Sprintf("Refused (round %d): it lost more than %d points of retention.",
 				i+1, train.Tolerance))

@@ -3,6 +3,7 @@ package learn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/textio/attach"
@@ -43,6 +45,14 @@ type Case struct {
 	offered []answer
 	// wrong holds the drafts that a person has marked as failing.
 	wrong []string
+
+	// task is set for a coding task, and invalid says why it cannot be run.
+	task    *coding.Case
+	invalid error
+	// mistake is the latest first try at it that failed.
+	mistake coding.Attempt
+	// isOutOfReach says that the writer is not shown the code that its solution changes.
+	isOutOfReach bool
 }
 
 // Traits implements [gate.Case].
@@ -85,6 +95,9 @@ type answer struct {
 	unsourced, onTopic int
 	// loop is the one whose rubric it has met.
 	loop *hone.Loop
+	// attempt is the answer to a coding task, and turn has it as a reply to the writer's first request.
+	attempt coding.Attempt
+	turn    coding.Turn
 }
 
 func (c *Case) isMarkedWrong(draft string) bool { return slices.Contains(c.wrong, gate.Key(draft)) }
@@ -112,6 +125,9 @@ func newReader(s *spec.Spec) reader {
 }
 
 func (r reader) newCase(name string, in runner.Input) *Case {
+	if r.spec.Code() != nil {
+		return r.newTask(name, in)
+	}
 	c := &Case{Name: name, Input: in, shown: map[string]string{}}
 	names := r.shown
 	if r.spec.ReadsAnyVariable() {
@@ -145,9 +161,17 @@ func (r reader) newCase(name string, in runner.Input) *Case {
 }
 
 func (c *Case) offer(a answer) {
-	if a.output = strings.TrimSpace(a.output); a.output != "" {
+	if a.output = c.trim(a.output); a.output != "" {
 		c.offered = append(c.offered, a)
 	}
+}
+
+// trim takes the space off an answer's ends. In a patch, only the last line break is spare.
+func (c *Case) trim(output string) string {
+	if c.task != nil && strings.TrimSpace(output) != "" {
+		return strings.TrimSuffix(output, "\n")
+	}
+	return strings.TrimSpace(output)
 }
 
 // valuesOf returns the values in the order of their names.
@@ -162,14 +186,16 @@ func valuesOf(vars map[string]string) (values []string) {
 // It tells Note of each row that cannot be run, and spends nothing.
 func (l *Learner) SplitFile(ctx context.Context, source *cases.Source) (gate.Splits[*Case], error) {
 	all, err := l.readCases(ctx, source)
-	if err == nil {
-		all, err = l.withEarlier(ctx, all)
+	if err != nil {
+		return gate.Splits[*Case]{}, err
 	}
-	splits := gate.Split(all)
+	splits, err := l.splitWithEarlier(ctx, all)
 	if err != nil {
 		return splits, err
 	}
-	if err = splits.Enough(); err != nil && slices.ContainsFunc(all, (*Case).isPlaced) {
+	if err = splits.Enough(); err != nil && l.isCoding() {
+		err = fmt.Errorf("%w. `hone tasks` makes more, and an adapter needs some hundreds", err)
+	} else if err != nil && slices.ContainsFunc(all, (*Case).isPlaced) {
 		err = fmt.Errorf("%w. The columns `split` and `group` decide where a case goes", err)
 	}
 	return splits, err
@@ -177,21 +203,36 @@ func (l *Learner) SplitFile(ctx context.Context, source *cases.Source) (gate.Spl
 
 // SplitSavedRuns is SplitFile for the inputs of the spec's saved runs.
 func (l *Learner) SplitSavedRuns(ctx context.Context) (gate.Splits[*Case], error) {
-	all, err := l.savedCases(ctx)
-	if err == nil {
-		all, err = l.withEarlier(ctx, all)
+	all, err := l.kind().savedCases(ctx)
+	if err != nil {
+		return gate.Splits[*Case]{}, err
 	}
-	splits := gate.Split(all)
+	splits, err := l.splitWithEarlier(ctx, all)
 	if err != nil {
 		return splits, err
 	}
-	if len(all) == 0 && l.hasCodingRuns(ctx) {
-		return splits, ErrCoding
+	if len(all) == 0 && !l.isCoding() && l.hasCodingRuns(ctx) {
+		return splits, errors.New("to learn from runs of `hone code`, the spec must say how to test; add `code: {test: …}` to it")
 	}
 	if err = splits.Enough(); err != nil {
 		err = fmt.Errorf("the saved runs of %s give %w. Or name a file of cases", l.Recipe.Spec.Name(), err)
 	}
+	if err != nil && l.isCoding() {
+		err = fmt.Errorf("%w, which `hone tasks` makes", err)
+	}
 	return splits, err
+}
+
+func (l *Learner) splitWithEarlier(ctx context.Context, all []*Case) (gate.Splits[*Case], error) {
+	all, err := l.withEarlier(ctx, all)
+	if err != nil {
+		return gate.Splits[*Case]{}, err
+	}
+	return l.kind().split(ctx, all)
+}
+
+func (texts) split(_ context.Context, all []*Case) (gate.Splits[*Case], error) {
+	return gate.Split(all), nil
 }
 
 func (c *Case) isPlaced() bool { return c.traits.Part != 0 || c.traits.Group != "" }
@@ -211,7 +252,7 @@ func (l *Learner) readCases(ctx context.Context, source *cases.Source) ([]*Case,
 			return nil, err
 		}
 		c := r.newCase(row.Name, runner.Input{Vars: row.Vars, Rubric: row.Rubric}.Under(l.Vars))
-		if err := cmp.Or(row.Err, runner.Job{Recipe: l.Recipe, Input: c.Input}.Validate()); err != nil {
+		if err := cmp.Or(row.Err, c.invalid, runner.Job{Recipe: l.Recipe, Input: c.Input}.Validate()); err != nil {
 			l.Note(fmt.Sprintf("%s is left out: %s", row.Where, strings.TrimPrefix(err.Error(), row.Where+" ")))
 			continue
 		}

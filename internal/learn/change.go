@@ -34,16 +34,22 @@ type Change struct {
 	err     error
 }
 
-const guidanceAlone = "guidance"
+// guidanceName names a version of the guidance, counted from 0.
+func guidanceName(version int) string {
+	if version == 0 {
+		return "guidance"
+	}
+	return fmt.Sprintf("guidance (version %d)", version+1)
+}
 
 // usualExamples is how many a first candidate shows.
 const usualExamples = 3
 
 // firstChanges returns a candidate of each kind for which there is material.
-func firstChanges(found gathered, guidance string) []*Change {
+func firstChanges(found gathered, guidance []string) []*Change {
 	var changes []*Change
-	if guidance != "" {
-		changes = append(changes, &Change{Name: guidanceAlone, guidance: guidance})
+	for version, text := range guidance {
+		changes = append(changes, &Change{Name: guidanceName(version), guidance: text})
 	}
 	if len(found.answers) > 0 {
 		changes = append(changes, fixedExamples("", found.answers, usualExamples))
@@ -61,7 +67,7 @@ func firstChanges(found gathered, guidance string) []*Change {
 	if len(all) >= 3*usualExamples {
 		changes = append(changes, nearestExamples(all, usualExamples))
 	}
-	if recur(all) {
+	if recur(all) && all[0].of.task == nil {
 		changes = append(changes, nearestOutputs(all, usualExamples))
 	}
 	return changes
@@ -78,7 +84,7 @@ func recur(answers []answer) bool {
 
 // variations returns what might beat the change, given the standings that it leads: more
 // examples if it still fails often and else fewer, and guidance too if that helped alone.
-func (c *Change) variations(guidance string, standings []gate.Standing) []*Change {
+func (c *Change) variations(guidance []string, standings []gate.Standing) []*Change {
 	if c.resized == nil {
 		return nil
 	}
@@ -91,9 +97,15 @@ func (c *Change) variations(guidance string, standings []gate.Standing) []*Chang
 	if rates[c.Name] < goodEnough {
 		variations[0] = c.resized(2 * usualExamples)
 	}
-	if rates[guidanceAlone] > rates[standings[0].Name] {
+	best := 0
+	for version := range guidance {
+		if rates[guidanceName(version)] > rates[guidanceName(best)] {
+			best = version
+		}
+	}
+	if rates[guidanceName(best)] > rates[standings[0].Name] {
 		variations = append(variations, &Change{
-			Name: c.Name + " and guidance", guidance: guidance,
+			Name: c.Name + " and " + guidanceName(best), guidance: guidance[best],
 			answers: c.answers, nearest: c.nearest, outputsOnly: c.outputsOnly,
 		})
 	}

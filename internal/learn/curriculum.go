@@ -8,12 +8,14 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/learn/finetune"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/spec"
 )
 
 // How many training cases a round practises on: of those without an answer, and of those with one.
-const mostOpen, mostAnswered = 100, 24
+// A coder practises on more of the second, since it is taught its mistakes.
+const mostOpen, mostAnswered, mostSolved = 100, 24, 100
 
 // A curriculum holds what an adapter is taught: a verified answer for each training case that has one.
 type curriculum struct {
@@ -28,7 +30,7 @@ type curriculum struct {
 	// rejected holds each case's latest first draft that failed.
 	rejected map[*Case]string
 	// student is the spec's writer.
-	student hone.ModelWriter
+	student hone.Writer
 }
 
 func newCurriculum(l *Learner, cases []*Case, trained []answer) *curriculum {
@@ -43,13 +45,21 @@ func newCurriculum(l *Learner, cases []*Case, trained []answer) *curriculum {
 // addKnown keeps, for each case, the best of its offered answers that meets today's rubric.
 func (c *curriculum) addKnown(ctx context.Context, writer *Change) error {
 	for _, of := range c.cases {
-		if writer.adapter != "" && !of.traits.Taught { // Trained on its own passes, an adapter gets worse.
+		if writer.adapter != "" && !of.traits.Taught && of.task == nil { // Trained on its own passes, an adapter gets worse.
 			of.offered = slices.DeleteFunc(of.offered, func(a answer) bool { return a.rank == firstDraft })
 		}
 	}
 	answers, err := c.knownAnswers(ctx, writer, c.cases, mostKnownAnswers)
 	for _, a := range answers {
 		c.answers[a.of] = a
+	}
+	before := len(c.cases)
+	c.cases = slices.DeleteFunc(slices.Clone(c.cases), func(of *Case) bool {
+		_, answered := c.answers[of]
+		return of.isOutOfReach && !answered && !of.traits.Taught
+	})
+	if n := before - len(c.cases); n > 0 {
+		c.Note(fmt.Sprintf("Left out %s, since the writer is not shown all the code that the solution changes.", report.Count(n, "training task")))
 	}
 	return err
 }
@@ -60,13 +70,15 @@ func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int
 	var unanswered []*Case
 	err = c.tryAll(ctx, &stage{name: "First drafts", change: writer, overrides: firstDraftOnly}, c.toPractise(), func(t trial) {
 		if t.loop != nil {
-			c.student, _ = t.loop.Writer.(hone.ModelWriter)
+			c.student = t.loop.Writer
 		}
-		_, answered := c.answers[t.of]
+		known, answered := c.answers[t.of]
+		// A task's own solution serves only where no model has found one.
+		answered = answered && (t.of.task == nil || known.rank != given || t.isGood() && writer.adapter != "")
 		c.practised[t.of]++
 		switch c.failing[t.of] = !t.isGood() && runner.Settled(t.Result); {
 		case c.failing[t.of]:
-			c.rejected[t.of] = t.Output
+			c.rejected[t.of], t.of.mistake = t.Output, t.First
 			if failures++; !answered {
 				unanswered = append(unanswered, t.of)
 			}
@@ -83,16 +95,19 @@ func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int
 		restore()
 	}
 	if err == nil {
-		failed := slices.DeleteFunc(unanswered, func(of *Case) bool { return !c.failing[of] })
+		failed := slices.DeleteFunc(unanswered, func(of *Case) bool { return !c.failing[of] || c.answers[of].of != nil })
 		_, err = c.mend(ctx, "Mending failures", writer, failed, "", corrected)
 	}
 	return failures, err
 }
 
-// toPractise picks the cases that have been drafted least often.
+// toPractise picks the cases that have been drafted least often, and of those first the ones that no adapter has learned.
 func (c *curriculum) toPractise() []*Case {
 	var open, answered []*Case
-	byTries := func(a, b *Case) int { return cmp.Compare(c.practised[a], c.practised[b]) }
+	isTaught := map[bool]int{true: 1}
+	byTries := func(a, b *Case) int {
+		return cmp.Or(c.practised[a]-c.practised[b], isTaught[a.traits.Taught]-isTaught[b.traits.Taught])
+	}
 	for _, of := range slices.SortedStableFunc(slices.Values(c.cases), byTries) {
 		if _, has := c.answers[of]; has {
 			answered = append(answered, of)
@@ -100,7 +115,13 @@ func (c *curriculum) toPractise() []*Case {
 			open = append(open, of)
 		}
 	}
-	return slices.Concat(open[:min(len(open), mostOpen)], answered[:min(len(answered), mostAnswered)])
+	most := mostAnswered
+	if c.adapting.SolutionsOnly {
+		most = 0
+	} else if c.isCoding() {
+		most = mostSolved
+	}
+	return slices.Concat(open[:min(len(open), mostOpen)], answered[:min(len(answered), most)])
 }
 
 // mend gives the cases whole runs, by another model if one is named, and returns those that still fail.
@@ -153,13 +174,14 @@ func (c *curriculum) isNew(a answer) bool {
 }
 
 // rows puts each answer after the messages that ask the student for a first draft of its case.
-func (c *curriculum) rows(answers []answer) ([]finetune.Row, error) {
-	if c.student.Model == nil {
+func (texts) rows(_ context.Context, c *curriculum, _ *Change, answers []answer) ([]finetune.Row, error) {
+	student, _ := c.student.(hone.ModelWriter)
+	if student.Model == nil {
 		return nil, fmt.Errorf("no run could start: %s", c.lastError.Load())
 	}
 	rows := make([]finetune.Row, len(answers))
 	for i, a := range answers {
-		req, err := firstRequest(*a.loop, c.student)
+		req, err := firstRequest(*a.loop, student)
 		if err != nil {
 			return nil, fmt.Errorf("case %s: %w", a.of.Name, err)
 		}

@@ -17,6 +17,7 @@ import (
 const (
 	mostKnownAnswers = 1000
 	mostToJudge      = 24
+	mostTested       = 100
 	enoughFailures   = 6
 	enoughAnswers    = 4
 	mostTried        = 40
@@ -76,7 +77,11 @@ func (l *Learner) gather(ctx context.Context, holder *Change, train []*Case) (ga
 // addKnownAnswers keeps the offered answers that can be examples. It asks the judge about few of them.
 func (l *Learner) addKnownAnswers(ctx context.Context, holder *Change, train []*Case, g *gathered) (err error) {
 	showable := slices.DeleteFunc(slices.Clone(train), func(c *Case) bool { return !c.canBeShown() })
-	g.answers, err = l.knownAnswers(ctx, holder, showable, mostToJudge)
+	most := mostToJudge
+	if code := l.Recipe.Spec.Code(); code != nil && code.Unjudged {
+		most = mostTested
+	}
+	g.answers, err = l.knownAnswers(ctx, holder, showable, most)
 	slices.SortStableFunc(g.answers, betterExample)
 	return err
 }
@@ -98,7 +103,7 @@ func (l *Learner) knownAnswers(ctx context.Context, writer *Change, cases []*Cas
 	done, runsBefore := 0, l.Tally().Rows
 	for some := range slices.Chunk(offering, mostJudged) {
 		mayJudge := l.Tally().Rows-runsBefore < mostJudged
-		verify := func(ctx context.Context, c *Case) (*answer, error) { return l.verify(ctx, writer, c, mayJudge) }
+		verify := func(ctx context.Context, c *Case) (*answer, error) { return l.kind().verify(ctx, writer, c, mayJudge) }
 		err := pool.Run(ctx, l.Jobs, pool.Slice(some), verify, func(a *answer) error {
 			if done++; a != nil {
 				answers = append(answers, *a)
@@ -113,8 +118,7 @@ func (l *Learner) knownAnswers(ctx context.Context, writer *Change, cases []*Cas
 	return answers, nil
 }
 
-// verify returns the first of a case's offered answers that is right, if any.
-func (l *Learner) verify(ctx context.Context, holder *Change, c *Case, mayJudge bool) (*answer, error) {
+func (l texts) verify(ctx context.Context, holder *Change, c *Case, mayJudge bool) (*answer, error) {
 	job, err := l.job(holder, c, spec.Overrides{})
 	if err != nil {
 		return nil, err
@@ -133,7 +137,7 @@ func (l *Learner) verify(ctx context.Context, holder *Change, c *Case, mayJudge 
 		if passed && unjudged && err == nil {
 			var t trial
 			if mayJudge {
-				t, err = l.run(ctx, holder, c, firstDraftOnly, a.output)
+				t, err = l.run(ctx, holder, c, attempt{Overrides: firstDraftOnly, draft: a.output})
 			}
 			passed = t.Passed
 		}
@@ -162,7 +166,7 @@ func (l *Learner) addFirstDrafts(ctx context.Context, holder *Change, train []*C
 	s := stage{name: "First drafts", change: holder, overrides: firstDraftOnly}
 	return l.inWaves(ctx, s, train, func() bool { return len(g.failures) >= enoughFailures }, func(t trial) {
 		switch g.drafts = append(g.drafts, t); {
-		case t.isGood() && t.of.canBeShown() && !g.hasAnswer(t.of):
+		case t.isExample() && t.of.canBeShown() && !g.hasAnswer(t.of):
 			g.add(t.answer(firstDraft))
 		case !t.isGood() && runner.Settled(t.Result):
 			g.failures = append(g.failures, t)
@@ -175,7 +179,7 @@ func (l *Learner) addTaught(ctx context.Context, holder *Change, open []*Case, g
 	// This limits the cost of a teacher that keeps failing.
 	open = open[:min(len(open), 3*enoughAnswers)]
 	err := l.inWaves(ctx, s, open, func() bool { return len(g.taught) >= enoughAnswers }, func(t trial) {
-		if t.isGood() {
+		if t.isExample() {
 			g.taught = append(g.taught, t.answer(taught))
 		}
 	})
@@ -189,9 +193,9 @@ func (l *Learner) addMended(ctx context.Context, holder *Change, open []*Case, g
 	isEnough := func() bool { return len(g.answers)+len(g.taught) >= enoughAnswers }
 	return l.inWaves(ctx, stage{name: "Mending failures", change: holder}, open, isEnough, func(t trial) {
 		switch {
-		case t.isGood() && memory.IsCorrection(t.Result):
+		case t.isExample() && memory.IsCorrection(t.Result):
 			g.add(t.answer(corrected))
-		case t.isGood():
+		case t.isExample():
 			g.add(t.answer(firstDraft))
 		}
 	})

@@ -23,40 +23,57 @@ const askForGuidance = `Write guidance that keeps a writer from failing in these
 	`Reply with the guidance alone.`
 
 // writeGuidance has the teacher, or else the writer, say how to avoid the failures. It
-// returns "" if nothing of that is both usable and general.
-func (l *Learner) writeGuidance(ctx context.Context, found gathered) (string, error) {
+// returns nothing if none of that is both usable and general.
+func (l texts) writeGuidance(ctx context.Context, found gathered, _ []*Case) ([]string, error) {
 	model, err := l.guidanceWriter(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	l.Progress("Writing guidance", 0, 0, 1)
-	request := llm.Request{Messages: []llm.Message{{Role: llm.User, Content: describeFailures(found)}}}
+	reply, err := l.askForGuidance(ctx, model, "guidance", describeFailures(found), mostGuidanceWords)
+	if guidance := l.general(reply, found); guidance != "" {
+		return []string{guidance}, err
+	}
+	return nil, err
+}
+
+// askForGuidance makes the call of that name. The reply is empty if the model failed or refused.
+func (l *Learner) askForGuidance(ctx context.Context, model llm.Model, name, prompt string, mostWords int) (llm.Response, error) {
+	request := llm.Request{Messages: []llm.Message{{Role: llm.User, Content: prompt}}}
 	if model.Info().Small { // A small model writes far more than is kept.
-		request.MaxTokens = 2 * mostGuidanceWords
+		request.MaxTokens = 2 * mostWords
 	}
 	var reply llm.Response
 	var failure error
-	err = l.Series.Do(ctx, "guidance", func(ctx context.Context) error {
+	err := l.Series.Do(ctx, name, func(ctx context.Context) error {
 		reply, failure = hone.Ask(ctx, model, request)
 		return context.Cause(ctx)
 	})
 	switch {
 	case err != nil:
-		return "", err
 	case errors.Is(failure, hone.ErrBudget):
-		return "", batch.ErrBudget
+		err = batch.ErrBudget
 	case failure != nil:
 		l.Note(fmt.Sprintf("There is no guidance to try: %v", failure))
 	case reply.Finish != llm.Refused:
-		return l.general(reply, found), nil
+		return reply, nil
 	}
-	return "", nil
+	return llm.Response{}, err
 }
 
+// guidanceWriter returns the teacher, or else a coding spec's judge, or else the writer. It is nil if that is an agent.
 func (l *Learner) guidanceWriter(ctx context.Context) (llm.Model, error) {
 	s, err := l.teaching()
 	if err != nil {
 		return nil, err
+	}
+	code := s.Code()
+	isAgent := code != nil && code.Agent+code.AgentCommand != ""
+	switch {
+	case code != nil && !code.Unjudged && (isAgent || l.Teacher == ""):
+		return l.Runner.Models.Judge(ctx, s, "genuine")
+	case isAgent:
+		return nil, nil
 	}
 	return l.Runner.Models.Writer(ctx, s)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/leak"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/rubrics/figures"
@@ -125,6 +126,12 @@ func newTrainedOn(answers []answer) *trainedOn {
 func (t trial) answer(r rank) answer {
 	const shortWord, plenty = 3, 4
 	a := answer{of: t.of, output: t.Output, rank: r, loop: t.loop}
+	if t.of.task != nil {
+		if a.output, a.attempt = t.of.trim(t.Output), (coding.Attempt{Patch: t.Output}); t.BestRound == 1 {
+			a.attempt = t.First
+		}
+		return a
+	}
 	unsourced, _ := figures.NewSource(t.source()).Unsupported(t.Output)
 	a.unsourced = len(unsourced)
 	subject := leak.Words(t.of.traits.Text)

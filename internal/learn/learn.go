@@ -11,6 +11,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/leak"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report"
@@ -23,6 +24,8 @@ type Learner struct {
 	// Batch has the spec to beat, the budget, and the series through which learning resumes.
 	batch.Batch
 	Runner *runner.Runner
+	// Bench is where the tasks of a coding spec are run.
+	Bench *coding.Bench
 	// Teacher, if set, is the model that answers cases which the writer fails, and writes guidance.
 	Teacher string
 	// Looks counts how often the sealed cases have been used.
@@ -38,6 +41,8 @@ type Learner struct {
 	corpus *leak.Corpus
 	// adapting is set if the candidates are adapters.
 	adapting *adapting
+
+	firstTries firstTries
 
 	// tooLongRuns counts the runs that failed because learning made their request too long.
 	tooLongRuns atomic.Int64
@@ -90,8 +95,10 @@ func (l *Learner) contest(ctx context.Context, splits gate.Splits[*Case], r *Rep
 		r.neverFailed = err == nil
 		return err
 	}
-	l.corpus = corpusOf(splits, found)
-	guidance, err := l.writeGuidance(ctx, found)
+	if !l.isCoding() { // The tasks of one repository may see each other's code.
+		l.corpus = corpusOf(splits, found)
+	}
+	guidance, err := l.kind().writeGuidance(ctx, found, splits.Train[len(found.drafts):])
 	if err != nil {
 		return err
 	}
@@ -118,7 +125,10 @@ func (l *Learner) decide(ctx context.Context, g *gate.Gate[*Case], holder, chall
 		g.ID = seed + changed.Hash() + challenger.writer
 	}
 	decision, err := g.Decide(ctx, challenger.Name)
-	if r.addDecision(decision); err != nil || !decision.Won {
+	if r.addDecision(decision); r.Sealed != nil && l.isCoding() {
+		r.Tasks = l.firstTries.compare(holder, challenger, g.Splits.Sealed)
+	}
+	if err != nil || !decision.Won {
 		return err
 	}
 	r.Winner, r.ExamplesFrom = challenger, challenger.caseNames()
@@ -128,15 +138,18 @@ func (l *Learner) decide(ctx context.Context, g *gate.Gate[*Case], holder, chall
 
 // race tries one candidate of each kind, and then variations on the leader. It returns
 // nil if the spec as it is leads.
-func (l *Learner) race(ctx context.Context, g *gate.Gate[*Case], found gathered, guidance string) (*Change, error) {
+func (l *Learner) race(ctx context.Context, g *gate.Gate[*Case], found gathered, guidance []string) (*Change, error) {
 	entered := map[string]*Change{}
 	enter := func(changes []*Change) (*Change, error) {
 		var challengers []gate.Candidate[*Case]
 		for _, change := range changes {
-			if entered[change.Name] == nil {
-				change.public = l.corpus.Public(casesOf(change.answers))
-				entered[change.Name], challengers = change, append(challengers, l.candidate(change))
+			if entered[change.Name] != nil {
+				continue
 			}
+			if l.corpus != nil {
+				change.public = l.corpus.Public(casesOf(change.answers))
+			}
+			entered[change.Name], challengers = change, append(challengers, l.candidate(change))
 		}
 		leader, err := g.Race(ctx, challengers...)
 		return entered[leader], err
@@ -165,6 +178,8 @@ func (l *Learner) candidate(change *Change) gate.Candidate[*Case] {
 		case err != nil:
 		case gate.IsTooLong(t.Result):
 			outcome.Refusal, err = l.tooLong(ctx, t)
+		case c.task != nil:
+			l.firstTries.note(t)
 		case len(change.taughtAnswers()) > 0:
 			l.checkLeak(t, &outcome)
 		}

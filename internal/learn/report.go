@@ -19,6 +19,8 @@ import (
 type Report struct {
 	// Learned is the path of the spec that was written, if any.
 	Learned *string `json:"learned"`
+	// Notes is that of the file with a coder's guidance, if it has any.
+	Notes string `json:"notes,omitempty"`
 	// Test counts the sealed cases whose first draft passes. It is zero if no candidate got that far.
 	Test   gate.Test   `json:"test"`
 	Sealed *Sealed     `json:"sealed"`
@@ -30,6 +32,8 @@ type Report struct {
 	WholeRuns    *WholeRuns `json:"whole_runs"`
 	// Adapter is set if the candidates were adapters.
 	Adapter *AdapterReport `json:"adapter,omitempty"`
+	// Tasks is set if a candidate for a coding spec came to the sealed tasks.
+	Tasks *TaskReport `json:"tasks,omitempty"`
 	// Usage is what learning took, with any replies that an earlier process paid for.
 	Usage llm.Usage `json:"usage"`
 	// RepaidAfter is the number of runs that save as much. It is null if they save nothing.
@@ -66,6 +70,9 @@ type Side struct {
 	Usage  llm.Usage      `json:"usage"`
 	// TokensPerPass is null if nothing passed.
 	TokensPerPass *int `json:"tokens_per_pass"`
+	// JudgeTokens and JudgeCost are the judge's part of Usage, in whole runs of coding tasks.
+	JudgeTokens int     `json:"judge_tokens,omitempty"`
+	JudgeCost   float64 `json:"judge_cost_usd,omitempty"`
 }
 
 func newSide(passed, total int, usage llm.Usage) Side {
@@ -74,6 +81,17 @@ func newSide(passed, total int, usage llm.Usage) Side {
 		s.TokensPerPass = new(usage.Tokens() / passed)
 	}
 	return s
+}
+
+func (s Side) judgePerPass() string {
+	if s.Passed == 0 {
+		return report.Count(s.JudgeTokens, "token") + " for none"
+	}
+	text := report.Count(s.JudgeTokens/s.Passed, "token")
+	if s.JudgeCost > 0 {
+		text += " (" + report.Cost(new(s.JudgeCost/float64(s.Passed))) + ")"
+	}
+	return text
 }
 
 // WholeRuns compares the loop with all its rounds on some of the sealed cases.
@@ -99,19 +117,28 @@ func (r *Report) addDecision(d gate.Decision) {
 // wholeRuns finds what a pass costs once revisions are counted. The decision has been
 // made, so it returns nil, and no error, if the budget runs out.
 func (l *Learner) wholeRuns(ctx context.Context, holder, winner *Change, sealed []*Case) (*WholeRuns, error) {
-	const sample = 16
+	sample := 16
+	if l.isCoding() {
+		sample = 40
+	}
 	sealed = sealed[:min(len(sealed), sample)]
 	var sides []Side
 	for _, change := range []*Change{holder, winner} {
 		var usage llm.Usage
+		var judging Side
 		s := stage{name: "Whole runs, " + change.Name, change: change}
-		err := l.tryAll(ctx, &s, sealed, func(t trial) { usage = usage.Add(t.Usage) })
+		err := l.tryAll(ctx, &s, sealed, func(t trial) {
+			tokens, cost := t.judging()
+			usage, judging.JudgeTokens, judging.JudgeCost = usage.Add(t.Usage), judging.JudgeTokens+tokens, judging.JudgeCost+cost
+		})
 		if errors.Is(err, batch.ErrBudget) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
 		}
-		sides = append(sides, newSide(s.passed, len(sealed), usage))
+		side := newSide(s.passed, len(sealed), usage)
+		side.JudgeTokens, side.JudgeCost = judging.JudgeTokens, judging.JudgeCost
+		sides = append(sides, side)
 	}
 	return &WholeRuns{len(sealed), sides[0], sides[1]}, nil
 }
@@ -184,10 +211,13 @@ func (r Report) Page() page.Page {
 	} else if r.WholeRuns != nil {
 		cost.Notes = append(cost.Notes, "That is never repaid: a pass costs no less than it did.")
 	}
-	sections := []page.Section{r.Adapter.section(), race, r.sealedSection(), cost}
+	sections := []page.Section{r.Adapter.section(), race, r.sealedSection(), r.Tasks.section(), cost}
 	p := page.Page{Title: "hone learn", Lead: r.Conclusion, Sections: sections}
 	if r.Learned != nil {
 		p.Lead += " Wrote " + *r.Learned + "."
+	}
+	if r.Notes != "" {
+		p.Lead += " The guidance is also in " + r.Notes + ", to read and to add to AGENTS.md."
 	}
 	return p
 }
@@ -211,8 +241,13 @@ func (r Report) sealedSection() page.Section {
 	if w := r.WholeRuns; w != nil {
 		table = append(table, row("whole runs, before", w.Before, w.Cases), row("whole runs, after", w.After, w.Cases))
 	}
-	note := "The gain in first drafts is " + r.Sealed.Gain.Points() + ". A draft that mostly copies an example fails."
-	notes := []string{note}
+	notes := []string{"The gain in first drafts is " + r.Sealed.Gain.Points() + "."}
+	if r.Tasks == nil {
+		notes[0] += " A draft that mostly copies an example fails."
+	}
+	if w := r.WholeRuns; w != nil && w.Before.JudgeTokens+w.After.JudgeTokens > 0 {
+		notes = append(notes, fmt.Sprintf("For a pass in whole runs, the judge took %s before, and %s after.", w.Before.judgePerPass(), w.After.judgePerPass()))
+	}
 	if r.Sealed.Look > 1 {
 		notes = append(notes, fmt.Sprintf("This is look %d at these cases, so a win needs stronger evidence.", r.Sealed.Look))
 	}

@@ -25,6 +25,9 @@ func PathFor(specPath string) string { return stem(specPath) + ".learned.yaml" }
 // ExamplesPath returns where a learned spec keeps examples that are too many to hold itself.
 func ExamplesPath(learnedPath string) string { return stem(learnedPath) + ".examples.jsonl" }
 
+// NotesPath returns where a coder's guidance is kept for a person to read.
+func NotesPath(learnedPath string) string { return stem(learnedPath) + ".md" }
+
 func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 
 // Save writes the report's winner to path, as a spec that extends the learner's. from says
@@ -76,6 +79,12 @@ func (l *Learner) Save(r *Report, path, from string) error {
 		header = append(header, "It holds the text of no case.")
 	}
 
+	if l.isCoding() && change.guidance != "" {
+		r.Notes = NotesPath(path)
+		if err := replace(r.Notes, "## Notes from past mistakes\n\n"+change.guidance+"\n", mode, l.Note); err != nil {
+			return err
+		}
+	}
 	if err := writeSpec(path, header, root, mode, l.Note); err != nil {
 		return err
 	}

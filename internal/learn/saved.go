@@ -3,7 +3,6 @@ package learn
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 
 	"github.com/hone/hone"
@@ -39,8 +38,7 @@ func (l *Learner) markedWrong(ctx context.Context, r reader) (map[string][]strin
 	return wrong, nil
 }
 
-// savedCases returns the inputs of the spec's newest saved runs, with the answers that they found.
-func (l *Learner) savedCases(ctx context.Context) ([]*Case, error) {
+func (l texts) savedCases(ctx context.Context) ([]*Case, error) {
 	r := newReader(l.Recipe.Spec)
 	wrong, err := l.markedWrong(ctx, r)
 	if err != nil {
@@ -114,7 +112,11 @@ func (l *Learner) recipes() []runner.Recipe {
 }
 
 // NoteSources records that learning is from the saved runs, so that what it stores is removed with any of them.
-func (l *Learner) NoteSources() (err error) {
+func (l *Learner) NoteSources(ctx context.Context) (err error) {
+	if code := l.Recipe.Spec.Code(); code != nil {
+		root, rootErr := l.Bench.Root(ctx, *code)
+		err = cmp.Or(rootErr, l.Series.NoteSource(runner.RepositoryName(root)))
+	}
 	for _, recipe := range l.recipes() {
 		err = cmp.Or(err, l.Series.NoteSource(recipe.Spec.Name()))
 	}
@@ -145,10 +147,6 @@ func (l *Learner) savedRuns(ctx context.Context) iter.Seq2[store.Run, error] {
 		}
 	}
 }
-
-// ErrCoding is the error for a spec whose runs change code.
-var ErrCoding = errors.New("`hone learn` learns from runs that write text, and not from coding runs; " +
-	"`hone export` prints those as rows for `hone train`")
 
 // hasCodingRuns reports whether `hone code` has been run with the spec.
 func (l *Learner) hasCodingRuns(ctx context.Context) bool {

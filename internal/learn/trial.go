@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/pool"
+	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
@@ -23,16 +24,23 @@ type trial struct {
 	change *Change
 	// loop is nil if the run could not start.
 	loop *hone.Loop
+	// Practice is set for a coding task.
+	coding.Practice
 }
 
 // isGood reports whether the run passed with a draft of its own.
 func (t trial) isGood() bool {
-	return t.Passed && !t.of.isMarkedWrong(t.Output) && !t.isCopied()
+	return t.Passed && (t.of.task != nil || !t.of.isMarkedWrong(t.Output) && !t.isCopied())
+}
+
+// isExample reports whether it is good, and short enough to show.
+func (t trial) isExample() bool {
+	return t.isGood() && (t.of.task == nil || len(t.Output) <= coding.LongestExample)
 }
 
 // try runs a case. It returns an error only if the other cases would fail too.
 func (l *Learner) try(ctx context.Context, change *Change, c *Case, o spec.Overrides) (trial, error) {
-	return l.run(ctx, change, c, o, "")
+	return l.run(ctx, change, c, attempt{Overrides: o})
 }
 
 // A stage is some cases that are run alike, under one line of progress.
@@ -61,9 +69,16 @@ func (l *Learner) tryAll(ctx context.Context, s *stage, cases []*Case, keep func
 	})
 }
 
-// run is try with a first draft, if one is given.
-func (l *Learner) run(ctx context.Context, change *Change, c *Case, o spec.Overrides, draft string) (trial, error) {
-	t := trial{of: c, change: change}
+// An attempt says how a case is run. Of the same case, two with another pass get other samples.
+type attempt struct {
+	spec.Overrides
+	kind  store.Kind
+	draft string
+	pass  int
+}
+
+func (l *Learner) run(ctx context.Context, change *Change, c *Case, a attempt) (trial, error) {
+	t, o := trial{of: c, change: change}, a.Overrides
 	job, err := l.job(change, c, o)
 	if err != nil {
 		return t, err
@@ -75,27 +90,41 @@ func (l *Learner) run(ctx context.Context, change *Change, c *Case, o spec.Overr
 		}
 		defer done()
 	}
-	build := job.Build
-	job.Draft, job.Build = draft, func(ctx context.Context) (_ *hone.Loop, err error) {
-		t.loop, err = build(ctx)
-		return t.loop, err
+	job.Kind, job.Draft = cmp.Or(a.kind, job.Kind), a.draft
+	run := func(job runner.Job) (hone.Result, error) {
+		build := job.Build
+		job.Build = func(ctx context.Context) (_ *hone.Loop, err error) {
+			t.loop, err = build(ctx)
+			return t.loop, err
+		}
+		return l.Series.Run(ctx, runner.Place{Pass: a.pass}, job)
 	}
-	t.Result, err = l.Series.Run(ctx, runner.Place{}, job)
+	if c.task != nil {
+		t.Result, t.Practice, err = l.Bench.Practise(ctx, l.Runner, job, run)
+	} else {
+		t.Result, err = run(job)
+	}
+	err = l.settle(ctx, &t, err, o)
+	return t, err
+}
+
+// settle counts a run that ended with err. It returns an error only if the other cases would fail too.
+func (l *Learner) settle(ctx context.Context, t *trial, err error, o spec.Overrides) error {
 	switch {
 	case ctx.Err() != nil:
-		return t, context.Cause(ctx)
+		return context.Cause(ctx)
 	case errors.Is(err, store.ErrFailed), errors.Is(err, store.ErrRunning), errors.Is(err, spec.ErrModel):
-		return t, err
+		return err
 	case t.Cause == hone.CauseOuterLimit:
-		return t, batch.ErrBudget
+		return batch.ErrBudget
 	case err != nil:
 		t.Result = hone.Result{Error: err.Error()}
-	case gate.IsTooLong(t.Result) && (change.addsText() || o.Rounds != firstDraftOnly.Rounds):
+	case gate.IsTooLong(t.Result) && (t.change.addsText() || o.Rounds != firstDraftOnly.Rounds):
 		// Only the spec's own first draft must fit. For examples, a revision or the teacher, this is no outage.
 		l.tooLongRuns.Add(1)
-		return t, nil
+		return nil
 	}
-	return t, l.count(t)
+	return l.count(*t)
 }
 
 func (l *Learner) job(change *Change, c *Case, o spec.Overrides) (runner.Job, error) {
@@ -111,7 +140,12 @@ func (l *Learner) job(change *Change, c *Case, o spec.Overrides) (runner.Job, er
 		o.Writer, job.Lessons = cmp.Or(o.Writer, change.writer), runner.NoLessons
 	}
 	job.Overrides = job.Overrides.Merge(o)
-	o.Dir, o.Rubric = job.Overrides.Dir, c.Rubric
+	if o.Dir = job.Overrides.Dir; c.task != nil { // The bench builds its loop.
+		job.Unseen = l.Unseen
+		job.Spec, err = changed.With(o)
+		return job, err
+	}
+	o.Rubric = c.Rubric
 	job.Build = func(ctx context.Context) (*hone.Loop, error) {
 		s, err := changed.With(o)
 		if err != nil {

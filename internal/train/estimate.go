@@ -80,8 +80,8 @@ func (l load) tensorBytes(tokens int) int64 {
 	inLayer := (values+4*(l.width+l.queries))*l.valueBytes + 14*l.width
 	logits, places := 12*chunkTokens*l.vocabulary, int64(max(tokens+rejectedExtra, 2*packTokens))
 	activations := places*l.layers*l.width*l.valueBytes + max(places*inLayer, logits)
-	if l.onCPU && tokens <= packTokens { // Nothing is computed twice, so every layer holds its own.
-		activations = packTokens*l.layers*inLayer + logits
+	if short := packTokens*l.layers*inLayer + logits; l.onCPU && (tokens <= packTokens || short > activations) {
+		activations = short // For short rows nothing is computed twice, so every layer holds its own.
 	}
 	return weights + 4*l.adapterBytes() + activations
 }
@@ -94,7 +94,6 @@ func (l load) fits(tokens int, capacity int64) bool { return l.tensorBytes(token
 // longestRow returns the most tokens that fit: the model's context, or else whole hundreds.
 func (l load) longestRow(capacity int64) int {
 	const unit, most = 100, 10_000
-	l.onCPU = false // This keeps memory rising with the length.
 	hundreds := sort.Search(most, func(n int) bool { return !l.fits(unit*(n+1), capacity) })
 	return min(unit*hundreds, cmp.Or(l.context, unit*most))
 }

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -288,7 +288,7 @@ def fit(base: Any, lessons: list[Row], replay: list[Row], settings: dict[str, An
     replayed = max(2, batch // 4)
     replay = random.sample(replay, min(len(replay), steps * replayed))
     longest = max(lessons + replay, key=size_of)
-    # On a CPU, short rows are fastest with plain attention and with nothing computed twice.
+    # On a CPU, short rows are fastest with plain attention.
     if base.device.type == "cpu" and max(len(row.tokens) for row in lessons + replay) <= pack_tokens:
         base.set_attn_implementation("eager")
     elif base.supports_gradient_checkpointing:
@@ -305,13 +305,19 @@ def fit(base: Any, lessons: list[Row], replay: list[Row], settings: dict[str, An
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, steps // 20, steps)
     checkpoint = Checkpoint(settings.get("checkpoint"), weights, optimizer, schedule)
     first_step, done, loss = checkpoint.load()
-    to_learn = shuffled_for_ever(lessons + [row for row in lessons if row.is_new])
+    new = [row for row in lessons if row.is_new]
+    to_learn = shuffled_for_ever(lessons + new)
+    if steps * batch < len(lessons + new):  # There is no time for every row, so the new ones come first.
+        to_learn = chain(random.sample(new, len(new)), shuffled_for_ever(lessons))
+    recomputing = [module for module in model.modules() if getattr(module, "gradient_checkpointing", False)]
     to_keep = shuffled_for_ever(replay)
     for step in range(1, steps + 1):
         rows = [*islice(to_learn, batch), *islice(to_keep, replayed)]  # Finished steps draw theirs too.
         if step < first_step:
             continue
         for pack in islice(packs(rows, pack_tokens), done, None):
+            for module in recomputing:  # On a CPU, short rows are fastest with nothing computed twice.
+                module.gradient_checkpointing = model.device.type != "cpu" or len(pack.places) > pack_tokens
             loss += add_gradients(model, pack.rows, 1 / batch, settings["replay_weight"] / replayed).item()
             done += 1
             checkpoint.save_if_due(step, done, loss)

@@ -74,9 +74,14 @@ func (m *model) plan(ctx context.Context, try *wire.Try) plan {
 	if len(s.Choices) == 0 {
 		p.prefill, p.closing, p.textCase = s.Opening, s.Closing, s.Case
 	}
-	if server == llamaCpp {
+	switch grammar := patternGrammar(s.Pattern); {
+	case s.Pattern != "" && server == vLLM:
+		p.fields["structured_outputs"] = map[string]any{"regex": s.Pattern}
+	case s.Pattern != "" && grammar != "":
+		p.fields["grammar"] = grammar
+	case server == llamaCpp:
 		m.planLlamaCpp(ctx, s, p.fields)
-	} else {
+	default:
 		planVLLM(s, p.fields)
 	}
 	for _, name := range steeringFields {

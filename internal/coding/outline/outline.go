@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // A File is a source file, taken apart.
@@ -36,10 +38,32 @@ type Span struct{ Start, End int }
 func (u Unit) Title() string { return strings.Trim(u.Owner+"."+u.Name, ".") }
 
 // Read finds the units by indentation and brackets. A file in an unknown language has none.
+// The result is shared, and must not be changed.
 func Read(name, text string) File {
-	f := File{Text: text, Code: mask(name, text)}
-	f.add(Lines(f.Code, Span{0, len(f.Code)}), Unit{})
+	key := [2]string{name, text}
+	f, isKnown := recent.Get(key)
+	if !isKnown {
+		f = File{Text: text, Code: mask(name, text)}
+		f.add(Lines(f.Code, Span{0, len(f.Code)}), Unit{})
+		recent.Add(key, f)
+	}
 	return f
+}
+
+// recent spares the lexer, which takes about half a second for 5,000 lines.
+var recent, _ = lru.New[[2]string, File](64) // It fails only for a size below one.
+
+// Holding returns the units that hold any of some lines, which are in order and counted from 1.
+func (f File) Holding(lines []int) (units []Unit) {
+	line, at := 1, 0
+	for _, u := range f.Units {
+		first := line + strings.Count(f.Text[at:u.Start], "\n")
+		line, at = first+strings.Count(f.Of(u.Span), "\n"), u.End
+		if i, _ := slices.BinarySearch(lines, first); i < len(lines) && lines[i] < max(line, first+1) {
+			units = append(units, u)
+		}
+	}
+	return units
 }
 
 // HasTitles reports whether the file has tests that are named by strings.

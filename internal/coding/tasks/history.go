@@ -1,7 +1,6 @@
 package tasks
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -62,7 +61,7 @@ func (m *Maker) tryCommit(ctx context.Context, r workspace.Revision) (outcome, e
 	return o, err
 }
 
-// split parts a commit into its solution and the rest: its tests, its manifests and what lies outside the user's folder.
+// split makes a task of a commit.
 func (m *Maker) split(ctx context.Context, r workspace.Revision) (task coding.Case, err error) {
 	task = coding.Case{ID: m.name(r.ID[:10]), Problem: r.Message, Revision: r.Parent, Group: r.ID, Created: r.Date}
 	s, err := m.Bench.Lay(ctx, m.Repo, m.Options, task, nil)
@@ -70,18 +69,7 @@ func (m *Maker) split(ctx context.Context, r workspace.Revision) (task coding.Ca
 		return task, err
 	}
 	defer s.Close()
-	var roleErr error
-	tested, _, err := s.Undo(ctx, r.ID, r.Parent, func(name string) bool {
-		isTest, err := s.Guard().IsTest(ctx, name, s.Blob(ctx, r.ID+":"+name))
-		roleErr = cmp.Or(roleErr, err)
-		return !isTest && !guard.IsManifest(name) && strings.HasPrefix(name, s.Prefix)
-	})
-	if err = cmp.Or(err, roleErr); err == nil {
-		task.Tests, err = s.Patch(ctx, r.Parent, tested)
-	}
-	if err == nil {
-		task.Solution, err = s.Patch(ctx, tested, r.ID)
-	}
+	task.Tests, task.Solution, err = s.Split(ctx, r.ID)
 	return task, err
 }
 
@@ -102,17 +90,7 @@ func (m *Maker) sides(ctx context.Context, r workspace.Revision, patch string) (
 }
 
 // changed returns the units that hold a changed line.
-func (s side) changed() (units []outline.Unit) {
-	line, at := 1, 0
-	for _, u := range s.after.Units {
-		first := line + strings.Count(s.after.Text[at:u.Start], "\n")
-		line, at = first+strings.Count(s.after.Of(u.Span), "\n"), u.End
-		if i, _ := slices.BinarySearch(s.lines, first); i < len(s.lines) && s.lines[i] < max(line, first+1) {
-			units = append(units, u)
-		}
-	}
-	return units
-}
+func (s side) changed() []outline.Unit { return s.after.Holding(s.lines) }
 
 // changedTests selects the tests that a commit changes or, if it changes only their helpers, all in those files.
 func changedTests(tests []side, prefix string) (s testrun.Selection) {

@@ -94,3 +94,15 @@ func TestTrimKeepsOnlyTheFailure(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestTheFirstFailureIsToldInAFewLines(t *testing.T) {
+	for output, want := range map[string]string{
+		"FAIL: test_a (t.A)\n  File \"t.py\", line 3, in test_a\n    same(f(), 1)\nAssertionError: 2 != 1\n- 2\nFAIL: test_b\nKeyError": "same(f(), 1)\nAssertionError: 2 != 1",
+		"--- FAIL: TestA\n    a_test.go:5: got 2\n--- FAIL: TestB\n    a_test.go:9: got 3":                                              "a_test.go:5: got 2",
+		"ERROR: test_a\nstart()\n" + strings.Repeat(strings.Repeat("deeper", 30)+"\n", 9) + "IndexError":                                "start()\n" + strings.Repeat(strings.Repeat("deeper", 20)+"\n", 2) + "IndexError",
+	} {
+		if got := First(output); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package testrun
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/proc"
@@ -45,3 +46,35 @@ func Steady(output string) string {
 		return ""
 	})
 }
+
+var (
+	// heading opens the account of one failed test.
+	heading = regexp.MustCompile(`^\s*(?:(?:FAIL|ERROR|--- FAIL): |_{3,} .* _{3,}$|✖ |● |not ok )`)
+	// aside only says where something happened, or that it did.
+	aside = regexp.MustCompile(`^\s*(?:File "|at \S|Doctest: |FAILED |.*(?:[fF]ailed doctest|format_failure|exec\(compile))`)
+)
+
+// First returns a few lines about the first failure in trimmed output, for a model that cannot read it all.
+func First(output string) string {
+	const longestLine, longest = 120, 260
+	var kept []string
+	for line := range strings.SplitSeq(output, "\n") {
+		if heading.MatchString(line) && kept != nil || line == "[…]" {
+			break
+		}
+		if line = strings.TrimSpace(line); line != "" && !heading.MatchString(line) && !aside.MatchString(line) {
+			kept = append(kept, fmt.Sprintf("%.*s", longestLine, line))
+		}
+	}
+	// The error itself counts most, and then what led to it.
+	end := slices.IndexFunc(kept, errorLine.MatchString) + 1
+	if end == 0 {
+		end = min(len(kept), 6)
+	}
+	for kept = kept[:end]; len(strings.Join(kept, "\n")) > longest; {
+		kept = slices.Delete(kept, (len(kept)-1)/2, (len(kept)-1)/2+1)
+	}
+	return strings.Join(kept, "\n")
+}
+
+var errorLine = regexp.MustCompile(`^(?:E\s+)?[\w.]*(?:Error|Exception|StopIteration)\b(?::|$)|^panic: `)

@@ -146,3 +146,34 @@ func dropRepeat(lines []int) []int {
 	}
 	return lines
 }
+
+// ChangedLines returns those that a diff removes and adds.
+func ChangedLines(diff string) (lines []string) {
+	for line := range strings.SplitSeq(diff, "\n") {
+		if strings.HasPrefix(line, "-") && !strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "+++ ") {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// A Passage is the hunks of one file on each side of a diff, with their context.
+type Passage struct{ Path, Before, After string }
+
+// Passages returns those of a diff's files.
+func Passages(diff string) (passages []Passage) {
+	for _, file := range strings.Split("\n"+diff, "\ndiff --git ")[1:] {
+		var before, after strings.Builder
+		_, hunks, _ := strings.Cut(file, "\n@@ ")
+		for line := range strings.SplitSeq("@@ "+hunks, "\n") {
+			if line != "" && (line[0] == ' ' || line[0] == '-') {
+				before.WriteString(line[1:] + "\n")
+			}
+			if line != "" && (line[0] == ' ' || line[0] == '+') {
+				after.WriteString(line[1:] + "\n")
+			}
+		}
+		passages = append(passages, Passage{Changes("diff --git " + file)[0].Path, before.String(), after.String()})
+	}
+	return passages
+}

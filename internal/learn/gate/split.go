@@ -78,10 +78,21 @@ func (t Traits) part(gist string) Part {
 	} else if t.Part != 0 {
 		return t.Part
 	}
-	switch place := int(hash("part", cmp.Or(Key(t.Group), gist, t.Text)) % 100); {
-	case place < parts[Train].percent:
+	return Shares{parts[Train].percent, parts[Validation].percent}.PartOf(cmp.Or(Key(t.Group), gist, t.Text))
+}
+
+// Shares are percentages of the cases. The rest are sealed.
+type Shares struct{ Train, Validation int }
+
+// PartOf returns the part of all cases that have this key.
+func (s Shares) PartOf(key string) Part { return s.At(int(hash("part", key) % 100)) }
+
+// At returns the part at a place from 0 to 99.
+func (s Shares) At(place int) Part {
+	switch {
+	case place < s.Train:
 		return Train
-	case place < parts[Train].percent+parts[Validation].percent:
+	case place < s.Train+s.Validation:
 		return Validation
 	}
 	return Sealed

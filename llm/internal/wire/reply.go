@@ -165,7 +165,7 @@ func (r *Reply) response(req llm.Request, price *llm.Price) llm.Response {
 // leavesRoomToThink is false for a request that dictates how the reply starts.
 func leavesRoomToThink(req llm.Request) bool {
 	s := req.Steering
-	return req.TopTokens == 0 && !s.JSON && s.Schema == nil && s.Opening == "" && s.Choices == nil
+	return req.TopTokens == 0 && !s.JSON && s.Schema == nil && s.Opening == "" && s.Choices == nil && s.Pattern == ""
 }
 
 // openingShownBy returns what a complete reply shows.
