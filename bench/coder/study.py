@@ -3,17 +3,13 @@
 import argparse
 import json
 import os
+import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-
-# `hone learn` removes an adapter that does not pass the gate, so the trainer's Python is wrapped to keep a copy.
-KEEPING = """#!/bin/sh
-"$(ls -d "${HONE_CACHE:-$HOME/.cache/hone}"/python/*/files/bin/python | head -n 1)" "$@" || exit
-[ -z "$HONE_ADAPTER" ] || { rm -rf "$0.adapter" && cp -r "$HONE_ADAPTER" "$0.adapter"; }
-"""
 
 
 def read_lines(path: Path) -> list[Json]:
@@ -47,7 +43,7 @@ class Study:
 
     def spec(self, name: str, repository: Path, test: str, **writer: Any) -> Path:
         code = {"repo": str(repository.resolve()), "test": test}
-        keys = {"code": code, "judge": "none", "limits": {"rounds": 3}}
+        keys = {"code": code, "judge": "none", "limits": {"rounds": 2}}
         return self.write(name + ".yaml", [keys | {"writer": {"model": "local/" + self.args.model} | writer}])
 
     def tasks(self, name: str, repository: Path, test: str, source: str, count: int) -> list[Json]:
@@ -57,18 +53,21 @@ class Study:
         return read_lines(path)
 
     def learn(self, name: str, spec: Path, tasks: list[Json], *flags: str | Path, steps: int = 0) -> Json:
-        """Returns the report. With steps it trains an adapter, whose folder is then under `kept`."""
-        path, python = self.out / f"{name}.report.json", self.out / f"{name}.python"
+        """Returns the report. With steps it trains an adapter, whose path is then under `kept`."""
+        path, kept = self.out / f"{name}.report.json", self.out / f"{name}.gguf"
         if steps:
-            python.write_text(KEEPING)
-            python.chmod(0o755)
-            trainer = json.dumps({"steps": steps, "python": str(python)})
-            flags = (*flags, "--adapter", "--adapter-rounds", "1", "--trainer", trainer)
+            flags = (*flags, "--adapter", "--adapter-rounds", "1", "--trainer", json.dumps({"steps": steps}))
         if not path.exists():
             file = self.write(f"{name}.tasks.jsonl", tasks)
-            path.write_bytes(self.hone("learn", spec, file, "--cache", "--json", *flags))
+            with ThreadPoolExecutor(1) as pool:
+                learning = pool.submit(self.hone, "learn", spec, file, "--cache", "--json", *flags)
+                while wait([learning], timeout=5).not_done:  # hone removes an adapter that does not pass the gate.
+                    for adapter in self.out.glob("home/trainings/*/adapters/*/adapter.gguf"):
+                        if not kept.exists():
+                            shutil.copy(adapter, kept)
+            path.write_bytes(learning.result())
         report: Json = json.loads(path.read_bytes())
-        return report | {"kept": report.get("adapter", {}).get("path") or f"{python}.adapter"}
+        return report | {"kept": report.get("adapter", {}).get("path") or str(kept)}
 
     def batch(self, name: str, spec: Path, tasks: list[Json], *flags: str) -> list[Json]:
         path = self.out / f"{name}.results.jsonl"

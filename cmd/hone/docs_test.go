@@ -70,7 +70,8 @@ const (
 		printf 'def add(a, b):\n    return a + b\n' > calc.py
 		printf 'code: {test: pytest -q}\njudge: none\n' > coder.yaml
 		git init -q && git add bin calc.py && git -c user.name=a -c user.email=a@localhost commit -qm Start`
-	someTasks = calculator + "\nhone tasks --test 'pytest -q' -o tasks.jsonl"
+	someTasks   = calculator + "\nhone tasks --test 'pytest -q' -o tasks.jsonl"
+	servedCoder = "\necho 'writer: local/ibm-granite/granite-4.0-350m' >> coder.yaml"
 	// The second spec is the one that the page shows.
 	tutorial = `
 		rm tickets.csv && hone init tutorial
@@ -166,10 +167,24 @@ var documented = map[string]outcome{
 	"batch coder.yaml tasks.jsonl --agent claude -o results.jsonl --min-pass 0": {
 		before: someTasks, then: "cat results.jsonl", prints: `1 of 1 passed.*\+    return a \+ b`,
 	},
-	"batch coder.yaml tasks.jsonl -o results.jsonl --min-pass 0": {before: someTasks, prints: `1 of 1 passed`},
-	"export --format dpo > fixes.jsonl":                          {before: oneRun, then: "cat fixes.jsonl", prints: `"rejected":.*Good day`},
-	"doctor coder.yaml":                                          {before: calculator, prints: `ok +writer`},
-	"doctor training.yaml":                                       {before: untrainable + "\ncp knowledge.yaml training.yaml", prints: `ok +trainer`},
+	"tasks --test 'pytest -q' -n 500 -o tasks.jsonl": {before: calculator, prints: `1 task`},
+	"tasks --test 'python3 -m unittest' --from faults -n 500 -o tasks.jsonl": {
+		before: strings.ReplaceAll(calculator, "bin/pytest", "bin/python3"), prints: `1 task`,
+	},
+	// The package learn has the rest of these, with a stand-in for the engine.
+	"learn coder.yaml tasks.jsonl --adapter": {before: someTasks + servedCoder, status: 2, prints: "too few cases.*`hone tasks` makes more"},
+	"learn coder.yaml tasks.jsonl --adapter --teacher anthropic/claude-opus-5-6": {
+		before: someTasks + servedCoder, status: 2, prints: "too few cases.*`hone tasks` makes more",
+	},
+	"learn coder.yaml --adapter": {
+		before: someTasks + "\nhone batch coder.yaml tasks.jsonl" + servedCoder, status: 2, prints: `saved runs of coder give too few cases: that is [^.]*1 `,
+	},
+	"learn coder.yaml tasks.jsonl --agent claude --teacher anthropic/claude-opus-5-6": {before: someTasks, status: 2, prints: `too few cases`},
+	"code 'Fix the failing test' --spec coder.learned.yaml": {
+		before: project + "\necho 'code: {test: pytest -q}' > coder.yaml; echo '{extends: coder.yaml, guidance: Add.}' > coder.learned.yaml",
+		prints: `on the branch.*passed · 1 round`,
+	},
+	"doctor coder.yaml":    {before: calculator, prints: `ok +writer`},
 	"code 'Fix the date bug' --spec coder.yaml": {
 		before: project + "\necho 'code: {test: pytest -q}' > coder.yaml", prints: `on the branch.*passed · 1 round`,
 	},

@@ -121,17 +121,18 @@ func (t *task) focusedState(b hone.Brief) string {
 	if !t.atStart.Green() {
 		text.WriteString("\n\nA test fails:\n" + testrun.First(t.atStart.Output))
 	}
-	if b.Draft != "" {
+	failed := cmp.Or(b.Draft, t.latest) // The loop gives no draft where it wants a new start.
+	if failed != "" {
 		const longest = 600
-		text.WriteString("\n\nThis change was wrong, and is undone:\n" + proc.Excerpt(strings.Join(workspace.ChangedLines(b.Draft), "\n"), longest) + "\nWith it:")
+		text.WriteString("\n\nThis change was wrong, and is undone:\n" + proc.Excerpt(strings.Join(workspace.ChangedLines(failed), "\n"), longest) + "\nWith it:")
 	}
-	for _, problem := range b.Problems {
-		switch proofs := t.attempts[b.Draft].proofs; {
-		case problem.NoText:
-		case problem.Requirement == t.requirement() && len(proofs) > 0 && !proofs[0].all.Green():
-			text.WriteString("\n" + cmp.Or(testrun.First(proofs[0].all.Output), proofs[0].all.String()))
-		default:
-			text.WriteString("\n" + problem.String())
+	if proofs := t.attempts[failed].proofs; len(proofs) > 0 && proofs[0].Outcome != hone.Pass {
+		text.WriteString("\n" + cmp.Or(testrun.First(proofs[0].all.Output), proofs[0].Reason))
+	} else {
+		for _, problem := range b.Problems {
+			if !problem.NoText {
+				text.WriteString("\n" + problem.String())
+			}
 		}
 	}
 	return strings.TrimRight(text.String()+"\n"+t.refused, "\n ")

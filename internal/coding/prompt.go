@@ -60,6 +60,10 @@ func (w chatWriter) request(b hone.Brief, paths []string, shown []edit.File, pas
 	if w.isFocused() && !w.noSteering {
 		req.Steering.Pattern = edit.EditPattern(shown, w.Info().Small)
 	}
+	if w.isFocused() && w.Info().Small { // It may repeat itself within a line, and never end it.
+		const longestEdits = 300
+		req.MaxTokens = longestEdits
+	}
 	if b.Round == 1 {
 		req.Temperature = new(0.2) // Later attempts must differ from this one.
 	}

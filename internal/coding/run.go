@@ -42,8 +42,8 @@ type task struct {
 	commands []string
 	// attempts are known by their diffs.
 	attempts map[string]attempt
-	// best is the diff of the one that the run ended with.
-	best string
+	// latest is the diff of the last one, and best that of the one that the run ended with.
+	latest, best string
 	// opening is what a chat model was first asked, and what it replied.
 	opening opening
 	// refused is what was wrong with the last reply, which the next prompt says.

@@ -225,6 +225,7 @@ func (t *task) draft(ctx context.Context, b hone.Brief, left snapshot, said stri
 	if _, known := t.attempts[diff]; diff != "" && !known {
 		t.attempts[diff] = attempt{Tree: left.Tree, said: account(said), isFirst: b.Draft == "", undone: slices.Clone(t.undone)}
 	}
+	t.latest = cmp.Or(diff, t.latest)
 	return hone.Draft{Text: diff}, err
 }
 
