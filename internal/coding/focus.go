@@ -19,6 +19,9 @@ import (
 // the failure points to, and is asked for an edit. Each of its attempts starts from the task's first state,
 // since it would pile a second wrong edit on the first.
 
+// testRoom is three times the bytes of failing tests that are read for the names that they use.
+const testRoom = 15_000
+
 var fileName = regexp.MustCompile(`[\w-]+\.\w+`)
 
 // focus returns the few functions that the query points to, without most of their comments. It returns nil
@@ -36,7 +39,6 @@ func (e excerpter) focus(task string, paths []string, limit, room int) []edit.Fi
 	if !slices.ContainsFunc(paths, isLong) {
 		return nil
 	}
-	const testRoom = 15_000 // The tests are read for their names, and are not shown.
 	_, _, parts := e.scored(paths, 0, testRoom)
 	parts = likeliest(parts)
 	if len(parts) == 0 || !isLong(parts[0].path) {

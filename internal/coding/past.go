@@ -96,18 +96,31 @@ func (s *Stage) Split(ctx context.Context, after string) (tests, solution string
 	return tests, solution, err
 }
 
-// Functions names, as path:name, those that a task's solution changes or adds.
+// Functions names, as path:name, those that a task's solution changes or adds. With no solution, they are
+// those of its fault, or else those that its text and its failing tests point to.
 func (b *Bench) Functions(ctx context.Context, code spec.Code, c Case) (names []string, err error) {
 	s, err := b.lay(ctx, code, c)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Close()
-	for _, change := range workspace.Changes(c.Solution) {
-		if !guard.IsCode(change.Path) || s.solved == "" {
+	switch {
+	case s.solved != "":
+		names = s.changedBy(ctx, c.Solution, s.start, s.solved)
+	case c.Fault != "":
+		names = s.changedBy(ctx, c.Fault, s.commit, s.start)
+	default:
+		names, err = s.pointedTo(ctx)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names))), err
+}
+
+func (s *Stage) changedBy(ctx context.Context, patch, before, after string) (names []string) {
+	for _, change := range workspace.Changes(patch) {
+		if !guard.IsCode(change.Path) {
 			continue
 		}
-		for tree, lines := range map[string][]int{s.start: change.OldLines, s.solved: change.NewLines} {
+		for tree, lines := range map[string][]int{before: change.OldLines, after: change.NewLines} {
 			for _, u := range outline.Read(change.Path, s.Blob(ctx, tree+":"+change.Path)).Holding(lines) {
 				if u.Name != "" {
 					names = append(names, change.Path+":"+u.Title())
@@ -115,5 +128,24 @@ func (b *Bench) Functions(ctx context.Context, code spec.Code, c Case) (names []
 			}
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names))), nil
+	return names
+}
+
+func (s *Stage) pointedTo(ctx context.Context) (names []string, err error) {
+	if err := s.SetUp(ctx); err != nil {
+		return nil, err
+	}
+	start, proofErr := s.prove(ctx)
+	paths, err := s.FilesHere(ctx, s.tested)
+	if err = cmp.Or(proofErr, err, s.Reset(ctx, s.tested)); err != nil {
+		return nil, err
+	}
+	e := excerpter{dir: s.Dir(), query: s.Problem + "\n" + start.Output, isTest: func(name string) bool { return s.guard.Holds(s.Prefix + name) }}
+	_, _, parts := e.scored(paths, 0, testRoom)
+	for _, p := range likeliest(parts) {
+		if p.Name != "" {
+			names = append(names, s.Prefix+p.path+":"+p.Title())
+		}
+	}
+	return names, nil
 }

@@ -140,8 +140,11 @@ func (a *adapting) contest(ctx context.Context, splits gate.Splits[*Case], r *Re
 	if err != nil {
 		return err
 	}
-	if toBeat.Passed == toBeat.Tried {
-		r.Adapter.obstacle = "the writer already passes all " + report.Count(toBeat.Tried, "validation case") + "."
+	if toBeat.Unscored == toBeat.Tried {
+		return a.noVerdict()
+	}
+	if toBeat.Passed == toBeat.Tried-toBeat.Unscored {
+		r.Adapter.obstacle = "the writer already passes all " + report.Count(toBeat.Passed, "validation case") + "."
 		return nil
 	}
 	rounds, err := a.train(ctx, r.Adapter)

@@ -89,5 +89,8 @@ func (r *AdapterReport) section() page.Section {
 	if r.BaseRetention.Correct == 0 {
 		s.Notes = append(s.Notes, "The base answers none of the retention questions, so they cannot show forgetting.")
 	}
+	if r.BaseCoding != nil && r.BaseCoding.Correct == 0 {
+		s.Notes = append(s.Notes, "The base passes none of the general coding tasks, so they cannot show forgetting.")
+	}
 	return s
 }

@@ -82,7 +82,7 @@ func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int
 			if failures++; !answered {
 				unanswered = append(unanswered, t.of)
 			}
-		case answered || !t.isGood():
+		case answered || !t.isTeachable():
 		case writer.adapter == "":
 			c.answers[t.of] = t.answer(firstDraft)
 		default:
@@ -129,7 +129,7 @@ func (c *curriculum) mend(
 	ctx context.Context, name string, writer *Change, cases []*Case, model string, r rank,
 ) (left []*Case, err error) {
 	err = c.tryAll(ctx, &stage{name: name, change: writer, overrides: spec.Overrides{Writer: model}}, cases, func(t trial) {
-		if t.isGood() {
+		if t.isTeachable() {
 			c.answers[t.of] = t.answer(r)
 		} else {
 			left = append(left, t.of)

@@ -152,7 +152,8 @@ func (g *general) answer(ctx context.Context, writer *Change, cases []*Case, pas
 
 // MeasureRetention implements [finetune.Trainer].
 func (g *general) MeasureRetention(ctx context.Context, a finetune.Adapter) (*finetune.Score, bool, error) {
-	adapted := g.adapting.changes[a.Name]
+	trained := g.adapting.changes[a.Name]
+	adapted := g.adapting.with(trained.Name, trained.adapter, nil) // A change serves one spec.
 	right, err := g.answer(ctx, adapted, g.kept, 0)
 	if err != nil {
 		return nil, false, err

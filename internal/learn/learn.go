@@ -3,10 +3,13 @@
 package learn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/hone/hone"
@@ -42,6 +45,9 @@ type Learner struct {
 	// adapting is set if the candidates are adapters.
 	adapting *adapting
 
+	// heldOut marks the functions and groups of the held-out tasks. unrunnable holds, by name, why a task cannot be run.
+	heldOut    map[string]bool
+	unrunnable sync.Map
 	firstTries firstTries
 
 	// tooLongRuns counts the runs that failed because learning made their request too long.
@@ -61,16 +67,19 @@ func (l *Learner) Learn(ctx context.Context, splits gate.Splits[*Case]) (Report,
 	r := Report{Cases: splits.Counts(), Candidates: []gate.Standing{}, ExamplesFrom: []string{}}
 	err := l.contest(ctx, splits, &r)
 	if r.Usage = l.Ledger.Usage(); l.Series.MayReuse() {
-		reused := l.Ledger.Reused()
+		reused := cmp.Or(r.reused, new(l.Ledger.Reused()))
 		reused.Seconds = 0 // The calls overlapped, so their times do not add up.
-		r.Usage = r.Usage.Add(reused)
+		r.Usage = r.Usage.Add(*reused)
 	}
 	if errors.Is(err, batch.ErrBudget) {
 		r.OutOfBudget, err = true, nil
 	}
 	tally := l.Tally()
 	if err == nil && tally.Rows > 0 && tally.Unsettled == tally.Rows && !r.OutOfBudget {
-		err = fmt.Errorf("%w, since every run failed: %s", batch.ErrOutage, l.lastError.Load())
+		err = l.noVerdict()
+	}
+	if err == nil {
+		l.noteUnrunnable()
 	}
 	if tally.Unsettled > 0 && err == nil {
 		l.Note(fmt.Sprintf("%d of %d runs gave no verdict. The last: %s", tally.Unsettled, tally.Rows, l.lastError.Load()))
@@ -91,6 +100,9 @@ func (l *Learner) contest(ctx context.Context, splits gate.Splits[*Case], r *Rep
 	}
 	holder := &Change{Name: "as it is"}
 	found, err := l.gather(ctx, holder, splits.Train)
+	if err == nil && !slices.ContainsFunc(found.drafts, func(t trial) bool { return runner.Settled(t.Result) }) {
+		err = l.noVerdict()
+	}
 	if err != nil || len(found.failures) == 0 {
 		r.neverFailed = err == nil
 		return err
@@ -132,6 +144,7 @@ func (l *Learner) decide(ctx context.Context, g *gate.Gate[*Case], holder, chall
 		return err
 	}
 	r.Winner, r.ExamplesFrom = challenger, challenger.caseNames()
+	r.reused = new(l.Ledger.Reused()) // Whole runs reuse first drafts that have been counted.
 	r.WholeRuns, err = l.wholeRuns(ctx, holder, challenger, g.Splits.Sealed)
 	return err
 }

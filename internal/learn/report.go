@@ -11,6 +11,7 @@ import (
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/page"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/llm"
 )
@@ -43,6 +44,8 @@ type Report struct {
 
 	Winner      *Change `json:"-"`
 	neverFailed bool
+	// reused, if set, is what earlier processes paid for.
+	reused *llm.Usage
 }
 
 // Sealed is how the best candidate did on the sealed cases.
@@ -68,7 +71,7 @@ type Side struct {
 	Passed int            `json:"passed"`
 	Rate   stats.Estimate `json:"rate"`
 	Usage  llm.Usage      `json:"usage"`
-	// TokensPerPass is null if nothing passed.
+	// TokensPerPass is null if nothing passed, or no tokens were reported.
 	TokensPerPass *int `json:"tokens_per_pass"`
 	// JudgeTokens and JudgeCost are the judge's part of Usage, in whole runs of coding tasks.
 	JudgeTokens int     `json:"judge_tokens,omitempty"`
@@ -77,7 +80,7 @@ type Side struct {
 
 func newSide(passed, total int, usage llm.Usage) Side {
 	s := Side{Passed: passed, Rate: stats.Rate(passed, total), Usage: usage}
-	if passed > 0 {
+	if passed > 0 && usage.Tokens() > 0 {
 		s.TokensPerPass = new(usage.Tokens() / passed)
 	}
 	return s
@@ -122,25 +125,39 @@ func (l *Learner) wholeRuns(ctx context.Context, holder, winner *Change, sealed 
 		sample = 40
 	}
 	sealed = sealed[:min(len(sealed), sample)]
-	var sides []Side
-	for _, change := range []*Change{holder, winner} {
-		var usage llm.Usage
-		var judging Side
+	var sides [2][]trial
+	for i, change := range []*Change{holder, winner} {
 		s := stage{name: "Whole runs, " + change.Name, change: change}
 		err := l.tryAll(ctx, &s, sealed, func(t trial) {
-			tokens, cost := t.judging()
-			usage, judging.JudgeTokens, judging.JudgeCost = usage.Add(t.Usage), judging.JudgeTokens+tokens, judging.JudgeCost+cost
+			if i > 0 || runner.Settled(t.Result) { // As in the gate, the holder's error leaves the case out.
+				sides[i] = append(sides[i], t)
+			}
 		})
-		if errors.Is(err, batch.ErrBudget) {
+		if errors.Is(err, batch.ErrBudget) || err == nil && sides[0] == nil {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
 		}
-		side := newSide(s.passed, len(sealed), usage)
-		side.JudgeTokens, side.JudgeCost = judging.JudgeTokens, judging.JudgeCost
-		sides = append(sides, side)
+		sealed = nil
+		for _, t := range sides[0] {
+			sealed = append(sealed, t.of)
+		}
 	}
-	return &WholeRuns{len(sealed), sides[0], sides[1]}, nil
+	return &WholeRuns{len(sealed), sideOf(sides[0]), sideOf(sides[1])}, nil
+}
+
+func sideOf(trials []trial) Side {
+	var all Side
+	for _, t := range trials {
+		tokens, cost := t.judging()
+		all.Usage, all.JudgeTokens, all.JudgeCost = all.Usage.Add(t.Usage), all.JudgeTokens+tokens, all.JudgeCost+cost
+		if t.isGood() {
+			all.Passed++
+		}
+	}
+	side := newSide(all.Passed, len(trials), all.Usage)
+	side.JudgeTokens, side.JudgeCost = all.JudgeTokens, all.JudgeCost
+	return side
 }
 
 // repaidAfter returns the number of runs that save what learning took.
@@ -199,6 +216,9 @@ func (r Report) Page() page.Page {
 		race.Table = [][]string{{"candidate", "first drafts passed", "tokens a case"}}
 		for _, s := range r.Candidates {
 			each := strconv.Itoa(s.Usage.Tokens() / max(s.Tried, 1))
+			if s.Usage.Tokens() == 0 {
+				each = "not reported"
+			}
 			race.Table = append(race.Table, []string{s.Name, fmt.Sprintf("%d of %d", s.Passed, s.Tried), each})
 			if s.Refusal != "" {
 				race.Notes = append(race.Notes, fmt.Sprintf("Refused (%s): %s.", s.Name, s.Refusal))
@@ -208,7 +228,7 @@ func (r Report) Page() page.Page {
 	cost := page.Section{Title: "Cost", Notes: []string{"Learning took " + report.Usage(r.Usage) + "."}}
 	if r.RepaidAfter != nil {
 		cost.Notes = append(cost.Notes, "That is repaid after about "+report.Count(*r.RepaidAfter, "run")+".")
-	} else if r.WholeRuns != nil {
+	} else if r.WholeRuns != nil && r.WholeRuns.After.TokensPerPass != nil {
 		cost.Notes = append(cost.Notes, "That is never repaid: a pass costs no less than it did.")
 	}
 	sections := []page.Section{r.Adapter.section(), race, r.sealedSection(), r.Tasks.section(), cost}
@@ -230,6 +250,8 @@ func (r Report) sealedSection() page.Section {
 		perPass := "none"
 		if s.TokensPerPass != nil {
 			perPass = strconv.Itoa(*s.TokensPerPass)
+		} else if s.Passed > 0 {
+			perPass = "not reported"
 		}
 		return []string{label, fmt.Sprintf("%d of %d", s.Passed, total), s.Rate.String(), perPass}
 	}

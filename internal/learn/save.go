@@ -26,7 +26,7 @@ func PathFor(specPath string) string { return stem(specPath) + ".learned.yaml" }
 func ExamplesPath(learnedPath string) string { return stem(learnedPath) + ".examples.jsonl" }
 
 // NotesPath returns where a coder's guidance is kept for a person to read.
-func NotesPath(learnedPath string) string { return stem(learnedPath) + ".md" }
+func NotesPath(learnedPath string) string { return stem(learnedPath) + ".guidance.md" }
 
 func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 

@@ -61,6 +61,9 @@ func (l tasks) savedCases(ctx context.Context) ([]*Case, error) {
 		}
 		in.Draft = ""
 		c := r.newTask(cmp.Or(in.Vars[coding.CaseID], run.ID), in.Under(l.Vars))
+		if !runner.Settled(run.Result) {
+			err = errors.New("it has not ended, or ended in an error")
+		}
 		if c.invalid = cmp.Or(err, c.invalid); c.invalid == nil {
 			c.invalid = l.Bench.Prove(ctx, code, *c.task, l.Unseen)
 		}
@@ -77,17 +80,18 @@ func (l tasks) savedCases(ctx context.Context) ([]*Case, error) {
 			byText[c.traits.Text], all = c, append(all, c)
 		default:
 			byText[c.traits.Text].merge(c)
+			left["a newer run has the same task, and takes what it found"]++
 		}
 		l.Progress("Making tasks of the saved runs", done, len(all), len(runs))
 		return nil
 	})
 	for _, why := range slices.Sorted(maps.Keys(left)) {
-		l.Note(fmt.Sprintf("Left out %s: %s.", report.Count(left[why], "run"), why))
+		l.Note(fmt.Sprintf("Left out %s. For each, %s.", report.Count(left[why], "run"), why))
 	}
 	return all, err
 }
 
-// codingRuns returns the settled runs of `hone code` in a repository of this name, and those of the spec on tasks.
+// codingRuns returns the runs of `hone code` in a repository of this name, and those of the spec on tasks.
 func (l tasks) codingRuns(ctx context.Context) (runs []store.Run, err error) {
 	root, err := l.Bench.Root(ctx, *l.Recipe.Spec.Code())
 	if err != nil {
@@ -96,7 +100,7 @@ func (l tasks) codingRuns(ctx context.Context) (runs []store.Run, err error) {
 	own := l.Runner.Store.List(ctx, store.Filter{Spec: runner.RepositoryName(root), Kinds: []store.Kind{store.Code}, Limit: mostSavedTasks})
 	runs, err = store.Collect(own)
 	ofSpec, specErr := store.Collect(l.savedRuns(ctx))
-	runs = slices.DeleteFunc(append(runs, ofSpec...), func(run store.Run) bool { return !runner.Settled(run.Result) })
+	runs = append(runs, ofSpec...)
 	slices.SortStableFunc(runs, func(a, b store.Run) int { return b.Created.Compare(a.Created) })
 	return runs[:min(len(runs), mostSavedTasks)], errors.Join(err, specErr)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report/page"
+	"github.com/hone/hone/internal/runner"
 )
 
 // A TaskReport says more of the first tries at the sealed tasks.
@@ -36,8 +37,12 @@ type tried struct {
 }
 
 func (f *firstTries) note(t trial) {
-	if t.Rounds != nil {
-		f.Store(tried{t.change, t.of}, t.First.Mistake)
+	if runner.Settled(t.Result) {
+		mistake := t.First.Mistake
+		if !t.Passed {
+			mistake = cmp.Or(mistake, "it gave no answer")
+		}
+		f.Store(tried{t.change, t.of}, mistake)
 	}
 }
 

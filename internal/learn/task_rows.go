@@ -20,6 +20,9 @@ func (l tasks) verify(ctx context.Context, writer *Change, c *Case, mayJudge boo
 	}
 	for _, a := range c.offered {
 		a.of, a.attempt = c, coding.Attempt{Patch: a.output + "\n"}
+		if l.givesAway(ctx, c, a.attempt.Patch) {
+			continue
+		}
 		var passed bool
 		var err error
 		if l.adapting != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/batch/pool"
+	"github.com/hone/hone/internal/coding/workspace"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report"
 )
@@ -18,7 +19,7 @@ var taskShares = gate.Shares{Train: 60, Validation: 15}
 func (l tasks) split(ctx context.Context, all []*Case) (gate.Splits[*Case], error) {
 	functions, done := map[*Case][]string{}, 0
 	find := func(ctx context.Context, c *Case) ([]string, error) {
-		if c.task.Fault != "" && c.task.Group != "" || c.task.Solution == "" { // A planted fault's group is its function.
+		if c.task.Fault != "" && c.task.Group != "" { // A planted fault's group is its function.
 			return nil, nil
 		}
 		names, _ := l.Bench.Functions(ctx, *l.Recipe.Spec.Code(), *c.task) // A task that cannot be laid out fails when it is run.
@@ -39,7 +40,26 @@ func (l tasks) split(ctx context.Context, all []*Case) (gate.Splits[*Case], erro
 	if n := len(all) - len(kept); n > 0 {
 		l.Note(fmt.Sprintf("Left out %s, so that no function or commit is both learned from and scored.", report.Count(n, "task")))
 	}
+	l.heldOut = map[string]bool{}
+	for _, c := range kept {
+		for _, name := range append(functions[c], c.traits.Group) {
+			l.heldOut[name] = l.heldOut[name] || c.isHeldOut()
+		}
+	}
 	return gate.Split(kept), nil
+}
+
+func (c *Case) isHeldOut() bool { return c.traits.Part >= gate.Validation }
+
+// givesAway reports whether a model's answer to a training task changes a function of a held-out one, which its own solution may not have shown.
+func (l tasks) givesAway(ctx context.Context, c *Case, patch string) bool {
+	if c.isHeldOut() || l.heldOut == nil || slices.Equal(workspace.ChangedLines(patch), workspace.ChangedLines(c.task.Solution)) {
+		return false
+	}
+	answered := *c.task
+	answered.Solution = patch
+	names, err := l.Bench.Functions(ctx, *l.Recipe.Spec.Code(), answered)
+	return err != nil || slices.ContainsFunc(names, func(name string) bool { return l.heldOut[name] })
 }
 
 // date is zero for a planted fault, which has no place in the history.
@@ -85,7 +105,7 @@ func withoutShared(all []*Case, functions map[*Case][]string) []*Case {
 	marks := func(c *Case) []string {
 		return slices.DeleteFunc(append(slices.Clone(functions[c]), c.traits.Group), func(mark string) bool { return mark == "" })
 	}
-	isHeldOut := func(c *Case) bool { return c.traits.Part >= gate.Validation }
+	isHeldOut := (*Case).isHeldOut
 	without := func(cases []*Case, stays, goes func(*Case) bool) []*Case {
 		taken := map[string]bool{}
 		for _, c := range cases {

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/learn/gate"
@@ -94,6 +96,8 @@ func trainCoder(t *testing.T, forgets bool) (*project, Report) {
 	generalTasks = []byte(`{kept: [{head: one(), body: return 1, calls: [["", "1"]]}], rehearsed: [{head: two(), body: return 2, calls: [["", "2"]]}]}`)
 	p := newLocalProject(t, func(c call) string {
 		switch isTrained := rowsOf(c) != ""; {
+		case strings.Contains(c.prompt, "solution.py") && strings.Contains(c.prompt, "calc.py"):
+			t.Errorf("an exercise is set in the user's repository: %s", c.prompt)
 		case strings.Contains(c.prompt, "solution.py") && (!isTrained || !forgets):
 			return "```\ndef one():\n    return 1\n```"
 		case !faulty.MatchString(c.prompt):
@@ -156,7 +160,7 @@ func TestGuidanceIsWrittenFromCausesAndImproved(t *testing.T) {
 	})
 	p.withRepository("writer: " + strings.Replace(p.model("writer"), "}", ", small: true}", 1) + "\n")
 	r := p.learnTasks(p.model("teacher"), nil)
-	if r.Learned == nil || r.Sealed.Candidate != "guidance (version 2)" || !strings.HasSuffix(p.text("spec.learned.md"), "\n- Always add.\n") {
+	if r.Learned == nil || r.Sealed.Candidate != "guidance (version 2)" || !strings.HasSuffix(p.text("spec.learned.guidance.md"), "\n- Always add.\n") {
 		t.Fatalf("%+v", r)
 	}
 	if !slices.ContainsFunc(p.calls, func(c call) bool {
@@ -230,5 +234,34 @@ func TestNotesAreWholeItemsWithinTheLimit(t *testing.T) {
 		if got := listIn(reply, limit); got != want {
 			t.Errorf("within %d words: %q", limit, got)
 		}
+	}
+}
+
+func TestATrainingTaskWithNoSolutionCannotGiveASealedAnswerAway(t *testing.T) {
+	p := newProject(t, replies, func(c call) string { return editOf(c, "+") })
+	p.withRepository("writer: " + p.model("writer") + "\n")
+	l := p.learner(hone.Limits{})
+	l.Bench = &coding.Bench{}
+	defer l.Bench.Close()
+	source := must(cases.Open(p.path("tasks.jsonl"), cases.Options{OtherID: coding.CaseID}))
+	all := must(l.readCases(p.Context(), source))
+	sealed, twin := all[len(all)-1], *all[len(all)-1]
+	twin.task, twin.traits = &coding.Case{Problem: "Mend it.", Fault: sealed.task.Fault}, gate.Traits{Text: "twin", Part: gate.Train}
+	if splits := must(tasks{l}.split(p.Context(), append(all, &twin))); slices.Contains(splits.Train, &twin) {
+		t.Error("a task with a sealed one's fault is learned from")
+	}
+	if !(tasks{l}).givesAway(p.Context(), &twin, sealed.task.Solution) || (tasks{l}).givesAway(p.Context(), all[0], all[0].task.Solution) {
+		t.Error("only an answer that changes a sealed function gives it away")
+	}
+}
+
+func TestACoderThatIsDownIsAnOutageThoughTheSolutionsPass(t *testing.T) {
+	p := newProject(t, replies, func(call) string { return "!400" })
+	l := p.withRepository("writer: " + p.model("writer") + "\n").learner(hone.Limits{})
+	l.Bench = &coding.Bench{}
+	defer l.Bench.Close()
+	splits := must(l.SplitFile(p.Context(), must(cases.Open(p.path("tasks.jsonl"), cases.Options{}))))
+	if _, err := l.Learn(p.Context(), splits); !errors.Is(err, batch.ErrOutage) {
+		t.Errorf("the error is %v", err)
 	}
 }

@@ -26,6 +26,8 @@ type trial struct {
 	loop *hone.Loop
 	// Practice is set for a coding task.
 	coding.Practice
+	// givesAway says that its change must not be learned, since it is to a function of a held-out task.
+	givesAway bool
 }
 
 // isGood reports whether the run passed with a draft of its own.
@@ -33,9 +35,11 @@ func (t trial) isGood() bool {
 	return t.Passed && (t.of.task != nil || !t.of.isMarkedWrong(t.Output) && !t.isCopied())
 }
 
-// isExample reports whether it is good, and short enough to show.
+func (t trial) isTeachable() bool { return t.isGood() && !t.givesAway }
+
+// isExample reports whether it may be learned, and is short enough to show.
 func (t trial) isExample() bool {
-	return t.isGood() && (t.of.task == nil || len(t.Output) <= coding.LongestExample)
+	return t.isTeachable() && (t.of.task == nil || len(t.Output) <= coding.LongestExample)
 }
 
 // try runs a case. It returns an error only if the other cases would fail too.
@@ -101,6 +105,7 @@ func (l *Learner) run(ctx context.Context, change *Change, c *Case, a attempt) (
 	}
 	if c.task != nil {
 		t.Result, t.Practice, err = l.Bench.Practise(ctx, l.Runner, job, run)
+		t.givesAway = t.Passed && tasks{l}.givesAway(ctx, c, t.Output)
 	} else {
 		t.Result, err = run(job)
 	}
@@ -117,6 +122,11 @@ func (l *Learner) settle(ctx context.Context, t *trial, err error, o spec.Overri
 		return err
 	case t.Cause == hone.CauseOuterLimit:
 		return batch.ErrBudget
+	case err != nil && t.of.task != nil: // The task is at fault, and no model.
+		t.Result = hone.Result{Error: err.Error()}
+		l.lastError.Store(fmt.Sprintf("case %s: %s", t.of.Name, err))
+		l.unrunnable.Store(t.of.Name, err)
+		return nil
 	case err != nil:
 		t.Result = hone.Result{Error: err.Error()}
 	case gate.IsTooLong(t.Result) && (t.change.addsText() || o.Rounds != firstDraftOnly.Rounds):
@@ -189,4 +199,28 @@ type settled hone.Outcome
 
 func (s settled) Check(context.Context, string) (hone.Verdict, error) {
 	return hone.Verdict{Outcome: hone.Outcome(s)}, nil
+}
+
+// noVerdict is the error for a writer none of whose first drafts got a verdict.
+func (l *Learner) noVerdict() error {
+	if l.Tally().Unsettled == 0 {
+		return fmt.Errorf("no task can be run; the last was %s", l.lastError.Load())
+	}
+	return fmt.Errorf("%w, since every run failed: %s", batch.ErrOutage, l.lastError.Load())
+}
+
+// noteUnrunnable names the first few tasks that could not be run.
+func (l *Learner) noteUnrunnable() {
+	const mostNamed = 10
+	var notes []string
+	for name, err := range l.unrunnable.Range {
+		notes = append(notes, fmt.Sprintf("The task %s counts for no side: %s", name, err))
+	}
+	slices.Sort(notes)
+	for _, note := range notes[:min(len(notes), mostNamed)] {
+		l.Note(note)
+	}
+	if len(notes) > mostNamed {
+		l.Note(fmt.Sprintf("Nor do %d more.", len(notes)-mostNamed))
+	}
 }

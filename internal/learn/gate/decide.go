@@ -9,6 +9,7 @@ import (
 
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/stats"
+	"github.com/hone/hone/llm"
 )
 
 // A Decision is the end of a contest. It is zero if the sealed cases were left unseen.
@@ -38,6 +39,9 @@ func (d Decision) Caveats() (text string) {
 		text += fmt.Sprintf(" They count as %s, of which it won %d and lost %d.",
 			report.Count(g.Count, "group"), g.WonByB, g.WonByA)
 	}
+	if d.Holder.Unscored > 0 {
+		text += fmt.Sprintf(" Another %d could not be compared, since the spec as it is got no verdict on them.", d.Holder.Unscored)
+	}
 	if d.Look > 1 {
 		text += fmt.Sprintf(" This is look %d at these sealed cases, and each look needs stronger evidence.", d.Look)
 	}
@@ -66,6 +70,11 @@ func (g *Gate[C]) Decide(ctx context.Context, name string) (Decision, error) {
 	for _, r := range []*runner[C]{holder, challenger} {
 		if err := g.try(ctx, r, Sealed, n); err != nil {
 			return Decision{}, err
+		}
+	}
+	for i, t := range holder.trials[Sealed] {
+		if t.Unscored { // The case counts for neither side, and nor does what it took.
+			t.Usage, challenger.trials[Sealed][i].Usage = llm.Usage{}, llm.Usage{}
 		}
 	}
 	pairs := pair(holder, challenger, Sealed, n)

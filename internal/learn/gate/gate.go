@@ -94,6 +94,8 @@ type Standing struct {
 	Name   string `json:"name"`
 	Tried  int    `json:"tried"`
 	Passed int    `json:"passed"`
+	// Unscored counts the cases that gave no verdict.
+	Unscored int `json:"unscored,omitempty"`
 	// Leaked counts the drafts that failed for a leak.
 	Leaked int `json:"leaked,omitempty"`
 	// Refusal says why it was not allowed to win.
@@ -110,6 +112,8 @@ func (r *runner[C]) standing(part Part, n int) Standing {
 			s.Passed++
 		} else if t.Leak != "" {
 			s.Leaked++
+		} else if t.Unscored {
+			s.Unscored++
 		}
 	}
 	return s
