@@ -56,6 +56,7 @@ def main() -> None:
     parser.add_argument("--other-test")
     parser.add_argument("--data", type=Path, help="a folder that holds humaneval/python.jsonl, for that arm")
     parser.add_argument("--python", default="python3", help="what runs HumanEval's tests")
+    parser.add_argument("--generation", type=int, default=2, help="whose adapter gets the history and HumanEval")
     parser.add_argument("--arms", nargs="+", choices=[*AGAINST, "history", "humaneval", "chart"])
     args = parser.parse_args()
     needs = {"guidance": args.guidance, "other": args.other, "humaneval": args.data}
@@ -70,7 +71,7 @@ def main() -> None:
             others = getattr(arms, AGAINST[name])() if AGAINST[name] else None
             print(row(f"{name}, against {AGAINST[name] or 'nothing'}", results, others, groups), flush=True)
         else:
-            adapter = arms.second_week("mistakes")["kept"]
+            adapter = (arms.first_week if args.generation == 1 else arms.second_week("mistakes"))["kept"]
             if name == "history":
                 before = arms.history("history-before", arms.coder())
                 after = arms.history("history-after", arms.coder("history-after", adapter=adapter))

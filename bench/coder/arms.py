@@ -1,7 +1,6 @@
 """The ways to make a coder better that the benchmark compares. Each returns its results on the sealed tasks."""
 
 import hashlib
-import json
 import shutil
 import subprocess
 from functools import cached_property
@@ -95,7 +94,8 @@ class Arms(Study):
     def examples(self) -> list[Json]:
         rows = [{"task": task["problem_statement"], "output": task["patch"]} for task in self.parts["week 1"]]
         examples = {"file": self.write("examples.jsonl", rows).name, "nearest": 2}
-        return self.score("examples", self.write("examples.yaml", [{"extends": str(self.coder()), "examples": examples}]))
+        keys = {"extends": str(self.coder()), "examples": examples}
+        return self.score("examples", self.write("examples.yaml", [keys]))
 
     def guidance(self) -> list[Json]:
         keys = {"extends": str(self.coder()), "guidance": self.args.guidance.read_text()}
@@ -138,11 +138,10 @@ class Arms(Study):
 
 def _adding(name: str, text: str) -> str:
     lines = text.splitlines()
-    head = f"diff --git a/{name} b/{name}\nnew file mode 100644\n--- /dev/null\n+++ b/{name}\n@@ -0,0 +1,{len(lines)} @@\n"
-    return head + "".join(f"+{line}\n" for line in lines)
+    head = f"diff --git a/{name} b/{name}\nnew file mode 100644\n--- /dev/null\n+++ b/{name}\n"
+    return f"{head}@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)
 
 
 def tokens(result: Json) -> int:
-    usage = result["usage"] if isinstance(result["usage"], dict) else json.loads(result["usage"])
-    own: int = usage["input_tokens"] + usage["output_tokens"]
+    own: int = result["usage"]["input_tokens"] + result["usage"]["output_tokens"]
     return own + (tokens(result["earlier"]) if "earlier" in result else 0)

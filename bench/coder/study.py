@@ -72,6 +72,6 @@ class Study:
     def batch(self, name: str, spec: Path, tasks: list[Json], *flags: str) -> list[Json]:
         path = self.out / f"{name}.results.jsonl"
         if not path.exists():
-            file = self.write(f"{name}.tasks.jsonl", tasks)
+            file = self.write(f"{name}.scored.jsonl", tasks)
             self.hone("batch", spec, file, "--min-pass", "0", "-j", "4", "-o", path, *flags)
         return read_lines(path)

@@ -54,9 +54,16 @@ func (r *AdapterReport) explain(rounds []finetune.Round) {
 		r.obstacle = "no answer met the rubric, so there was nothing to train on. " +
 			"Name a stronger model with --teacher, or give right answers in a column `output`."
 	case !slices.ContainsFunc(rounds, func(round finetune.Round) bool { return !round.Forgot }):
-		r.obstacle = fmt.Sprintf("every adapter lost more than %d points of retention. "+
-			"Lower the rate, as with --trainer '{rate: 0.0001}'.", train.Tolerance)
+		r.obstacle = "every adapter lost " + r.tooMuch() + ". Lower the rate, as with --trainer '{rate: 0.0001}'."
 	}
+}
+
+func (r *AdapterReport) tooMuch() string {
+	lost := fmt.Sprintf("more than %d points of retention", train.Tolerance)
+	if r.BaseCoding != nil {
+		lost += " or of general coding"
+	}
+	return lost
 }
 
 // section is blank for a nil report.
@@ -82,8 +89,7 @@ func (r *AdapterReport) section() page.Section {
 			s.Table[i+2] = append(s.Table[i+2], retention(round.Coding))
 		}
 		if round.Forgot {
-			s.Notes = append(s.Notes, fmt.Sprintf("Refused (round %d): it lost more than %d points of retention.",
-				i+1, train.Tolerance))
+			s.Notes = append(s.Notes, fmt.Sprintf("Refused (round %d): it lost %s.", i+1, r.tooMuch()))
 		}
 	}
 	if r.BaseRetention.Correct == 0 {
