@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/hone/hone/llm"
 )
@@ -36,8 +35,7 @@ func (c *modelConfig) fingerprint() string {
 		dir, _ := filepath.Abs(c.dir) // This fails only without a working folder.
 		parts = append(parts, c.command, dir, scriptSums(c.command, c.dir))
 	case c.provider == "local":
-		parts = append(parts, fileStamps(o.Model))
-		parts = append(parts, adapterStamps(c.adapter)...)
+		parts = append(parts, fileStamps(o.Model), c.adapter, fileStamps(c.adapter))
 	case c.adapter != "":
 		parts = append(parts, o.BaseURL, c.adapter, fileStamps(c.adapter))
 	case o.BaseURL != "":
@@ -68,25 +66,6 @@ func scriptSums(line, dir string) (sums [][]byte) {
 		}
 	}
 	return sums
-}
-
-// adapterSums holds the digest of each version of an adapter's file that has been read.
-var adapterSums sync.Map
-
-// adapterStamps knows an adapter in one file by its content, so that a copy shares its replies.
-func adapterStamps(path string) []any {
-	stamps := fileStamps(path)
-	sum, _ := adapterSums.LoadOrStore(fmt.Sprint(stamps), sync.OnceValue(func() string {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return ""
-		}
-		return fmt.Sprintf("%x", sha256.Sum256(data))
-	}))
-	if digest := sum.(func() string)(); digest != "" {
-		return []any{digest}
-	}
-	return []any{path, stamps}
 }
 
 // fileStamps gives the size and time of each file at or under an absolute path.

@@ -18,7 +18,8 @@ def read_lines(path: Path) -> list[Json]:
 
 class Study:
     def __init__(self, args: argparse.Namespace) -> None:
-        self.args, self.out = args, args.out.resolve()
+        self.args = args
+        self.out: Path = args.out.resolve()
         self.out.mkdir(parents=True, exist_ok=True)
 
     def hone(self, *words: str | Path, cwd: Path | None = None) -> bytes:

@@ -184,7 +184,7 @@ var documented = map[string]outcome{
 		before: project + "\necho 'code: {test: pytest -q}' > coder.yaml; echo '{extends: coder.yaml, guidance: Add.}' > coder.learned.yaml",
 		prints: `on the branch.*passed · 1 round`,
 	},
-	"doctor coder.yaml":    {before: calculator, prints: `ok +writer`},
+	"doctor coder.yaml": {before: calculator, prints: `ok +writer`},
 	"code 'Fix the date bug' --spec coder.yaml": {
 		before: project + "\necho 'code: {test: pytest -q}' > coder.yaml", prints: `on the branch.*passed · 1 round`,
 	},

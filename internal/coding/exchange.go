@@ -133,8 +133,8 @@ func (t *task) replyFor(ctx context.Context, o opening, from string, a attempt, 
 		if d.Path, isHere = strings.CutPrefix(name, t.Prefix); !isHere || d.After != nil && (!utf8.ValidString(*d.After) || strings.Contains(*d.After, "\x00")) {
 			return ""
 		}
-		if at := slices.IndexFunc(o.shown, func(f edit.File) bool { return f.Path == d.Path }); at >= 0 {
-			d.Parts = o.shown[at].Parts
+		if at := slices.IndexFunc(o.shown, func(f edit.File) bool { return f.Path == d.Path }); at >= 0 && o.writer.isSmall {
+			d.Parts = o.shown[at].Parts // It is steered to those lines.
 		}
 		differences, names[i] = append(differences, d), d.Path
 	}
