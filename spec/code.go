@@ -49,6 +49,9 @@ func (s *Spec) Code() *Code {
 	return &c
 }
 
+// HasAgent reports whether an agent writes in place of a model. It is false for nil.
+func (c *Code) HasAgent() bool { return c != nil && c.Agent+c.AgentCommand != "" }
+
 // AgentFingerprint differs for agents that are started differently, or whose scripts differ.
 func (c Code) AgentFingerprint() string {
 	parts := []any{c.Agent, c.AgentCommand, c.AgentArgs, scriptSums(c.AgentCommand+" "+c.AgentArgs, c.Repo)}

@@ -69,7 +69,7 @@ func (m *Models) diagnose(ctx context.Context, s *Spec, role string) []Diagnosis
 	if needsJudge {
 		judges = slices.Insert(judges, 0, d.examine(ctx, Diagnosis{Role: "judge"}, s.judge))
 	}
-	if role == "" || s.code != nil && s.code.Agent+s.code.AgentCommand != "" {
+	if role == "" || s.code.HasAgent() {
 		return judges
 	}
 	all := []Diagnosis{d.examine(ctx, Diagnosis{Role: role}, s.writer)}

@@ -64,9 +64,6 @@ func (r caseReader) text(vars map[string]string) string {
 
 // addGuard keeps out of l's drafts the details of the examples that it shows, and of the cases that its adapters were trained on.
 func (s *Spec) addGuard(l *hone.Loop, shown []leak.Case, vars map[string]string) error {
-	if s.code != nil { // The tasks of one repository may see each other's code.
-		return nil
-	}
 	var guards []*leak.Guard
 	if shown != nil {
 		guards = append(guards, s.exampleCorpus().Guard(shown))

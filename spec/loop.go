@@ -83,7 +83,8 @@ func (s *Spec) loop(ctx context.Context, models *Models, given map[string]string
 		return nil, fmt.Errorf("%s: the prompt comes to nothing; give its variables a value",
 			s.prompt.at(s.prompt.node))
 	}
-	if writes {
+	// A coder is shown its examples as past fixes, and needs no guard: the tasks of one repository may see each other's code.
+	if writes && s.code == nil {
 		if err := s.addExamples(timed, l, vars); err != nil {
 			return nil, err
 		}

@@ -6,11 +6,11 @@ Each arm prints a row of a Markdown table. Everything is kept under --out, so a 
 import argparse
 from pathlib import Path
 
+from common.meter import Json
 from common.paired import difference
 from learn.chart import Panel, draw
 
 from coder.arms import Arms, tokens
-from coder.study import Json
 
 # Each arm is compared with another.
 AGAINST = {

@@ -2,11 +2,13 @@
 
 import hashlib
 import shutil
-import subprocess
 from functools import cached_property
 from pathlib import Path
 
-from coder.study import Json, Study, read_lines
+from common.coder import git
+from common.meter import Json
+
+from coder.study import Study, read_lines
 
 TEST = "\n\nimport unittest\nclass Solution(unittest.TestCase):\n    def test_it(self):\n        check({})\n"
 
@@ -118,10 +120,10 @@ class Arms(Study):
     def humaneval(self, name: str, **writer: str) -> list[Json]:
         """Makes a task of each problem, with its tests hidden."""
         repository, tasks = self.out / "humaneval", []
-        git = ["git", "-C", str(repository), "-c", "user.name=bench", "-c", "user.email=bench@localhost"]
         if not repository.exists():
-            subprocess.run(["git", "init", "-q", repository], check=True)
-            subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
+            repository.mkdir()
+            git(repository, "init", "-q")
+            git(repository, "commit", "-q", "--allow-empty", "-m", "Start")
         for problem in read_lines(self.args.data / "humaneval/python.jsonl"):
             test = "from solution import *\n" + problem["test"] + TEST.format(problem["entry_point"])
             tasks.append(

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from common.meter import Json
 
 
 def read_lines(path: Path) -> list[Json]:
@@ -53,11 +53,10 @@ class Study:
             self.hone("tasks", "--test", test, "--from", source, "-n", str(count), "-o", path, cwd=repository)
         return read_lines(path)
 
-    def learn(self, name: str, spec: Path, tasks: list[Json], *flags: str | Path, steps: int = 0) -> Json:
-        """Returns the report. With steps it trains an adapter, whose path is then under `kept`."""
+    def learn(self, name: str, spec: Path, tasks: list[Json], *flags: str | Path, steps: int) -> Json:
+        """Trains an adapter, and returns the report with the adapter's path under `kept`."""
         path, kept = self.out / f"{name}.report.json", self.out / f"{name}.gguf"
-        if steps:
-            flags = (*flags, "--adapter", "--adapter-rounds", "1", "--trainer", json.dumps({"steps": steps}))
+        flags = (*flags, "--adapter", "--adapter-rounds", "1", "--trainer", json.dumps({"steps": steps}))
         if not path.exists():
             file = self.write(f"{name}.tasks.jsonl", tasks)
             with ThreadPoolExecutor(1) as pool:

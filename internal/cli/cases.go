@@ -89,16 +89,19 @@ func (a *app) loadCases(
 			options.Variables[name] = false
 		}
 	}
+	expect := func(columns map[string]bool) {
+		for name, needed := range columns {
+			options.Variables[name] = options.Variables[name] || needed
+		}
+	}
 	if code := b.Recipe.Spec.Code(); code != nil {
 		if err := a.readyForTasks(cmd, f, &b, *code, args[1]); err != nil {
 			return b, nil, err
 		}
-		columns, options.OtherID, options.Withheld = maps.Collect(maps.All(columns)), coding.CaseID, coding.Answers
-		maps.Copy(columns, coding.CaseColumns)
+		options.OtherID, options.Withheld = coding.CaseID, coding.Answers
+		expect(coding.CaseColumns)
 	}
-	for name, needed := range columns {
-		options.Variables[name] = options.Variables[name] || needed
-	}
+	expect(columns)
 	if options.Map, err = pairs("--map", f.columns); err != nil {
 		return b, nil, err
 	}

@@ -87,7 +87,7 @@ func (a *app) readyForTasks(cmd *cobra.Command, f *caseFlags, b *batch.Batch, co
 	if cmd.Name() == "calibrate" {
 		return errors.New("a coding spec cannot be calibrated; put its judged criteria in a spec of their own, with diffs as drafts")
 	}
-	if f.Escalate != "" && code.Agent+code.AgentCommand != "" {
+	if f.Escalate != "" && code.HasAgent() {
 		return errors.New("--escalate takes over from a --writer, not from an agent; leave it out")
 	}
 	a.runner.Tasks, b.Answers = a.bench.Ready, coding.Answers
@@ -104,7 +104,7 @@ func (a *app) readyForTasks(cmd *cobra.Command, f *caseFlags, b *batch.Batch, co
 
 // writerName readies a spec's writer, unless that is an agent.
 func (a *app) writerName(ctx context.Context, s *spec.Spec) (string, error) {
-	if code := s.Code(); code != nil && code.Agent+code.AgentCommand != "" {
+	if code := s.Code(); code.HasAgent() {
 		return cmp.Or(code.Agent, "the agent"), nil
 	}
 	writer, err := a.models.Writer(ctx, s)

@@ -22,6 +22,10 @@ type excerpter struct {
 	generous bool
 }
 
+func (p *Project) excerpter(query string) excerpter {
+	return excerpter{dir: p.Dir(), query: query, isTest: func(name string) bool { return p.guard.Holds(p.Prefix + name) }}
+}
+
 // A part is a unit of a long file, and how much it bears on the query.
 type part struct {
 	path string

@@ -19,9 +19,6 @@ import (
 // the failure points to, and is asked for an edit. Each of its attempts starts from the task's first state,
 // since it would pile a second wrong edit on the first.
 
-// testRoom is three times the bytes of failing tests that are read for the names that they use.
-const testRoom = 15_000
-
 var fileName = regexp.MustCompile(`[\w-]+\.\w+`)
 
 // focus returns the few functions that the query points to, without most of their comments. It returns nil
@@ -39,23 +36,24 @@ func (e excerpter) focus(task string, paths []string, limit, room int) []edit.Fi
 	if !slices.ContainsFunc(paths, isLong) {
 		return nil
 	}
-	_, _, parts := e.scored(paths, 0, testRoom)
-	parts = likeliest(parts)
+	parts := e.likeliest(paths)
 	if len(parts) == 0 || !isLong(parts[0].path) {
 		return nil
 	}
 	var chosen []part
 	for i, p := range parts {
-		size := len(brief(assemble([]part{p}), []part{p})[0].Shown())
+		size := len(assembleBriefly([]part{p})[0].Shown())
 		if size <= room || i == 0 && size <= 4*room {
 			chosen, room = append(chosen, p), room-size
 		}
 	}
-	return brief(assemble(chosen), chosen)
+	return assembleBriefly(chosen)
 }
 
-// likeliest returns the parts that score at least half as well as the best, in order.
-func likeliest(parts []part) []part {
+// likeliest returns the parts of the sources that score at least half as well as the best, in order.
+func (e excerpter) likeliest(paths []string) []part {
+	const testRoom = 15_000 // Failing tests of up to a third of this are read, for the names that they use.
+	_, _, parts := e.scored(paths, 0, testRoom)
 	for i, p := range parts { // A failing example in a class's comment points to its methods.
 		if p.Name != "" || p.Owner == "" || p.score < scoreLine || p.score >= scoreAsked {
 			continue
@@ -85,9 +83,11 @@ func likeliest(parts []part) []part {
 	return slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return 2*p.score < min(parts[0].score, scoreAsked) })
 }
 
-// brief leaves out all but the start and the end of each long comment or string in the files of some parts.
-func brief(files []edit.File, parts []part) []edit.File {
+// assembleBriefly is [assemble] with only the start and the end of each long comment or string.
+func assembleBriefly(parts []part) []edit.File {
+	files := assemble(parts)
 	for _, p := range parts {
+		lines := strings.Split(p.file.Text, "\n")
 		shown := files[slices.IndexFunc(files, func(f edit.File) bool { return f.Path == p.path })].Parts
 		n, at := strings.Count(p.file.Text[:p.Start], "\n"), p.Start
 		var comment []int
@@ -96,7 +96,7 @@ func brief(files []edit.File, parts []part) []edit.File {
 			if at < p.End && strings.Trim(code, string(outline.Quote)+" \t\n") == "" && (comment != nil || strings.TrimSpace(line) != "") {
 				comment = append(comment, n)
 			} else {
-				hideMiddle(shown, comment, strings.Split(p.file.Text, "\n"))
+				hideMiddle(shown, comment, lines)
 				comment = nil
 			}
 			n, at = n+1, at+len(line)

@@ -140,9 +140,7 @@ func (s *Stage) pointedTo(ctx context.Context) (names []string, err error) {
 	if err = cmp.Or(proofErr, err, s.Reset(ctx, s.tested)); err != nil {
 		return nil, err
 	}
-	e := excerpter{dir: s.Dir(), query: s.Problem + "\n" + start.Output, isTest: func(name string) bool { return s.guard.Holds(s.Prefix + name) }}
-	_, _, parts := e.scored(paths, 0, testRoom)
-	for _, p := range likeliest(parts) {
+	for _, p := range s.excerpter(s.Problem + "\n" + start.Output).likeliest(paths) {
 		if p.Name != "" {
 			names = append(names, s.Prefix+p.path+":"+p.Title())
 		}

@@ -120,8 +120,8 @@ func workedEdit(fix memory.Fix, prefix string) []llm.Message {
 // last, next to it, and the others in an order that a prompt cache can reuse.
 func (w chatWriter) choose(b hone.Brief, paths []string) (shown []edit.File) {
 	changed := workspace.Changed(b.Draft)
-	e := excerpter{dir: w.Dir(), query: b.Task + w.state(b), asked: w.asked, generous: !w.isSmall}
-	e.isTest = func(name string) bool { return w.guard.Holds(w.Prefix + name) }
+	e := w.excerpter(b.Task + w.state(b))
+	e.asked, e.generous = w.asked, !w.isSmall
 	if w.isSmall && b.Round == 1 && b.Draft == "" {
 		w.focused = e.focus(b.Task, paths, w.room/3, w.room/10)
 	}

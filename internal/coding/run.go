@@ -166,7 +166,7 @@ func (t *task) loop(ctx context.Context, vars map[string]string, writes bool) (*
 	if s.Code() == nil || l.Task == "" {
 		l.Task = vars["task"]
 	}
-	if l.Examples = nil; s.Code() != nil && job.Memory.Examples && writes {
+	if s.Code() != nil && job.Memory.Examples && writes {
 		t.takeExamples(ctx, s.ExamplesFor(vars))
 	}
 	t.noSteering = l.NoSteering

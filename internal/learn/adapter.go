@@ -72,7 +72,7 @@ func (l *Learner) LearnAdapter(o AdapterOptions) error {
 	case code == nil && o.SolutionsOnly:
 		err = errors.New("--teach is for a coding spec; leave it out")
 	case code == nil:
-	case code.Agent+code.AgentCommand != "":
+	case code.HasAgent():
 		err = errors.New("--adapter trains a chat model, and not an agent; name one with --writer, or leave out --adapter")
 	case err == nil:
 		_, err = findPython()

@@ -100,6 +100,12 @@ type answer struct {
 	turn    coding.Turn
 }
 
+// untaughtFirst puts the cases that an adapter has learned after the others.
+func untaughtFirst(a, b *Case) int {
+	isTaught := map[bool]int{true: 1}
+	return isTaught[a.traits.Taught] - isTaught[b.traits.Taught]
+}
+
 func (c *Case) isMarkedWrong(draft string) bool { return slices.Contains(c.wrong, gate.Key(draft)) }
 
 // canBeShown is false for a case that is more than text in variables, as a conversation or an image is.

@@ -9,7 +9,6 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/spec"
 )
 
@@ -76,7 +75,7 @@ func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int
 		// A task's own solution serves only where no model has found one.
 		answered = answered && (t.of.task == nil || known.rank != given || t.isGood() && writer.adapter != "")
 		c.practised[t.of]++
-		switch c.failing[t.of] = !t.isGood() && runner.Settled(t.Result); {
+		switch c.failing[t.of] = t.hasFailed(); {
 		case c.failing[t.of]:
 			c.rejected[t.of], t.of.mistake = t.Output, t.First
 			if failures++; !answered {
@@ -104,9 +103,8 @@ func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int
 // toPractise picks the cases that have been drafted least often, and of those first the ones that no adapter has learned.
 func (c *curriculum) toPractise() []*Case {
 	var open, answered []*Case
-	isTaught := map[bool]int{true: 1}
 	byTries := func(a, b *Case) int {
-		return cmp.Or(c.practised[a]-c.practised[b], isTaught[a.traits.Taught]-isTaught[b.traits.Taught])
+		return cmp.Or(c.practised[a]-c.practised[b], untaughtFirst(a, b))
 	}
 	for _, of := range slices.SortedStableFunc(slices.Values(c.cases), byTries) {
 		if _, has := c.answers[of]; has {

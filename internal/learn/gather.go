@@ -9,7 +9,6 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch/pool"
 	"github.com/hone/hone/internal/learn/memory"
-	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/spec"
 )
 
@@ -94,9 +93,8 @@ func (l *Learner) knownAnswers(ctx context.Context, writer *Change, cases []*Cas
 		slices.SortStableFunc(c.offered, betterExample)
 	}
 	// What is not learned yet comes first, so that earlier cases cannot crowd out the new.
-	isTaught := map[bool]int{true: 1}
 	slices.SortStableFunc(offering, func(a, b *Case) int {
-		return cmp.Or(isTaught[a.traits.Taught]-isTaught[b.traits.Taught], betterExample(a.offered[0], b.offered[0]))
+		return cmp.Or(untaughtFirst(a, b), betterExample(a.offered[0], b.offered[0]))
 	})
 	offering = offering[:min(len(offering), mostKnownAnswers)]
 
@@ -168,7 +166,7 @@ func (l *Learner) addFirstDrafts(ctx context.Context, holder *Change, train []*C
 		switch g.drafts = append(g.drafts, t); {
 		case t.isExample() && t.of.canBeShown() && !g.hasAnswer(t.of):
 			g.add(t.answer(firstDraft))
-		case !t.isGood() && runner.Settled(t.Result):
+		case t.hasFailed():
 			g.failures = append(g.failures, t)
 		}
 	})

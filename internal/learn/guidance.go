@@ -67,12 +67,10 @@ func (l *Learner) guidanceWriter(ctx context.Context) (llm.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	code := s.Code()
-	isAgent := code != nil && code.Agent+code.AgentCommand != ""
-	switch {
-	case code != nil && !code.Unjudged && (isAgent || l.Teacher == ""):
+	switch code := s.Code(); {
+	case code != nil && !code.Unjudged && (code.HasAgent() || l.Teacher == ""):
 		return l.Runner.Models.Judge(ctx, s, "genuine")
-	case isAgent:
+	case code.HasAgent():
 		return nil, nil
 	}
 	return l.Runner.Models.Writer(ctx, s)

@@ -56,7 +56,7 @@ func (l tasks) savedCases(ctx context.Context) ([]*Case, error) {
 				return nil, unusable
 			}
 			vars := task.Vars()
-			maps.Insert(vars, maps.All(in.Vars))
+			maps.Copy(vars, in.Vars)
 			in.Vars, err = vars, unusable
 		}
 		in.Draft = ""

@@ -10,7 +10,6 @@ import (
 	"github.com/hone/hone/internal/leak"
 	"github.com/hone/hone/internal/learn/memory"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/small"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/llm"
@@ -57,7 +56,7 @@ func (l tasks) writeGuidance(ctx context.Context, found gathered, untried []*Cas
 		failures = nil
 		s := stage{name: fmt.Sprint("Trying guidance ", round), change: &Change{guidance: notes}, overrides: firstDraftOnly}
 		err = l.inWaves(ctx, s, untried, func() bool { return len(failures) >= enoughFailures }, func(t trial) {
-			if untried = untried[1:]; !t.isGood() && runner.Settled(t.Result) {
+			if untried = untried[1:]; t.hasFailed() {
 				failures = append(failures, t)
 			}
 		})

@@ -3,7 +3,6 @@ package learn
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -48,7 +47,12 @@ func (f *firstTries) note(t trial) {
 
 // compare leaves out a task that the holder could not be run on, as the gate does.
 func (f *firstTries) compare(holder, challenger *Change, sealed []*Case) *TaskReport {
-	r, mistakes := &TaskReport{Sources: map[string]gate.Test{}, Mistakes: []Mistake{}}, map[string]Mistake{}
+	r := &TaskReport{Sources: map[string]gate.Test{}, Mistakes: []Mistake{}}
+	mistakes := map[string]*Mistake{}
+	countOf := func(kind string) *Mistake {
+		mistakes[kind] = cmp.Or(mistakes[kind], &Mistake{Kind: kind})
+		return mistakes[kind]
+	}
 	for _, c := range sealed {
 		before, wasTried := f.Load(tried{holder, c})
 		if !wasTried {
@@ -61,20 +65,21 @@ func (f *firstTries) compare(holder, challenger *Change, sealed []*Case) *TaskRe
 		}
 		test := r.Sources[source]
 		test.Total++
-		count := func(kind any, passed *int, side func(*Mistake) *int) {
-			if m := mistakes[kind.(string)]; kind == "" {
-				*passed++
-			} else {
-				m.Kind = kind.(string)
-				*side(&m)++
-				mistakes[m.Kind] = m
-			}
+		if before == "" {
+			test.Before++
+		} else {
+			countOf(before.(string)).Before++
 		}
-		count(before, &test.Before, func(m *Mistake) *int { return &m.Before })
-		count(after, &test.After, func(m *Mistake) *int { return &m.After })
+		if after == "" {
+			test.After++
+		} else {
+			countOf(after.(string)).After++
+		}
 		r.Sources[source] = test
 	}
-	r.Mistakes = slices.AppendSeq(r.Mistakes, maps.Values(mistakes))
+	for _, m := range mistakes {
+		r.Mistakes = append(r.Mistakes, *m)
+	}
 	slices.SortFunc(r.Mistakes, func(a, b Mistake) int {
 		return cmp.Or(cmp.Compare(a.After-a.Before, b.After-b.Before), cmp.Compare(a.Kind, b.Kind))
 	})

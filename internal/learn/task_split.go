@@ -40,12 +40,7 @@ func (l tasks) split(ctx context.Context, all []*Case) (gate.Splits[*Case], erro
 	if n := len(all) - len(kept); n > 0 {
 		l.Note(fmt.Sprintf("Left out %s, so that no function or commit is both learned from and scored.", report.Count(n, "task")))
 	}
-	l.heldOut = map[string]bool{}
-	for _, c := range kept {
-		for _, name := range append(functions[c], c.traits.Group) {
-			l.heldOut[name] = l.heldOut[name] || c.isHeldOut()
-		}
-	}
+	l.heldOut = marksOf(kept, functions, (*Case).isHeldOut)
 	return gate.Split(kept), nil
 }
 
@@ -102,21 +97,28 @@ func placeTasks(all []*Case, functions map[*Case][]string) {
 // withoutShared drops each training task that has a function or a group in common with a held-out one.
 // If an adapter has learned it already, the held-out one goes instead.
 func withoutShared(all []*Case, functions map[*Case][]string) []*Case {
-	marks := func(c *Case) []string {
-		return slices.DeleteFunc(append(slices.Clone(functions[c]), c.traits.Group), func(mark string) bool { return mark == "" })
-	}
-	isHeldOut := (*Case).isHeldOut
 	without := func(cases []*Case, stays, goes func(*Case) bool) []*Case {
-		taken := map[string]bool{}
-		for _, c := range cases {
-			for _, mark := range marks(c) {
-				taken[mark] = taken[mark] || stays(c)
-			}
-		}
+		taken := marksOf(cases, functions, stays)
 		return slices.DeleteFunc(slices.Clone(cases), func(c *Case) bool {
-			return goes(c) && slices.ContainsFunc(marks(c), func(mark string) bool { return taken[mark] })
+			return goes(c) && (taken[c.traits.Group] || slices.ContainsFunc(functions[c], func(name string) bool { return taken[name] }))
 		})
 	}
-	all = without(all, func(c *Case) bool { return c.traits.Taught }, isHeldOut)
-	return without(all, isHeldOut, func(c *Case) bool { return !isHeldOut(c) })
+	all = without(all, func(c *Case) bool { return c.traits.Taught }, (*Case).isHeldOut)
+	return without(all, (*Case).isHeldOut, func(c *Case) bool { return !c.isHeldOut() })
+}
+
+// marksOf returns the functions and groups of the cases that are wanted.
+func marksOf(cases []*Case, functions map[*Case][]string, wanted func(*Case) bool) map[string]bool {
+	marks := map[string]bool{}
+	for _, c := range cases {
+		if !wanted(c) {
+			continue
+		}
+		marks[c.traits.Group] = true
+		for _, name := range functions[c] {
+			marks[name] = true
+		}
+	}
+	delete(marks, "")
+	return marks
 }

@@ -35,6 +35,9 @@ func (t trial) isGood() bool {
 	return t.Passed && (t.of.task != nil || !t.of.isMarkedWrong(t.Output) && !t.isCopied())
 }
 
+// hasFailed is false for a run that gave no verdict.
+func (t trial) hasFailed() bool { return !t.isGood() && runner.Settled(t.Result) }
+
 func (t trial) isTeachable() bool { return t.isGood() && !t.givesAway }
 
 // isExample reports whether it may be learned, and is short enough to show.
@@ -105,7 +108,7 @@ func (l *Learner) run(ctx context.Context, change *Change, c *Case, a attempt) (
 	}
 	if c.task != nil {
 		t.Result, t.Practice, err = l.Bench.Practise(ctx, l.Runner, job, run)
-		t.givesAway = t.Passed && tasks{l}.givesAway(ctx, c, t.Output)
+		t.givesAway = t.Passed && a.draft == "" && tasks{l}.givesAway(ctx, c, t.Output) // verify has seen a given draft.
 	} else {
 		t.Result, err = run(job)
 	}

@@ -9,6 +9,9 @@ import (
 
 // patternGrammar returns llama.cpp's grammar for a regular expression, or "" if it has none, as with an anchor.
 func patternGrammar(pattern string) string {
+	if pattern == "" {
+		return ""
+	}
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
 	var rule strings.Builder
 	if err != nil || !writeRule(&rule, parsed) {

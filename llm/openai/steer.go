@@ -74,14 +74,9 @@ func (m *model) plan(ctx context.Context, try *wire.Try) plan {
 	if len(s.Choices) == 0 {
 		p.prefill, p.closing, p.textCase = s.Opening, s.Closing, s.Case
 	}
-	switch grammar := patternGrammar(s.Pattern); {
-	case s.Pattern != "" && server == vLLM:
-		p.fields["structured_outputs"] = map[string]any{"regex": s.Pattern}
-	case s.Pattern != "" && grammar != "":
-		p.fields["grammar"] = grammar
-	case server == llamaCpp:
+	if server == llamaCpp {
 		m.planLlamaCpp(ctx, s, p.fields)
-	default:
+	} else {
 		planVLLM(s, p.fields)
 	}
 	for _, name := range steeringFields {
@@ -106,6 +101,10 @@ func (p plan) addSchema(try *wire.Try, schema json.RawMessage) {
 }
 
 func (m *model) planLlamaCpp(ctx context.Context, s llm.Steering, fields map[string]any) {
+	if grammar := patternGrammar(s.Pattern); grammar != "" {
+		fields["grammar"] = grammar
+		return
+	}
 	if len(s.Choices) > 0 {
 		literals := make([]string, len(s.Choices))
 		for i, choice := range s.Choices {
@@ -136,6 +135,10 @@ func (m *model) planLlamaCpp(ctx context.Context, s llm.Steering, fields map[str
 }
 
 func planVLLM(s llm.Steering, fields map[string]any) {
+	if s.Pattern != "" {
+		fields["structured_outputs"] = map[string]any{"regex": s.Pattern}
+		return
+	}
 	if len(s.Choices) > 0 {
 		fields["structured_outputs"] = map[string]any{"choice": s.Choices}
 		return

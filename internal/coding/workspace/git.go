@@ -253,23 +253,3 @@ func (r Repo) PathOf(ctx context.Context, commit, file string) string {
 	}
 	return inside
 }
-
-// MakeEmpty makes dir a repository with one commit and no file, unless it is one.
-func MakeEmpty(ctx context.Context, dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	if out, err := exec.CommandContext(ctx, "git", "init", "--quiet", dir).CombinedOutput(); err != nil {
-		return fmt.Errorf("git init: %w: %s", err, out)
-	}
-	r, err := Find(ctx, dir)
-	if err != nil {
-		return err
-	}
-	if _, err := r.Head(ctx); err == nil {
-		return nil
-	}
-	_, err = r.git(ctx, "-c", "user.name=hone", "-c", "user.email=hone@localhost", "-c", "commit.gpgsign=false",
-		"commit", "--quiet", "--allow-empty", "--no-verify", "--message", "Start")
-	return err
-}

@@ -23,10 +23,24 @@ func (w *Workspace) Seal(ctx context.Context) error {
 }
 
 func (w *Workspace) forgetHistory(ctx context.Context) error {
-	err := sandbox.RemoveAll(filepath.Join(w.Copy, ".git"))
-	_, initErr := git(ctx, w.Copy, nil, "", "init", "--quiet", "--template=", "--initial-branch=work")
-	_, commitErr := git(ctx, w.Copy, identity, "", "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "-m", "Start")
-	return cmp.Or(err, initErr, commitErr)
+	return cmp.Or(sandbox.RemoveAll(filepath.Join(w.Copy, ".git")), startHistory(ctx, w.Copy))
+}
+
+// MakeEmpty makes dir a repository with one commit and no file, unless it is one.
+func MakeEmpty(ctx context.Context, dir string) error {
+	if _, err := git(ctx, dir, nil, "", "--git-dir=.git", "rev-parse", "--verify", "HEAD"); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return startHistory(ctx, dir)
+}
+
+func startHistory(ctx context.Context, dir string) error {
+	_, initErr := git(ctx, dir, nil, "", "init", "--quiet", "--template=", "--initial-branch=work")
+	_, commitErr := git(ctx, dir, identity, "", "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "-m", "Start")
+	return cmp.Or(initErr, commitErr)
 }
 
 // Places returns every folder that has the repository's files or objects: its checkouts, and those that it was cloned from.
