@@ -156,7 +156,7 @@ func (r reader) newCase(name string, in runner.Input) *Case {
 		}
 		texts = append(texts, in.Chat.Last)
 	}
-	c.traits.Text = strings.Join(texts, "\n")
+	c.traits.Text, c.traits.Values = strings.Join(texts, "\n"), texts
 	// What a hidden criterion compares with is often the answer itself.
 	for _, name := range slices.Concat([]string{answerColumn}, r.hidden) {
 		if value, _ := spec.Value(in.Vars, name); !slices.Contains(r.shown, name) && !attach.Is(value) {
@@ -274,5 +274,12 @@ func (l *Learner) readCases(ctx context.Context, source *cases.Source) ([]*Case,
 		c.wrong = wrong[gate.Key(c.traits.Text)]
 		all = append(all, c)
 	}
-	return all, nil
+	if l.isCoding() { // A task's function is guarded as its group is, by leaving tasks out.
+		return all, nil
+	}
+	given, err := gate.PartsOfGroups(all)
+	for _, c := range all {
+		c.traits.Part = cmp.Or(c.traits.Part, given[gate.Key(c.traits.Group)])
+	}
+	return all, err
 }

@@ -92,6 +92,12 @@ func (l *Learner) Learn(ctx context.Context, splits gate.Splits[*Case]) (Report,
 }
 
 func (l *Learner) contest(ctx context.Context, splits gate.Splits[*Case], r *Report) error {
+	if l.Looks.Series = l.Series.Seed(); l.adapting != nil {
+		l.Looks.Earlier = l.adapting.earlier.looks()
+	}
+	if err := gate.CanWin(l.Looks, splits); err != nil {
+		return err
+	}
 	if _, err := l.guidanceWriter(ctx); err != nil { // A teacher that cannot be used is found before any call.
 		return err
 	}

@@ -203,8 +203,9 @@ func (r *Report) conclude(name string) {
 			"which is no gain beyond chance.", unchanged, s.Candidate, r.Test.After, r.Test.Total, r.Test.Before)
 		r.Conclusion += s.decision.Caveats()
 		if s.Gain.Value > 0 && s.Look == 1 {
-			r.Conclusion += fmt.Sprintf(" A real gain of that size would take about %d sealed cases to show.",
-				s.decision.Pairs.CasesNeeded(s.Gain.Value))
+			needed := s.decision.Pairs.CasesNeeded(s.Gain.Value)
+			r.Conclusion += fmt.Sprintf(" A real gain of that size would take about %d sealed cases%s to show.",
+				needed, s.decision.Pairs.InGroups(needed))
 		}
 	}
 }
@@ -269,6 +270,9 @@ func (r Report) sealedSection() page.Section {
 	}
 	if w := r.WholeRuns; w != nil && w.Before.JudgeTokens+w.After.JudgeTokens > 0 {
 		notes = append(notes, fmt.Sprintf("For a pass in whole runs, the judge took %s before, and %s after.", w.Before.judgePerPass(), w.After.judgePerPass()))
+	}
+	if g := r.Sealed.Groups; g.Count > 0 {
+		notes = append(notes, fmt.Sprintf("The cases count as %d groups, of which it won %d and lost %d.", g.Count, g.WonByB, g.WonByA))
 	}
 	if r.Sealed.Look > 1 {
 		notes = append(notes, fmt.Sprintf("This is look %d at these cases, so a win needs stronger evidence.", r.Sealed.Look))

@@ -1,6 +1,9 @@
 package stats
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
 // Pairs counts how two methods, A and B, fared on the same cases. The zero value is ready to use.
 type Pairs struct {
@@ -93,6 +96,14 @@ func (p Pairs) CasesNeeded(difference float64) int {
 	designEffect := min(max(p.groups().Variance/alone.groups().Variance, 1), p.groupSize())
 	needed := CasesNeeded(difference, float64(p.OnlyA+p.OnlyB)/float64(max(p.Cases(), 1)))
 	return int(math.Ceil(max(float64(needed)*designEffect, fewestForSignTest*p.groupSize())))
+}
+
+// InGroups words how many groups like these would hold some cases, as in " in 30 groups". It is "" without groups.
+func (p Pairs) InGroups(cases int) string {
+	if p.Groups.Count == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" in %.0f groups", math.Ceil(float64(cases)/p.groupSize()))
 }
 
 // fewestForSignTest is the least number of wins that a fair coin gives under 5% of the time.

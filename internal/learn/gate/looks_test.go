@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -48,5 +50,42 @@ func TestANarrowWinIsNoWinAtALaterLook(t *testing.T) {
 		if d.Won != want || int(d.Look) != look+1 {
 			t.Errorf("got %+v", d)
 		}
+	}
+}
+
+type values []string
+
+func (v values) Traits() Traits { return Traits{Text: strings.Join(v, "\n"), Values: v} }
+
+func TestAnotherVariableDoesNotStartTheLooksAnew(t *testing.T) {
+	looks := LooksIn(t.TempDir())
+	const policy = "All cases have this long policy, which is longer than any of their messages."
+	for i, c := range []struct {
+		format string
+		want   Look
+	}{
+		{"parcel %d is late|warm", 1},
+		{"parcel %d is late|curt", 2},
+		{"%[1]d|parcel %[1]d is late|" + policy, 3},
+		{"%[1]d|card %[1]d was lost|" + policy, 1},
+	} {
+		var cases []values
+		for n := range 20 {
+			cases = append(cases, strings.Split(fmt.Sprintf(c.format, n), "|"))
+		}
+		if got, err := TakeLook(looks, fmt.Sprint(i), cases); got != c.want || err != nil {
+			t.Errorf("%s: look %d, %v", c.format, got, err)
+		}
+	}
+}
+
+func TestALookThatCannotBeWonIsRefusedUnlessItIsResumed(t *testing.T) {
+	looks, splits := LooksIn(t.TempDir()), numbered(8, 6)
+	looks.Series = "first"
+	if _, err := TakeLook(looks, "a", splits.Sealed); err != nil || CanWin(looks, splits) != nil {
+		t.Fatal(err, CanWin(looks, splits))
+	}
+	if looks.Series = "second"; !strings.Contains(fmt.Sprint(CanWin(looks, splits)), "look 2 at these sealed cases, where a gain can show only in 7") {
+		t.Error(CanWin(looks, splits))
 	}
 }

@@ -57,6 +57,8 @@ type Case interface{ Traits() Traits }
 type Traits struct {
 	// Text is what a model would be shown of it, less what every case has.
 	Text string
+	// Values, if set, are those of which Text is made.
+	Values []string
 	// Answer is the right one, if it is known.
 	Answer string
 	// Group, if set, keeps it in one part with the others of that group, and they count as one in a test.
@@ -201,6 +203,10 @@ func (s Splits[C]) Enough() error {
 	if more == 0 {
 		return s.enoughGroups()
 	}
+	if groups := groupsIn(slices.Concat(s.Train, s.Validation, s.Sealed)); groups > 0 && 2*groups <= c.total() && groups < usuallyEnough {
+		return fmt.Errorf("too few groups: the %d give %s. It needs at least %d, %d and %d, so give about 30 groups or more",
+			groups, c, parts[Train].fewest, parts[Validation].fewest, parts[Sealed].fewest)
+	}
 	needed := usuallyEnough
 	if c.total() >= usuallyEnough*3/4 {
 		needed = c.total() + max(more, usuallyEnough/4)
@@ -212,14 +218,33 @@ func (s Splits[C]) Enough() error {
 
 // enoughGroups returns an error if a candidate could win every sealed group and still not win beyond chance.
 func (s Splits[C]) enoughGroups() error {
-	const fewest = 6
-	var perfect stats.Tally
-	for _, c := range s.Sealed {
-		perfect.Add(Key(c.Traits().Group), false, true)
-	}
-	if groups := perfect.Pairs().Groups.Count; groups > 0 && groups < fewest {
+	if groups, fewest := groupsIn(s.Sealed), Look(1).fewestWins(); groups < fewest {
 		return fmt.Errorf("too few groups: the %d sealed cases are in %d, and a gain can show only in %d or more; "+
 			"give about 30 groups", len(s.Sealed), groups, fewest)
 	}
 	return nil
+}
+
+// groupsIn counts a case without a group as one.
+func groupsIn[C Case](cases []C) int {
+	var tally stats.Tally
+	for _, c := range cases {
+		tally.Add(Key(c.Traits().Group), false, false)
+	}
+	return cmp.Or(tally.Pairs().Groups.Count, len(cases))
+}
+
+// PartsOfGroups returns the part that the user gave to each group, by its [Key], or an error if one was given two.
+func PartsOfGroups[C Case](cases []C) (map[string]Part, error) {
+	given := map[string]Part{}
+	for _, c := range cases {
+		t := c.Traits()
+		if group := Key(t.Group); group != "" && t.Part != 0 {
+			if given[group] = cmp.Or(given[group], t.part("")); given[group] != t.part("") {
+				return nil, fmt.Errorf("the column `split` divides the group %q, whose cases would then be both learned from and scored; "+
+					"give them one split, or remove a column", t.Group)
+			}
+		}
+	}
+	return given, nil
 }

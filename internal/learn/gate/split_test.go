@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -60,7 +61,7 @@ func TestACaseKeepsItsPartWhateverIsAdded(t *testing.T) {
 		first, added := sentences.Draw(t, "first"), sentences.Draw(t, "added")
 		before := splitBy(first, ofText)
 		reordered := splitBy(rapid.Permutation(first).Draw(t, "reordered"), ofText)
-		if !slices.Equal(before.Sealed, reordered.Sealed) || !slices.Equal(before.Train, reordered.Train) {
+		if !reflect.DeepEqual(before.Sealed, reordered.Sealed) || !reflect.DeepEqual(before.Train, reordered.Train) {
 			t.Fatalf("the order of the cases matters: %v, %v", before, reordered)
 		}
 		after := partsOf(splitBy(slices.Concat(added, first), ofText))
@@ -112,7 +113,7 @@ func TestNearDuplicatesWithoutSpaces(t *testing.T) {
 		{Text: "注文した商品がまだ届いていません。配送状況を教えてくださいませ", Part: Train},
 		{Text: "カードの暗証番号を忘れました", Part: Train},
 	}
-	if s := splitBy(rows, func(t Traits) Traits { return t }); len(s.Train) != 1 || s.Train[0].value != rows[2] {
+	if s := splitBy(rows, func(t Traits) Traits { return t }); len(s.Train) != 1 || s.Train[0].value.Text != rows[2].Text {
 		t.Errorf("got %+v", s)
 	}
 }

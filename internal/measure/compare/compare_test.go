@@ -208,7 +208,12 @@ func TestGroupsAreTheUnit(t *testing.T) {
 	if r.Verdict != Incomplete || !strings.Contains(r.Conclusion, "4 groups, of which B won 0 and lost 3") {
 		t.Errorf("three lost groups: %+v", r.Decision)
 	}
-	for _, endings := range [][2]string{{"111f", "111f"}, {"1f1f1", "ff1f1"}} {
+	for _, after := range []string{"ffff1", "fff111"} {
+		if r := New(grouped(strings.Repeat("1", len(after)), 24), grouped(after, 24), Gate{}); r.Verdict != Incomplete {
+			t.Errorf("%s: %+v", after, r.Decision)
+		}
+	}
+	for _, endings := range [][2]string{{"111f", "111f"}, {"1f1f1", "f11f1"}} {
 		if r := New(grouped(endings[0], 10), grouped(endings[1], 10), Gate{}); r.Verdict != TooFewCases {
 			t.Errorf("%s: %+v", endings, r.Decision)
 		}

@@ -96,7 +96,7 @@ func (r Report) decide(worstCase stats.Pairs) Decision {
 			"of the rest, %s", report.Count(len(r.Unscored), "case"), figures)
 	case r.Gate.MaxDrop == nil && groupsHideALoss(gated.Pairs):
 		d.Verdict = Incomplete
-		d.Conclusion = "There is no verdict, since so few groups can never show that B is worse: " + figures +
+		d.Conclusion = "There is no verdict, since the groups are too few to show whether B is worse: " + figures +
 			"; give --max-drop, or rename the column `group` if its cases do not pass or fail together"
 	case gated.Better():
 		d.Verdict, d.Passed, d.Conclusion = Better, true, "B is better: "+figures
@@ -104,8 +104,8 @@ func (r Report) decide(worstCase stats.Pairs) Decision {
 		d.Verdict, d.Passed, d.Conclusion = Same, true, "B is about as good as A: "+figures
 	default:
 		d.Verdict, d.Passed, d.CasesNeeded = TooFewCases, true, needed
-		d.Conclusion = fmt.Sprintf("There are too few cases to tell: %s, and it would take about %d cases to show "+
-			"a difference of %.0f points", figures, needed, 100*size)
+		d.Conclusion = fmt.Sprintf("There are too few cases to tell: %s, and it would take about %d cases%s to show "+
+			"a difference of %.0f points", figures, needed, gated.InGroups(needed), 100*size)
 	}
 	d.Conclusion = strings.Join(append([]string{d.Conclusion}, r.caveats(gated)...), "; ") + "."
 	return d
@@ -114,9 +114,10 @@ func (r Report) decide(worstCase stats.Pairs) Decision {
 // groupsHideALoss reports whether the cases by themselves show B to be worse, in groups too few to.
 func groupsHideALoss(p stats.Pairs) bool {
 	const fewestToLose = 5
-	count := p.Groups.Count
+	g, change := p.Groups, p.Difference()
 	p.Groups = stats.Groups{}
-	return count < fewestToLose && p.Worse()
+	fewDiffer := g.WonByA+g.WonByB < fewestToLose && change.Value <= -smallestDifference
+	return p.Worse() && (g.Count < fewestToLose || fewDiffer || change.High < 0)
 }
 
 // caveats are what a reader of the verdict alone must also know.
