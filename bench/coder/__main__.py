@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--test", required=True)
     parser.add_argument("--model", default="ibm-granite/granite-4.0-350m")
     parser.add_argument("--out", type=Path, default=Path(__file__).parent.parent / "results/coder")
-    for name, size in {"tasks": 500, "sealed": 100, "validation": 16, "first": 200, "second": 50}.items():
+    for name, size in {"tasks": 500, "sealed": 100, "validation": 20, "first": 120, "second": 150}.items():
         parser.add_argument("--" + name, type=int, default=size, help="a number of tasks")
     parser.add_argument("--guidance", type=Path, help="notes that `hone learn` wrote, for the arm of that name")
     parser.add_argument("--other", type=Path, help="another repository, for the arm of that name")

@@ -1,7 +1,6 @@
 """The ways to make a coder better that the benchmark compares. Each returns its results on the sealed tasks."""
 
 import hashlib
-import shutil
 from functools import cached_property
 from pathlib import Path
 
@@ -35,7 +34,7 @@ class Arms(Study):
     @cached_property
     def parts(self) -> dict[str, list[Json]]:
         a = self.args
-        sizes = {"test": a.sealed, "validation": a.validation, "week 1": a.first, "week 2": a.second}
+        sizes = {"week 1": a.first, "week 2": a.second, "validation": a.validation, "test": a.sealed}
         return deal(self.tasks("faults", a.repository, a.test, "faults", a.tasks), sizes)
 
     def cases(self, *weeks: str) -> list[Json]:
@@ -53,17 +52,15 @@ class Arms(Study):
     @cached_property
     def first_week(self) -> Json:
         steps = len(self.parts["week 1"]) // 4
-        report = self.learn("first", self.coder(), self.cases("week 1"), "--teach", "solutions", steps=steps)
-        if report["learned"] and not (self.out / "first.learned.yaml").exists():
-            shutil.copy(self.out / "coder.learned.yaml", self.out / "first.learned.yaml")
-        return report
+        return self.learn("first", self.coder(), self.cases("week 1"), "--teach", "solutions", steps=steps)
 
     def second_week(self, teach: str) -> Json:
         """Goes on from the first adapter, with more tasks."""
         if not self.first_week["learned"]:
             raise SystemExit("the first adapter did not pass the gate: " + self.first_week["conclusion"])
-        shutil.copy(self.out / "first.learned.yaml", self.out / "coder.learned.yaml")
-        steps = len(self.parts["week 2"]) // 2
+        if not (learned := self.out / f"{teach}.learned.yaml").exists():
+            learned.write_bytes((self.out / "first.learned.yaml").read_bytes())
+        steps = len(self.parts["week 2"]) // 4
         return self.learn(teach, self.coder(), self.cases("week 1", "week 2"), "--teach", teach, steps=steps)
 
     def unlearned(self) -> list[Json]:
@@ -106,7 +103,7 @@ class Arms(Study):
     def other(self) -> list[Json]:
         """Trains as the first week does, on the tasks of another repository."""
         a = self.args
-        tasks = self.tasks("other", a.other, a.other_test, "faults", a.first + 20)
+        tasks = self.tasks("other", a.other, a.other_test, "faults", a.first + 15)
         parts = deal(tasks, {"test": 12, "validation": 3, "rest": a.first})
         spec, steps = self.spec("other", a.other, a.other_test), len(self.parts["week 1"]) // 4
         cases = [task for part in parts.values() for task in part]

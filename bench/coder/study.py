@@ -57,6 +57,7 @@ class Study:
         """Trains an adapter, and returns the report with the adapter's path under `kept`."""
         path, kept = self.out / f"{name}.report.json", self.out / f"{name}.gguf"
         flags = (*flags, "--adapter", "--adapter-rounds", "1", "--trainer", json.dumps({"steps": steps}))
+        flags = (*flags, "-o", f"{name}.learned.yaml")
         if not path.exists():
             file = self.write(f"{name}.tasks.jsonl", tasks)
             with ThreadPoolExecutor(1) as pool:

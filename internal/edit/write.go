@@ -62,7 +62,8 @@ func writeEdits(d *document, after []string, parts map[int]bool) string {
 				slices.Equal(f.amongParts(d.find(d.lines[from:to])), []int{from})
 		}
 		for !isClear() && to-from < len(d.lines) {
-			upwards := from > 0 && (start-from <= to-end || to == len(d.lines))
+			// New lines go before the line that is quoted. A model that learns to copy a line and then add one stops changing lines.
+			upwards := from > 0 && (start-from < to-end || start-from == to-end && start < end || to == len(d.lines))
 			if isShown(from-1) != isShown(to) {
 				upwards = isShown(from - 1)
 			}

@@ -29,13 +29,21 @@ var generalTasks []byte
 // An exercise is a small Python function to write.
 type exercise struct {
 	Head, Doc, Body string
-	// Calls are its arguments and the value that it returns for them.
+	// Calls are its arguments and the value that it returns for them. The first few may be Shown in its comment.
 	Calls [][2]string
+	Shown int
 }
 
 func (e exercise) task() coding.Case {
 	name, _, _ := strings.Cut(e.Head, "(")
-	stub := fmt.Sprintf("def %s:\n    \"\"\"%s\"\"\"\n", e.Head, e.Doc)
+	doc := e.Doc
+	for _, call := range e.Calls[:e.Shown] {
+		doc += fmt.Sprintf("\n>>> %s(%s)\n%s", name, call[0], call[1])
+	}
+	if e.Shown > 0 {
+		doc += "\n"
+	}
+	stub := fmt.Sprintf("def %s:\n    \"\"\"%s\"\"\"\n", e.Head, strings.ReplaceAll(doc, "\n", "\n    "))
 	test := "import unittest\nfrom solution import " + name + "\nclass Exercise(unittest.TestCase):\n    def test_it(self):\n"
 	for _, call := range e.Calls {
 		test += fmt.Sprintf("        self.assertEqual(%s(%s), %s)\n", name, call[0], call[1])
@@ -115,7 +123,8 @@ func (g *general) begin(ctx context.Context) (score *finetune.Score, replay []fi
 	if g.baseRight, err = g.answer(ctx, g.base, g.kept, 0); err != nil {
 		return nil, nil, err
 	}
-	const copies = 6 // They are then about a fifth of the replay rows.
+	const copies, weight = 8, 2 // They are then about half of the replay rows. With fewer, a small coder forgets.
+	g.ReplayWeight = weight
 	verify := func(ctx context.Context, c *Case) (*answer, error) { return g.verify(ctx, g.base, c, true) }
 	err = pool.Run(ctx, g.tasks.Jobs, pool.Slice(g.rehearsed), verify, func(a *answer) error {
 		if a != nil {

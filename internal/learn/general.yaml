@@ -170,3 +170,123 @@ rehearsed:
     doc: "Return a divided by b, or None if b is zero."
     body: "if b == 0:\n    return None\nreturn a / b"
     calls: [["6, 3", "2"], ["1, 0", "None"]]
+  - head: run_lengths(text)
+    doc: "Describe the text as a list of pairs: a character, and how often it comes in a row."
+    body: "runs = []\nfor c in text:\n    if runs and runs[-1][0] == c:\n        runs[-1] = (c, runs[-1][1] + 1)\n    else:\n        runs.append((c, 1))\nreturn runs"
+    calls: [["'aab'", "[('a', 2), ('b', 1)]"], ["''", "[]"]]
+    shown: 2
+  - head: merge_spans(spans)
+    doc: "Join the spans that overlap or touch.\nEach is a start and an end, and they come in any order."
+    body: "merged = []\nfor start, end in sorted(spans):\n    if merged and start <= merged[-1][1]:\n        merged[-1][1] = max(merged[-1][1], end)\n    else:\n        merged.append([start, end])\nreturn merged"
+    calls: [["[[4, 6], [1, 4]]", "[[1, 6]]"], ["[[1, 2], [3, 4]]", "[[1, 2], [3, 4]]"]]
+    shown: 1
+  - head: "insert_at(numbers: list, value: int) -> int"
+    doc: "Return the first place at which value could go in a sorted list."
+    body: "low, high = 0, len(numbers)\nwhile low < high:\n    middle = (low + high) // 2\n    if numbers[middle] < value:\n        low = middle + 1\n    else:\n        high = middle\nreturn low"
+    calls: [["[1, 3, 3], 3", "1"], ["[], 2", "0"]]
+    shown: 2
+  - head: "change_for(cents: int) -> list"
+    doc: "Pay an amount with the fewest coins of 25, 10, 5 and 1, the largest first."
+    body: "coins = []\nfor coin in (25, 10, 5, 1):\n    while cents >= coin:\n        coins.append(coin)\n        cents -= coin\nreturn coins"
+    calls: [["31", "[25, 5, 1]"], ["0", "[]"]]
+    shown: 2
+  - head: "to_snake(name: str) -> str"
+    doc: "Turn a name in camel case into one with underscores."
+    body: "result = \"\"\nfor c in name:\n    if c.isupper() and result:\n        result += \"_\"\n    result += c.lower()\nreturn result"
+    calls: [["'fileName'", "'file_name'"], ["'Id'", "'id'"]]
+    shown: 2
+  - head: parse_query(query)
+    doc: "Read pairs that are written as key=value and joined by &.\nSkip any piece that has no equals sign."
+    body: "pairs = {}\nfor piece in query.split(\"&\"):\n    if \"=\" in piece:\n        key, value = piece.split(\"=\", 1)\n        pairs[key] = value\nreturn pairs"
+    calls: [["'a=1&b'", "{'a': '1'}"], ["''", "{}"]]
+    shown: 1
+  - head: "longest_streak(days: list) -> int"
+    doc: "Return the length of the longest stretch of True values."
+    body: "best = current = 0\nfor day in days:\n    current = current + 1 if day else 0\n    best = max(best, current)\nreturn best"
+    calls: [["[True, False, True, True]", "2"], ["[]", "0"]]
+    shown: 2
+  - head: flatten(items)
+    doc: "Return the values of nested lists as one list, in order."
+    body: "flat = []\nfor item in items:\n    if isinstance(item, list):\n        flat.extend(flatten(item))\n    else:\n        flat.append(item)\nreturn flat"
+    calls: [["[1, [2, [3]]]", "[1, 2, 3]"], ["[[]]", "[]"]]
+    shown: 2
+  - head: best_profit(prices)
+    doc: "You may buy once and sell once, later. Return the most that you can gain,\nor 0 if the price only falls."
+    body: "best = 0\nlowest = prices[0]\nfor price in prices:\n    lowest = min(lowest, price)\n    best = max(best, price - lowest)\nreturn best"
+    calls: [["[5, 2, 6, 1]", "4"], ["[3, 1]", "0"]]
+    shown: 2
+  - head: "pascal_row(n: int) -> list"
+    doc: "Return row n of Pascal's triangle, counting from 0."
+    body: "row = [1]\nfor _ in range(n):\n    row = [1] + [row[i] + row[i + 1] for i in range(len(row) - 1)] + [1]\nreturn row"
+    calls: [["0", "[1]"], ["3", "[1, 3, 3, 1]"]]
+    shown: 2
+  - head: "format_duration(seconds: int) -> str"
+    doc: "Write a time as hours, minutes and seconds, each with two digits."
+    body: "hours, rest = divmod(seconds, 3600)\nminutes, seconds = divmod(rest, 60)\nreturn f\"{hours:02d}:{minutes:02d}:{seconds:02d}\""
+    calls: [["61", "'00:01:01'"], ["3600", "'01:00:00'"]]
+    shown: 2
+  - head: wrap_words(text, width)
+    doc: "Break the text into lines of at most width characters.\nNever split a word."
+    body: "lines = []\nfor word in text.split():\n    if lines and len(lines[-1]) + 1 + len(word) <= width:\n        lines[-1] += \" \" + word\n    else:\n        lines.append(word)\nreturn lines"
+    calls: [["'a bc def', 4", "['a bc', 'def']"], ["'', 3", "[]"]]
+    shown: 1
+  - head: first_repeat(items)
+    doc: "Return the first item that is seen for a second time, or None."
+    body: "seen = set()\nfor item in items:\n    if item in seen:\n        return item\n    seen.add(item)\nreturn None"
+    calls: [["[3, 1, 1, 3]", "1"], ["[1]", "None"]]
+    shown: 1
+  - head: by_initial(words)
+    doc: "Group the words by their first letter, in lower case."
+    body: "groups = {}\nfor word in words:\n    groups.setdefault(word[0].lower(), []).append(word)\nreturn groups"
+    calls: [["['Ant', 'ape']", "{'a': ['Ant', 'ape']}"], ["[]", "{}"]]
+    shown: 1
+  - head: "postfix(tokens: list) -> int"
+    doc: "Work out an expression in postfix order. A token is a number, '+' or '*'."
+    body: "stack = []\nfor token in tokens:\n    if token == \"+\":\n        stack.append(stack.pop() + stack.pop())\n    elif token == \"*\":\n        stack.append(stack.pop() * stack.pop())\n    else:\n        stack.append(token)\nreturn stack[0]"
+    calls: [["[2, 3, '+']", "5"], ["[2, 3, 4, '*', '+']", "14"]]
+    shown: 2
+  - head: "is_valid_address(text: str) -> bool"
+    doc: "An address is valid if:\n- it has four parts, with dots between them\n- each part is a number from 0 to 255"
+    body: "parts = text.split(\".\")\nif len(parts) != 4:\n    return False\nfor part in parts:\n    if not part.isdigit() or int(part) > 255:\n        return False\nreturn True"
+    calls: [["'1.2.3'", "False"], ["'9.0.0.1'", "True"]]
+    shown: 2
+  - head: peaks(heights)
+    doc: "Return the places that are higher than both of their neighbours."
+    body: "result = []\nfor i in range(1, len(heights) - 1):\n    if heights[i - 1] < heights[i] > heights[i + 1]:\n        result.append(i)\nreturn result"
+    calls: [["[1, 3, 2, 4]", "[1]"], ["[2, 2]", "[]"]]
+    shown: 2
+  - head: "ways_up(steps: int) -> int"
+    doc: "Count the ways to climb a stair by one or two steps at a time."
+    body: "if steps < 2:\n    return 1\nreturn ways_up(steps - 1) + ways_up(steps - 2)"
+    calls: [["2", "2"], ["5", "8"]]
+    shown: 2
+  - head: "is_subsequence(small: str, large: str) -> bool"
+    doc: "Say whether the letters of small come in large, in order but perhaps apart."
+    body: "i = 0\nfor c in large:\n    if i < len(small) and small[i] == c:\n        i += 1\nreturn i == len(small)"
+    calls: [["'ac', 'abc'", "True"], ["'ca', 'abc'", "False"]]
+    shown: 2
+  - head: "walk(moves: str) -> tuple"
+    doc: "Start at (0, 0), and take a step for each of the letters N, E, S and W.\nReturn where you end."
+    body: "x = y = 0\nfor move in moves:\n    if move == \"N\":\n        y += 1\n    elif move == \"S\":\n        y -= 1\n    elif move == \"E\":\n        x += 1\n    else:\n        x -= 1\nreturn (x, y)"
+    calls: [["'NNE'", "(1, 2)"], ["''", "(0, 0)"]]
+    shown: 1
+  - head: "column_number(letters: str) -> int"
+    doc: "Return the number of a spreadsheet's column."
+    body: "number = 0\nfor c in letters:\n    number = number * 26 + ord(c) - ord(\"A\") + 1\nreturn number"
+    calls: [["'C'", "3"], ["'AB'", "28"]]
+    shown: 2
+  - head: top_scores(scores, n)
+    doc: "Return the names with the n highest scores. Break a tie by the alphabet."
+    body: "ranked = sorted(scores, key=lambda name: (-scores[name], name))\nreturn ranked[:n]"
+    calls: [["{'b': 2, 'a': 2, 'c': 1}, 2", "['a', 'b']"], ["{}, 1", "[]"]]
+    shown: 1
+  - head: neighbours(row, column, size)
+    doc: "List the cells above, below, left and right of one in a square grid."
+    body: "cells = []\nfor r, c in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):\n    if 0 <= r < size and 0 <= c < size:\n        cells.append((r, c))\nreturn cells"
+    calls: [["0, 0, 2", "[(1, 0), (0, 1)]"], ["0, 0, 1", "[]"]]
+    shown: 2
+  - head: "mask_card(number: str) -> str"
+    doc: "Hide all but the last four characters behind stars."
+    body: "if len(number) <= 4:\n    return number\nreturn \"*\" * (len(number) - 4) + number[-4:]"
+    calls: [["'123456'", "'**3456'"], ["'12'", "'12'"]]
+    shown: 2

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/batch/pool"
 	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/coding/workspace"
+	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
@@ -67,6 +68,7 @@ func (l tasks) savedCases(ctx context.Context) ([]*Case, error) {
 		if c.invalid = cmp.Or(err, c.invalid); c.invalid == nil {
 			c.invalid = l.Bench.Prove(ctx, code, *c.task, l.Unseen)
 		}
+		c.traits.Part, _ = gate.ParsePart(in.Vars[gate.SplitColumn]) // `hone batch` ran it whatever that says.
 		c.takeFrom(run)
 		return c, context.Cause(ctx)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hone/hone/internal/batch/pool"
@@ -73,7 +74,7 @@ func placeTasks(all []*Case, functions map[*Case][]string) {
 	var dated []*Case
 	for _, c := range all {
 		switch {
-		case c.Vars[gate.SplitColumn] != "":
+		case c.traits.Part != 0 && strings.TrimSpace(c.Vars[gate.SplitColumn]) != "":
 		case !c.date().IsZero():
 			dated = append(dated, c)
 		case c.traits.Part == 0:
