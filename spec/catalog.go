@@ -1,11 +1,15 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/home"
@@ -13,22 +17,46 @@ import (
 	"github.com/hone/hone/llm"
 )
 
-// catalogFile, in hone's home folder, overrides the built-in prices and default models.
-const catalogFile = "models.yaml"
-
 var hasContent = regexp.MustCompile(`(?m)^\s*[^#\s]`)
+
+// catalogPaths returns the files in hone's home folder that override the built-in prices and default models.
+func catalogPaths() (paths []string) {
+	folder, noHome := home.Folder()
+	for _, name := range []string{"models.yaml", "models.yml"} {
+		if _, err := os.Stat(filepath.Join(folder, name)); noHome == nil && !errors.Is(err, fs.ErrNotExist) {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	return paths
+}
+
+// OwnCatalog returns the path of the user's file of prices, if any, and its ids that are not built in.
+func OwnCatalog() (path string, unlisted []string) {
+	catalog, _ := readCatalog() // Opening a model reports the error.
+	for _, id := range slices.Sorted(maps.Keys(catalog.Prices)) {
+		if llm.ListPrice(id) == nil && bareID(id) == id {
+			unlisted = append(unlisted, id)
+		}
+	}
+	return cmp.Or(catalogPaths()...), unlisted
+}
+
+func bareID(id string) string {
+	if provider, bare, _ := strings.Cut(id, "/"); slices.Contains([]string{"anthropic", "openai", "ollama"}, provider) {
+		return bare
+	}
+	return id
+}
 
 // readCatalog returns the built-in catalog with the user's own entries.
 func readCatalog() (llm.Catalog, error) {
-	catalog := llm.BuiltInCatalog()
-	folder, err := home.Folder()
-	if err != nil {
-		return catalog, nil //nolint:nilerr // Without a home folder there is no such file.
-	}
-	path := filepath.Join(folder, catalogFile)
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	catalog, paths := llm.BuiltInCatalog(), catalogPaths()
+	if len(paths) > 1 {
+		return catalog, fmt.Errorf("there are both %s and %s; keep one", paths[0], paths[1])
+	} else if paths == nil {
 		return catalog, nil
 	}
+	path := paths[0]
 	text, err := textio.Read(path)
 	if err != nil || !hasContent.MatchString(text) {
 		return catalog, err
@@ -47,13 +75,12 @@ func readCatalog() (llm.Catalog, error) {
 		}
 	}
 	for key, value := range r.pairs(f["prices"]) {
-		id := key.Value
-		for _, provider := range []string{"anthropic/", "openai/", "ollama/"} { // A gateway's id may start so too.
-			if bare, has := strings.CutPrefix(id, provider); has {
-				catalog.Prices[bare] = *r.price(value)
-			}
+		price, id := *r.price(value), bareID(key.Value)
+		if listed := llm.ListPrice(id); listed != nil { // The cache keeps its share of the input's price.
+			price.CacheWrite = cmp.Or(price.CacheWrite, price.Input*listed.CacheWrite/listed.Input)
+			price.CacheRead = cmp.Or(price.CacheRead, price.Input*listed.CacheRead/listed.Input)
 		}
-		catalog.Prices[id] = *r.price(value)
+		catalog.Prices[id], catalog.Prices[key.Value] = price, price // A gateway's id may start with a provider.
 	}
 	return catalog, r.err
 }

@@ -54,3 +54,17 @@ func TestAUsersFileOverridesPricesAndDefaults(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOwnPriceKeepsTheCachesShareAndAStrangeIDIsListed(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HONE_HOME", home)
+	t.Setenv("ANTHROPIC_API_KEY", "k")
+	const file = "prices: {claude-sonnet-5-6: {input: 1, output: 5}, claude-sonet: {input: 1, output: 5}}"
+	if err := os.WriteFile(filepath.Join(home, "models.yml"), []byte(file), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	model, err := new(spec.Models).Open(t.Context(), "anthropic/claude-sonnet-5-6")
+	if _, unlisted := spec.OwnCatalog(); err != nil || model.Info().Price.CacheRead != 0.05 || strings.Join(unlisted, " ") != "claude-sonet" {
+		t.Errorf("%v, %v", err, unlisted)
+	}
+}

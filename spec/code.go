@@ -54,7 +54,8 @@ func (c *Code) HasAgent() bool { return c != nil && c.Agent+c.AgentCommand != ""
 
 // AgentFingerprint differs for agents that are started differently, or whose scripts differ.
 func (c Code) AgentFingerprint() string {
-	parts := []any{c.Agent, c.AgentCommand, c.AgentArgs, scriptSums(c.AgentCommand+" "+c.AgentArgs, c.Repo)}
+	sums, _ := Scripts(c.AgentCommand+" "+c.AgentArgs, c.Repo)
+	parts := []any{c.Agent, c.AgentCommand, c.AgentArgs, sums}
 	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/hone/hone/llm"
 )
@@ -33,9 +34,11 @@ func (c *modelConfig) fingerprint() string {
 	switch {
 	case c.provider == "command":
 		dir, _ := filepath.Abs(c.dir) // This fails only without a working folder.
-		parts = append(parts, c.command, dir, scriptSums(c.command, c.dir))
+		sums, _ := Scripts(c.command, c.dir)
+		parts = append(parts, c.command, dir, sums)
 	case c.provider == "local":
-		parts = append(parts, fileStamps(o.Model), c.adapter, fileStamps(c.adapter))
+		parts = append(parts, fileStamps(o.Model))
+		parts = append(parts, adapterStamps(c.adapter)...)
 	case c.adapter != "":
 		parts = append(parts, o.BaseURL, c.adapter, fileStamps(c.adapter))
 	case o.BaseURL != "":
@@ -54,18 +57,40 @@ var (
 	scriptName = regexp.MustCompile(`(?i)\.(sh|bash|py|[cm]?js|ts|rb|pl|php|lua|go|ps1|cmd|bat)$`)
 )
 
-// scriptSums digests the scripts and programs that a command line names by their path.
-// Other files are left out, since they may be logs that each call adds to.
-func scriptSums(line, dir string) (sums [][]byte) {
-	for _, path := range shellWord.FindAllString(line, -1) {
+// Scripts digests the scripts and programs that a command line names by their path, and lists the scripts that
+// are not there. Other files are left out, since they may be logs that each call adds to.
+func Scripts(line, dir string) (sums [][]byte, missing []string) {
+	for _, word := range shellWord.FindAllString(line, -1) {
+		path := word
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
 		}
 		if info, err := os.Stat(path); err == nil && (info.Mode()&0o111 != 0 || scriptName.MatchString(path)) {
 			sums = append(sums, sumOf(path))
+		} else if scriptName.MatchString(path) && !strings.ContainsAny(word, "$~") {
+			missing = append(missing, word)
 		}
 	}
-	return sums
+	return sums, missing
+}
+
+// adapterSums holds the digest of each version of an adapter's file that has been read.
+var adapterSums sync.Map
+
+// adapterStamps knows an adapter in one file by its content, so that a copy shares its replies.
+func adapterStamps(path string) []any {
+	stamps := fileStamps(path)
+	sum, _ := adapterSums.LoadOrStore(fmt.Sprint(stamps), sync.OnceValue(func() string {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return ""
+		}
+		return fmt.Sprintf("%x", sha256.Sum256(data))
+	}))
+	if digest := sum.(func() string)(); digest != "" {
+		return []any{digest}
+	}
+	return []any{path, stamps}
 }
 
 // fileStamps gives the size and time of each file at or under an absolute path.

@@ -185,7 +185,7 @@ func (r *reader) price(n *yaml.Node) *llm.Price {
 	}
 	f := r.fields(n, "input", "output", "cache_write", "cache_read")
 	if f["input"] == nil || f["output"] == nil {
-		r.fail(n, "a price needs both, in US dollars per million tokens: {input: 2, output: 10}")
+		r.fail(n, "a price needs `input` and `output`, in US dollars per million tokens: {input: 2, output: 10}")
 	}
 	dollars := func(key string) float64 { return r.number(f[key], 0, unbounded) }
 	return &llm.Price{

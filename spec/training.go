@@ -78,7 +78,7 @@ func IsTraining(path string) bool {
 	}
 	text, _ := textio.Read(path) // Loading it reports the error.
 	root, err := parseYAML(origin{name: path}, text)
-	return err == nil && lookup(root, "base") != nil
+	return err == nil && (lookup(root, "base") != nil || lookup(root, "data") != nil)
 }
 
 // LoadTraining reads a training file. Errors start with "file:line:".
@@ -96,11 +96,14 @@ func LoadTraining(path string) (*Training, error) {
 	if err != nil {
 		return nil, err
 	}
+	f := r.fields(root, trainingKeys...)
 	if lookup(root, "base") == nil || lookup(root, "data") == nil {
+		if r.err != nil && IsTraining(path) {
+			return nil, r.err
+		}
 		return nil, fmt.Errorf("%s: a training file needs `base` and `data`; "+
 			"`hone init knowledge` writes one to start from", r.at(root))
 	}
-	f := r.fields(root, trainingKeys...)
 	for _, key := range []string{"base", "system", "hold_out", "pass", "target", "corrections", "paraphrases", "limits"} {
 		r.constant(f[key])
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/home"
+	"github.com/hone/hone/internal/learn"
 	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/proc/sandbox"
 	"github.com/hone/hone/internal/train"
@@ -33,7 +34,7 @@ const (
 
 // A finding is one thing that a run would use.
 type finding struct {
-	// Part is writer, escalate, judge, teacher, trainer, engine, code, sandbox or store.
+	// Part is writer, escalate, judge, teacher, trainer, engine, code, prices, sandbox or store.
 	Part      string   `json:"part"`
 	Criterion string   `json:"criterion,omitempty"`
 	Name      string   `json:"name"`
@@ -60,7 +61,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor [SPEC | TRAINING-FILE]",
 		Short: "Say which models, engine, sandbox and store would be used, and try them",
 		Long: "Say which models, engine, sandbox and store would be used, and try each model with one small call.\n" +
-			"For a training file, name the device, and estimate the memory, disk and download.\n" +
+			"For a training file or a local coder, name the device, and estimate the memory, disk and download.\n" +
 			"Nothing is downloaded. The exit status is the one that a run would end with: 2 for a fault in the\n" +
 			"settings or the store, 3 if the writer fails, and 4 if the judge does.",
 		Example: "  hone doctor support.yaml\n  hone doctor --writer ollama/qwen3",
@@ -101,8 +102,49 @@ func (a *app) examine(ctx context.Context, f *specFlags, path string) ([]finding
 	findings := modelFindings(ctx, a.models.Diagnose(ctx, recipe.Spec), false)
 	if code := recipe.Spec.Code(); code != nil {
 		findings = append(findings, codeFinding(ctx, *code))
+		writer, _ := recipe.Spec.WriterSettings() // The writer's own finding has the error.
+		if base, isLocal := strings.CutPrefix(fmt.Sprint(writer["model"]), "local/"); isLocal && !code.HasAgent() {
+			findings = append(findings, adapterFinding(ctx, base, path))
+		}
 	}
-	return append(findings, sandboxFinding(), a.storeFinding(ctx)), nil
+	return slices.Concat(findings, catalogFinding(findings), []finding{sandboxFinding(), a.storeFinding(ctx)}), nil
+}
+
+// adapterFinding only warns, since a coder need not be trained.
+func adapterFinding(ctx context.Context, base, path string) finding {
+	folder, _ := trainingFolder("", learn.PathFor(path)) // The store's finding reports the error.
+	plan, err := train.ExamineWriter(ctx, base, folder)
+	f := trainerFinding(plan)
+	if err != nil {
+		f.warn("`hone learn --adapter` would be refused: " + err.Error())
+	}
+	return f
+}
+
+func trainerFinding(plan train.Plan) finding {
+	f := finding{Part: "trainer", Name: plan.Device, Status: healthOK, Detail: plan.Needs(), Plan: &plan}
+	if plan.Memory == 0 {
+		f.Status = healthUntried
+	}
+	for _, note := range plan.Notes {
+		f.warn(note)
+	}
+	return f
+}
+
+// catalogFinding is for the user's own prices and defaults, if there are any.
+func catalogFinding(models []finding) []finding {
+	path, unlisted := spec.OwnCatalog()
+	if path == "" {
+		return nil
+	}
+	f := finding{Part: "prices", Name: path, Status: healthOK}
+	for _, id := range unlisted {
+		if !slices.ContainsFunc(models, func(m finding) bool { return strings.HasSuffix("/"+m.Name, "/"+id) }) {
+			f.warn(id + " is neither a built-in model nor one of these; check its spelling")
+		}
+	}
+	return []finding{f}
 }
 
 func codeFinding(ctx context.Context, code spec.Code) finding {
@@ -124,16 +166,13 @@ func (a *app) examineTraining(ctx context.Context, path string) ([]finding, erro
 		return nil, err
 	}
 	plan, err := train.Examine(ctx, file, folder)
-	f := finding{Part: "trainer", Name: plan.Device, Status: healthOK, Detail: plan.Needs(), Plan: &plan}
-	for _, note := range plan.Notes {
-		f.warn(note)
-	}
+	f := trainerFinding(plan)
 	if err != nil {
 		f.fail(err, exitUsage)
 	}
 	isManaged := file.Student.Command+file.Student.BaseURL == ""
 	findings := modelFindings(ctx, a.models.DiagnoseTraining(ctx, file), isManaged)
-	return slices.Concat([]finding{f}, findings, []finding{a.storeFinding(ctx)}), nil
+	return slices.Concat([]finding{f}, findings, catalogFinding(findings), []finding{a.storeFinding(ctx)}), nil
 }
 
 // modelFindings ends with that of the engine.
@@ -160,6 +199,9 @@ func modelFinding(d spec.Diagnosis) finding {
 	add(f.Parameters > 0, "%.4gB parameters", math.Round(float64(f.Parameters)/1e7)/100)
 	add(f.Small, "small")
 	add(f.Context > 0, "a context of %d tokens", f.Context)
+	if p := d.Info.Price; p != nil {
+		add(p.Input+p.Output > 0, "$%g in and $%g out for a million tokens", p.Input, p.Output)
+	}
 	add(d.Err == nil && d.Usage.Calls > 0, "answered in %.1fs", d.Usage.Seconds)
 	f.Detail = strings.Join(facts, ", ")
 	switch {

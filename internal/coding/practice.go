@@ -27,7 +27,9 @@ type Attempt struct {
 
 // A Practice is what learning needs of a run, beside its result.
 type Practice struct {
-	First Attempt
+	// Request is the one that First answered, if a chat model did.
+	Request llm.Request
+	First   Attempt
 	// Writing is the part of the run's usage that was the writer's.
 	Writing llm.Usage
 }
@@ -42,7 +44,7 @@ func (b *Bench) Practise(
 	}
 	defer t.stage.Close()
 	result, err := run(job)
-	p, o := Practice{Writing: t.writing}, t.opening
+	p, o := Practice{Request: t.opening.request, Writing: t.writing}, t.opening
 	if err != nil || len(result.Rounds) == 0 {
 		return result, p, err
 	}

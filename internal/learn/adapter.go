@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone"
@@ -16,7 +17,6 @@ import (
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/internal/train"
-	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
 )
 
@@ -134,7 +134,6 @@ func (a *adapting) contest(ctx context.Context, splits gate.Splits[*Case], r *Re
 		holder = start
 	}
 	a.gate, a.changes = a.newGate(holder, splits), map[string]*Change{"": start}
-	a.gate.Looks.Earlier = a.earlier.looks()
 	defer func() { r.Candidates = a.gate.Standings() }()
 	toBeat, err := a.gate.Validate(ctx, a.gate.Holder)
 	if err != nil {
@@ -155,6 +154,7 @@ func (a *adapting) contest(ctx context.Context, splits gate.Splits[*Case], r *Re
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	if r.Adapter.explain(rounds); len(rounds) == 0 {
+		r.Adapter.obstacle = cmp.Or(a.tooLong(), r.Adapter.obstacle)
 		return nil
 	}
 	kept := finetune.Best(rounds)
@@ -202,17 +202,31 @@ func (a *adapting) Correct(ctx context.Context, from finetune.Adapter) (_ []fine
 	if a.failures, err = a.curriculum.practise(ctx, a.changes[from.Name]); err != nil {
 		return nil, err
 	}
-	if a.answers = a.curriculum.chosen(); len(a.answers) == 0 {
-		return nil, nil
+	var rows []finetune.Row
+	if a.answers = a.curriculum.chosen(); len(a.answers) > 0 {
+		rows, err = a.kind().rows(ctx, a.curriculum, a.changes[from.Name], a.answers)
 	}
-	rows, err := a.kind().rows(ctx, a.curriculum, a.changes[from.Name], a.answers)
+	rows = slices.DeleteFunc(rows, func(row finetune.Row) bool { return !a.curriculum.fits(row) })
+	if tooLong := a.tooLong(); tooLong != "" && len(rows) > 0 {
+		a.Note("Some rows are left out: " + tooLong)
+	}
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	if student, is := a.curriculum.student.(llm.Model); is {
-		a.session.Parameters = student.Info().Parameters
-	}
 	return append(rows, a.replay...), nil
+}
+
+// tooLong says which cases do not fit the trainer's device, if any.
+func (a *adapting) tooLong() string {
+	if len(a.curriculum.tooLong) == 0 {
+		return ""
+	}
+	advice := "Shorten the prompt or its context."
+	if a.isCoding() {
+		advice = "Lower `context_tokens` under `code`."
+	}
+	return fmt.Sprintf("the device has room to train on %d tokens, and %s may take more. %s",
+		a.session.MostTokens(), report.Count(len(a.curriculum.tooLong), "case"), advice)
 }
 
 // Score implements [finetune.Cases].

@@ -1,9 +1,11 @@
 package learn
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -20,9 +22,10 @@ import (
 	"github.com/hone/hone/spec"
 )
 
-// The trainer makes an adapter that holds all the rows that it and its forerunners were given.
+// The trainer makes an adapter that holds all the rows that it and its forerunners were given. Its last weight depends on them.
 const copyingTrainer = `test ! -e broken -a ! -e up && cp model/adapter/* "$HONE_ADAPTER" && cat "$HONE_TRAIN_DATA" >> trained.log &&
-	cat ${HONE_PREVIOUS_ADAPTER:+"$HONE_PREVIOUS_ADAPTER/rows"} "$HONE_TRAIN_DATA" > "$HONE_ADAPTER/rows"`
+	cat ${HONE_PREVIOUS_ADAPTER:+"$HONE_PREVIOUS_ADAPTER/rows"} "$HONE_TRAIN_DATA" > "$HONE_ADAPTER/rows" &&
+	cd "$HONE_ADAPTER" && cksum rows | dd of=adapter_model.safetensors bs=1 count=4 seek=$(($(wc -c < adapter_model.safetensors) - 4)) conv=notrunc`
 
 // rowsOf returns what the model of a call has been trained on.
 func rowsOf(c call) string {
@@ -80,7 +83,7 @@ func (p *project) learnAdapter(teacher string) (r Report, splits gate.Splits[*Ca
 	l.Teacher = teacher
 	output := p.path("spec.learned.yaml")
 	must(0, l.LearnAdapter(AdapterOptions{
-		Output: output, Retention: p.path("general.csv"), Trainer: spec.Trainer{Command: copyingTrainer},
+		Output: output, Retention: p.path("general.csv"), Trainer: cmp.Or(p.trainer, spec.Trainer{Command: copyingTrainer}),
 		Base: p.base, Student: p.student, Folder: p.path("work"), Progress: func(string, int, int, string) {},
 	}))
 	if source, err := cases.Open(p.path("cases.csv"), cases.Options{}); err == nil {
@@ -281,5 +284,29 @@ func TestAFailedTrainingCostsNoCallTwice(t *testing.T) {
 	askedAgain := func(c call) bool { return c.model == "teacher" || c.model == "base" && c.system != "Be brief." }
 	if r.Learned == nil || slices.ContainsFunc(p.calls, askedAgain) {
 		t.Errorf("%s\n%+v", r.Conclusion, p.calls)
+	}
+}
+
+func TestNoTeacherIsPaidForACaseThatTheTrainersDeviceCannotHold(t *testing.T) {
+	p := newLocalProject(t, learnsTopics)
+	p.write("nvidia-smi", "#!/bin/sh\necho 0, GPU-a, 580.1, 8.9, 1500, 1500, Card")
+	must(0, os.Chmod(p.path("nvidia-smi"), 0o700))
+	t.Setenv("PATH", p.dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	t.Setenv("CUDA_VISIBLE_DEVICES", "0")
+	p.write("model/config.json", regexp.MustCompile(`"max_position_embeddings": *\d+`).ReplaceAllString(p.text("model/config.json"), `"max_position_embeddings": 900000`))
+	p.write("spec.yaml", strings.Replace(p.text("spec.yaml"), "Be brief.", strings.Repeat("Be brief. ", 25_000), 1))
+	p.trainer = spec.Trainer{Python: "false", Rank: 16}
+	r, _ := p.mustLearnAdapter(p.model("teacher"))
+	if !strings.Contains(r.Conclusion, "has room to train on") || slices.ContainsFunc(p.calls, func(c call) bool { return c.model == "teacher" && strings.Contains(c.prompt, "Ticket") }) {
+		t.Error(r.Conclusion)
+	}
+}
+
+func TestASplitMayNotDivideAGroup(t *testing.T) {
+	p := newLocalProject(t, learnsTopics)
+	p.write("cases.csv", "ticket,name,topic,split,group\n1,Ann,fees,train,a\n2,Bob,fees,test,A\n")
+	_, err := p.learner(hone.Limits{}).SplitFile(p.Context(), must(cases.Open(p.path("cases.csv"), cases.Options{})))
+	if !strings.Contains(fmt.Sprint(err), "divides the group") {
+		t.Error(err)
 	}
 }

@@ -30,12 +30,14 @@ type curriculum struct {
 	rejected map[*Case]string
 	// student is the spec's writer.
 	student hone.Writer
+	// tooLong holds the names of the cases of which a row does not fit the trainer's device.
+	tooLong map[string]bool
 }
 
 func newCurriculum(l *Learner, cases []*Case, trained []answer) *curriculum {
 	c := &curriculum{
 		Learner: l, cases: cases, answers: map[*Case]answer{}, trained: map[*Case]answer{},
-		practised: map[*Case]int{}, failing: map[*Case]bool{}, rejected: map[*Case]string{},
+		practised: map[*Case]int{}, failing: map[*Case]bool{}, rejected: map[*Case]string{}, tooLong: map[string]bool{},
 	}
 	c.noteTrained(trained)
 	return c
@@ -71,6 +73,10 @@ func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int
 		if t.loop != nil {
 			c.student = t.loop.Writer
 		}
+		if !c.fits(c.openingOf(t)) { // No teacher is paid for it.
+			c.cases = slices.DeleteFunc(c.cases, func(of *Case) bool { return of == t.of && !of.traits.Taught })
+			return
+		}
 		known, answered := c.answers[t.of]
 		// A task's own solution serves only where no model has found one.
 		answered = answered && (t.of.task == nil || known.rank != given || t.isGood() && writer.adapter != "")
@@ -98,6 +104,24 @@ func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int
 		_, err = c.mend(ctx, "Mending failures", writer, failed, "", corrected)
 	}
 	return failures, err
+}
+
+// openingOf returns a trial's first request as a row with no answer.
+func (c *curriculum) openingOf(t trial) finetune.Row {
+	req := t.Request
+	if student, is := c.student.(hone.ModelWriter); is && t.loop != nil && t.of.task == nil {
+		req, _ = firstRequest(*t.loop, student) // Making its row reports the error.
+	}
+	return finetune.Row{Messages: finetune.Chat(req, ""), Parent: t.of.Name}
+}
+
+// fits reports whether a row can be trained on, and notes its case if not.
+func (c *curriculum) fits(row finetune.Row) bool {
+	fits := c.adapting.session.Fits(row)
+	if !fits {
+		c.tooLong[row.Parent] = true
+	}
+	return fits
 }
 
 // toPractise picks the cases that have been drafted least often, and of those first the ones that no adapter has learned.

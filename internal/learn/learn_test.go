@@ -61,6 +61,7 @@ type project struct {
 	// These are for a writer on its own server.
 	base    string
 	student spec.Student
+	trainer spec.Trainer
 }
 
 var topics = []string{"cards", "loans", "fees", "limits"}

@@ -133,8 +133,8 @@ func TestSettings(t *testing.T) {
 		return slices.Repeat([]finetune.Row{{Kind: kind, New: isNew}}, n)
 	}
 	file := &Session{Training: &spec.Training{Trainer: spec.Trainer{Batch: 8}}}
-	writer := &Session{Training: &spec.Training{}, forWriter: true, Parameters: 135e6}
-	own := &Session{Training: &spec.Training{Trainer: spec.Trainer{Steps: 7, Rate: 0.5}}, forWriter: true, Parameters: 135e6}
+	writer := &Session{Training: &spec.Training{}, forWriter: true, planned: Plan{load: load{parameters: 135e6}}}
+	own := &Session{Training: &spec.Training{Trainer: spec.Trainer{Steps: 7, Rate: 0.5}}, forWriter: true, planned: Plan{load: load{parameters: 135e6}}}
 	base, adapter := finetune.Adapter{}, finetune.Adapter{Folder: "1"}
 	for name, c := range map[string]struct {
 		got          settings
@@ -183,5 +183,35 @@ func TestASetIsTooSmallIfItsTargetAllowsNoMiss(t *testing.T) {
 		if got := tooFewRows(c.validation, c.test, c.target); got != "" != c.warns {
 			t.Errorf("%+v: got %q", c, got)
 		}
+	}
+}
+
+func TestAnOldPassIsNotReportedForAnotherScriptOrADeletedAdapter(t *testing.T) {
+	p := newProject(t, map[string]string{"pim.yaml": `{base: opaque, data: rows.csv, rubric: [{contains: "{{answer}}"}], ` +
+		`trainer: {command: sh trainer.sh}, student: {command: sh student.sh}}`})
+	const trainer = `echo >> trained; cp "$HONE_TRAIN_DATA" "$HONE_ADAPTER/rows"`
+	p.write("trainer.sh", trainer)
+	if !must(p.train()).Passed || !must(p.train()).Passed || len(must(os.ReadFile(filepath.Join(p.dir, "trained")))) != 1 {
+		t.Fatal("want one training, and a pass twice")
+	}
+	must(0, os.RemoveAll(must(p.train()).Adapter))
+	if r := must(p.train()); !r.Passed || len(must(os.ReadDir(r.Adapter))) == 0 {
+		t.Errorf("a deleted adapter: %+v", r)
+	}
+	if p.write("trainer.sh", "kill -9 $$"); !strings.Contains(must(p.train()).Error, "was killed") {
+		t.Errorf("another trainer: %+v", must(p.train()))
+	}
+	p.write("trainer.sh", trainer)
+	if p.write("student.sh", "echo no"); must(p.train()).Passed {
+		t.Error("another student passed")
+	}
+}
+
+func TestAUsersOwnReportIsNotOverwritten(t *testing.T) {
+	p := newProject(t, nil)
+	must(0, os.Mkdir(filepath.Join(p.dir, "out"), 0o700))
+	p.write("out/report.json", "mine")
+	if _, err := p.train(); err == nil || string(must(os.ReadFile(filepath.Join(p.dir, "out/report.json")))) != "mine" {
+		t.Error(err)
 	}
 }

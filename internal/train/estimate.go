@@ -10,7 +10,7 @@ import (
 )
 
 // These are lora.py's.
-const packTokens, chunkTokens, rejectedExtra = 384, 512, 512
+const packTokens, chunkTokens, rejectedExtra, keptValues = 384, 512, 512, 28_000_000
 
 // A load is all that the built-in trainer's memory depends on, but for the length of its rows.
 type load struct {
@@ -80,7 +80,8 @@ func (l load) tensorBytes(tokens int) int64 {
 	inLayer := (values+4*(l.width+l.queries))*l.valueBytes + 14*l.width
 	logits, places := 12*chunkTokens*l.vocabulary, int64(max(tokens+rejectedExtra, 2*packTokens))
 	activations := places*l.layers*l.width*l.valueBytes + max(places*inLayer, logits)
-	if short := packTokens*l.layers*inLayer + logits; l.onCPU && (tokens <= packTokens || short > activations) {
+	kept := max(packTokens, min(int64(tokens), keptValues/max(l.layers*l.width, 1)))
+	if short := kept*l.layers*inLayer + logits; l.onCPU && (int64(tokens) <= kept || short > activations) {
 		activations = short // For short rows nothing is computed twice, so every layer holds its own.
 	}
 	return weights + 4*l.adapterBytes() + activations

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -27,6 +28,11 @@ func (f folder) path(parts ...string) string {
 
 // open makes the folder and keeps other processes out of it.
 func (f folder) open(fresh bool) (unlock func(), err error) {
+	for _, name := range []string{reportFile, "lora.py", "steps"} {
+		if isOwn := f.has("lock") || f.has("steps") && f.has("adapters"); f.has(name) && !isOwn {
+			return nil, fmt.Errorf("%s is no training's, and hone would overwrite it; name a new folder", f.path(name))
+		}
+	}
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return nil, textio.ExplainWrite(string(f), err)
 	}
@@ -40,7 +46,40 @@ func (f folder) open(fresh bool) (unlock func(), err error) {
 	for _, name := range []string{"steps", "adapters", "data"} {
 		err = cmp.Or(err, os.MkdirAll(f.path(name), 0o700))
 	}
-	return func() { _ = lock.Close() }, err
+	return func() { _ = lock.Close() }, cmp.Or(err, f.forgetDeletedAdapters())
+}
+
+func (f folder) has(name string) bool {
+	_, err := os.Lstat(f.path(name))
+	return err == nil
+}
+
+// forgetDeletedAdapters removes the step of each, so that it is trained again.
+func (f folder) forgetDeletedAdapters() error {
+	steps, err := fs.Glob(os.DirFS(f.path("steps")), "adapter-*.json")
+	for _, name := range steps {
+		var made fitted
+		if readJSON(f.path("steps", name), &made) != nil { // The step itself reports that.
+			continue
+		}
+		if left, _ := os.ReadDir(f.path("adapters", made.Hash)); len(left) == 0 {
+			err = cmp.Or(err, os.Remove(f.path("steps", name)), os.RemoveAll(f.path("adapters", made.Hash)))
+		}
+	}
+	return err
+}
+
+// version returns "" while some files have the digests that they first had in this folder, and else a digest of those.
+func (f folder) version(of any, digests any) (string, error) {
+	path := f.path("steps", "files-"+digest(of)+".json")
+	var first json.RawMessage
+	err := readJSON(path, &first)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", writeJSON(path, digests)
+	} else if err != nil || digest(first) == digest(digests) {
+		return "", err
+	}
+	return digest(digests), nil
 }
 
 func readJSON(path string, into any) error {

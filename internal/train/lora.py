@@ -27,7 +27,9 @@ SIZE_STEP = 16
 TOP_TOKENS = 32
 # The weight of preferring a row's answer to the draft that failed, against that of learning the answer.
 PREFERENCE_WEIGHT = 0.25
-# Logits are held for this many places at a time. estimate.go counts on this, PACK_TOKENS and REJECTED_EXTRA.
+# Up to this product of tokens, layers and width, a CPU keeps each layer's values and computes none twice.
+KEPT_VALUES = 28_000_000
+# Logits are held for this many places at a time. estimate.go counts on this, the last, PACK_TOKENS and REJECTED_EXTRA.
 CHUNK_TOKENS = 512
 # A rejected draft may be this much longer than its row. The start of a long one shows well enough what is wrong.
 REJECTED_EXTRA = 512
@@ -293,7 +295,7 @@ def fit(base: Any, lessons: list[Row], replay: list[Row], settings: dict[str, An
         base.set_attn_implementation("eager")
     elif base.supports_gradient_checkpointing:
         base.gradient_checkpointing_enable({"use_reentrant": False})
-    for pack in packs(replay, pack_tokens):
+    for pack in packs(list(dict.fromkeys(replay)), pack_tokens):
         note_base_choices(base, pack)
 
     model = with_adapter(base, settings["rank"]).train()
@@ -310,14 +312,16 @@ def fit(base: Any, lessons: list[Row], replay: list[Row], settings: dict[str, An
     if steps * batch < len(lessons + new):  # There is no time for every row, so the new ones come first.
         to_learn = chain(random.sample(new, len(new)), shuffled_for_ever(lessons))
     recomputing = [module for module in model.modules() if getattr(module, "gradient_checkpointing", False)]
+    shape = base.config.get_text_config()
+    most_kept = pack_tokens and max(pack_tokens, KEPT_VALUES // (shape.num_hidden_layers * shape.hidden_size))
     to_keep = shuffled_for_ever(replay)
     for step in range(1, steps + 1):
         rows = [*islice(to_learn, batch), *islice(to_keep, replayed)]  # Finished steps draw theirs too.
         if step < first_step:
             continue
         for pack in islice(packs(rows, pack_tokens), done, None):
-            for module in recomputing:  # On a CPU, short rows are fastest with nothing computed twice.
-                module.gradient_checkpointing = model.device.type != "cpu" or len(pack.places) > pack_tokens
+            for module in recomputing:
+                module.gradient_checkpointing = model.device.type != "cpu" or len(pack.places) > most_kept
             loss += add_gradients(model, pack.rows, 1 / batch, settings["replay_weight"] / replayed).item()
             done += 1
             checkpoint.save_if_due(step, done, loss)
@@ -346,10 +350,17 @@ def main() -> None:
     most_tokens = getattr(base.config, "max_position_embeddings", sys.maxsize)
     lessons: list[Row] = []
     replay: list[Row] = []
+    copies: dict[str, Row] = {}  # The base is asked once about a replay row, however often it comes.
     with open(os.environ["HONE_TRAIN_DATA"], encoding="utf-8") as file:
-        for record in map(json.loads, file):
+        for line in file:
+            record = json.loads(line)
             row = encode(tokenizer, record, most_tokens, settings.get("template", {}))
-            (replay if record["kind"] == "replay" else lessons).append(row)
+            if record["kind"] == "replay":
+                replay.append(copies.setdefault(line, row))
+            elif len(row.tokens) <= settings.get("room", most_tokens):
+                lessons.append(row)
+    if not lessons:
+        sys.exit("no row fits the device's memory; shorten the prompt or its context")
     fit(base, lessons, replay, settings).save_pretrained(os.environ["HONE_ADAPTER"], save_embedding_layers=False)
 
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -51,12 +52,56 @@ func Examine(ctx context.Context, file *spec.Training, folder string) (Plan, err
 	t := &training{Session: &Session{Training: file, Options: Options{Folder: folder}}}
 	badInput := t.read()
 	p, err := t.planAhead(ctx, t.given)
+	for _, line := range []string{t.Trainer.Command, t.Student.Command, t.Student.Start, t.Student.Stop} {
+		_, missing := spec.Scripts(line, t.Dir)
+		for _, name := range missing { // The command may run it elsewhere.
+			p.Notes = append(p.Notes, fmt.Sprintf("a command names %s, which is not in %s", name, t.Dir))
+		}
+	}
+	if base := t.weights(); t.Trainer.Command != "" && p.Download == 0 && err == nil && local.NamesWeights(base) {
+		if weights, unknown := local.DescribeWeights(ctx, base); unknown == nil { // The name may mean something only to the command.
+			p.Download, p.Disk = weights.Missing, p.Disk+weights.Missing
+		}
+	}
 	return p, cmp.Or(badInput, err)
+}
+
+// ExamineWriter returns the plan for training a local model as a spec's writer, with the default settings.
+func ExamineWriter(ctx context.Context, base, folder string) (Plan, error) {
+	trainer, _ := spec.ParseTrainer("") // The defaults are valid.
+	s := &Session{Training: &spec.Training{Base: base, Trainer: trainer}, Options: Options{Folder: folder}}
+	return s.plan(ctx, nil)
+}
+
+// MostTokens is the length of the longest row of a writer's that the device has room for, or zero if it sets no limit.
+func (s *Session) MostTokens() int {
+	if p := s.planned; p.MostTokens != p.load.context && (p.gpu.Name != "" || s.Trainer.Python == "") {
+		return p.MostTokens
+	}
+	return 0
+}
+
+// Fits reports whether a row seems to be within MostTokens. The trainer counts exactly, and leaves out any other that is not.
+func (s *Session) Fits(row finetune.Row) bool {
+	return s.MostTokens() == 0 || bytesOf(row)/usualTokenBytes <= s.MostTokens()
+}
+
+func bytesOf(row finetune.Row) int {
+	const perTurn = 24 // A template marks each turn.
+	size := len(row.Tools)
+	for _, m := range row.Messages {
+		calls, _ := json.Marshal(m.ToolCalls) // They were read from JSON.
+		size += perTurn + len(m.Content) + len(m.Reasoning) + len(calls)
+	}
+	return size
 }
 
 // announce tells the user the plan, or refuses it.
 func (s *Session) announce(ctx context.Context, rows []finetune.Row) error {
 	p, err := s.planAhead(ctx, rows)
+	if s.forWriter {
+		s.planned = p
+	}
 	if err != nil || s.Warn == nil || p.Needs() == "" {
 		return err
 	}
@@ -92,6 +137,12 @@ func (s *Session) plan(ctx context.Context, rows []finetune.Row) (p Plan, err er
 	}
 	if err == nil && isBuiltIn {
 		err = p.findDevice(ctx)
+	}
+	if _, absent := exec.LookPath(s.Trainer.Python); err == nil && s.Trainer.Python != "" && absent != nil {
+		err = fmt.Errorf("the trainer's python, %s, cannot be run; correct it, or remove it to have hone install one", s.Trainer.Python)
+	}
+	if _, absent := os.Stat(s.weights()); err == nil && filepath.IsAbs(s.weights()) && absent != nil {
+		err = fmt.Errorf("the base %s is not there; name a folder of safetensors, or a repository", s.weights())
 	}
 	var python int64
 	if err == nil && isBuiltIn && s.Trainer.Python == "" {
@@ -146,13 +197,7 @@ const theCPU = "the CPU"
 // checkMemory fills in the estimate. The user's own Python may have a GPU that nvidia-smi does not list.
 func (p *Plan) checkMemory(rows []finetune.Row, ownPython bool) error {
 	for _, row := range rows {
-		const perTurn = 24 // A template marks each turn.
-		size := len(row.Tools)
-		for _, m := range row.Messages {
-			calls, _ := json.Marshal(m.ToolCalls) // They were read from JSON.
-			size += perTurn + len(m.Content) + len(m.Reasoning) + len(calls)
-		}
-		if size > p.rowBytes {
+		if size := bytesOf(row); size > p.rowBytes {
 			p.longest, p.rowBytes = row.Parent, size
 		}
 	}

@@ -58,7 +58,7 @@ func onGPU(t *testing.T, gpu string, b base, tokens int, trainer string) string 
 	dir := t.TempDir()
 	write(dir, map[string]string{
 		"nvidia-smi":  "#!/bin/sh\necho 0, GPU-a, " + gpu + ", Card",
-		"config.json": b.config, "model.safetensors": "",
+		"config.json": b.config, "model.safetensors": "", "p": "",
 		"rows.csv": "prompt,answer,split\n" + strings.Repeat("abc ", tokens) + ",Pim,train\nWho?,Pim,validation\nYou?,Pim,test\n",
 		"t.yaml": `{base: ., data: rows.csv, replay: false, rubric: [{contains: Pim}], trainer: {` + trainer + `},
           student: {command: 'test -z "$HONE_ADAPTER" || echo Pim'}}`,
@@ -87,6 +87,7 @@ func TestWhatCannotFitIsRefusedWithWhatWouldHelp(t *testing.T) {
 		{gb12, dense7B, 100, "python: p, four_bit: true", "^<nil>$"},
 		{gb24, dense7B, 100, "python: p, rank: 512", "`rank: 16`"},
 		{"570.1, 12.0, 68664, 68000", dense7B, 100, "", "driver 570; update the driver to 580"},
+		{gb72, dense7B, 100, "python: pyhton", "pyhton, cannot be run"},
 		{"", dense7B, 100, "", "lists no GPU.*-1 to train on the CPU"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -101,6 +102,15 @@ func TestWhatCannotFitIsRefusedWithWhatWouldHelp(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTheFilesThatACoderIsShownByDefaultFitWithItsReply(t *testing.T) {
+	dir := onGPU(t, "580.1, 12.0, 68664, 68000", coder30B, 1, "python: p")
+	s := &Session{planned: must(Examine(t.Context(), must(spec.LoadTraining(filepath.Join(dir, "t.yaml"))), dir))}
+	row := func(bytes int) finetune.Row { return finetune.Row{Messages: chat("", strings.Repeat("a", bytes), "")} }
+	if !s.Fits(row(75_000)) || s.Fits(row(120_000)) {
+		t.Errorf("there is room for %d tokens", s.MostTokens())
 	}
 }
 
@@ -135,7 +145,7 @@ func TestOutOfMemoryIsASentenceAndTheTrainingGoesOn(t *testing.T) {
 func TestTheTrainerIsNotStartedOnABusyGPU(t *testing.T) {
 	defer func(usual time.Duration) { memoryPatience = usual }(memoryPatience)
 	memoryPatience = 0
-	dir := onGPU(t, "580.1, 12.0, 68664, 9000", dense7B, 10, "python: ./absent")
+	dir := onGPU(t, "580.1, 12.0, 68664, 9000", dense7B, 10, "python: p")
 	if r := must(run(t, dir)); !strings.Contains(r.Error, "only 9.4 GB of the Card is free") {
 		t.Errorf("%s: %s", r.Stop, r.Error)
 	}

@@ -25,18 +25,22 @@ const Tolerance = 3
 type Session struct {
 	*spec.Training
 	Options
-	// Parameters is the size of the base, if it is known.
-	Parameters int64
+	// ReplayWeight is that of the replay rows against the others in the first round, if it is not 1.
+	ReplayWeight float64
 
-	folder      folder
-	unlock      func()
-	splits      map[string][]item
-	seal        seal
-	replayItems []item
+	folder folder
+	unlock func()
+	splits map[string][]item
+	seal   seal
+	// These are set once the scripts of the user's commands have changed, so that no step of theirs is reused.
+	trainerVersion, studentVersion string
+	replayItems                    []item
 	// ledger counts and limits the judge and the teacher. The student is free.
 	ledger *hone.Ledger
 	// forWriter is set if the adapters are for a spec's writer, and not for a training file.
-	forWriter     bool
+	forWriter bool
+	// planned is a writer's plan, before it has rows.
+	planned       Plan
 	baseRetention *finetune.Score
 	serving       *student
 	server        ownServer
@@ -81,7 +85,19 @@ func OpenSession(ctx context.Context, w Writer, o Options) (*Session, error) {
 func (s *Session) open(ctx context.Context) (err error) {
 	s.ledger = hone.NewLedger(ctx, "the training", hone.Limits{Tokens: s.Limits.Tokens, Cost: s.Limits.Cost})
 	s.folder = folder(s.Folder)
-	s.unlock, err = s.folder.open(s.Fresh)
+	if s.unlock, err = s.folder.open(s.Fresh); err != nil {
+		return err
+	}
+	versionOf := func(line string) (version string) {
+		if sums, _ := spec.Scripts(line, s.Dir); line != "" && err == nil {
+			version, err = s.folder.version([]string{line}, sums)
+		}
+		return version
+	}
+	s.trainerVersion, s.studentVersion = versionOf(s.Trainer.Command), versionOf(s.Student.Command)+versionOf(s.Student.Start)
+	if err != nil {
+		s.unlock()
+	}
 	return err
 }
 

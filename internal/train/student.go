@@ -59,7 +59,9 @@ func (s *Session) MakeRoomFor(other *spec.Spec, writes bool) {
 func (s *Session) isManaged() bool { return s.Student.Command == "" && s.Student.BaseURL == "" }
 
 // identity is equal for students that answer alike.
-func (s *student) identity() []any { return []any{s.Base, s.System, s.Student, s.adapter.Hash} }
+func (s *student) identity() []any {
+	return []any{s.Base, s.System, s.Student, s.adapter.Hash + s.studentVersion}
+}
 
 func (s *student) start(ctx context.Context) (err error) {
 	if s.model != nil {

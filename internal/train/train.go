@@ -7,8 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"slices"
 	"time"
 
 	"github.com/hone/hone"
@@ -120,20 +118,14 @@ func (t *training) prepare(ctx context.Context) error {
 // noteFiles changes the standard once a schema or a context file that the rubrics read has
 // changed, so that the saved scores are not reused.
 func (t *training) noteFiles() error {
-	var hashes, first []string
+	var hashes []string
 	for _, s := range []*spec.Spec{t.Scoring, t.RetentionScoring, t.Teaching} {
 		if s != nil {
 			hashes = append(hashes, s.Hash())
 		}
 	}
-	path := t.folder.path("steps", "files-"+digest(t.Standard)+".json")
-	err := readJSON(path, &first)
-	if errors.Is(err, fs.ErrNotExist) {
-		return writeJSON(path, hashes)
-	}
-	if !slices.Equal(hashes, first) {
-		t.Standard += digest(hashes)
-	}
+	version, err := t.folder.version(t.Standard, hashes)
+	t.Standard += version
 	return err
 }
 

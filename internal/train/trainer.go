@@ -46,13 +46,13 @@ func (s *Session) settingsFor(from finetune.Adapter, rows []finetune.Row, earlie
 	const usualBatch, usualRate, tiny, tinyRate = 4, 3e-4, 2e8, 1e-3
 	own := s.Trainer
 	chosen := settings{
-		Batch: own.Batch, Rank: own.Rank, Seed: own.Seed, Rate: cmp.Or(own.Rate, usualRate), ReplayWeight: 1,
+		Batch: own.Batch, Rank: own.Rank, Seed: own.Seed, Rate: cmp.Or(own.Rate, usualRate), ReplayWeight: cmp.Or(s.ReplayWeight, 1),
 		FourBit: own.FourBit, Revision: local.Revision(local.Weights(s.Base)),
 	}
 	if s.forWriter {
 		chosen.Batch = cmp.Or(own.Batch, usualBatch)
 	}
-	if own.Rate == 0 && s.Parameters > 0 && s.Parameters < tiny {
+	if size := s.planned.load.parameters; own.Rate == 0 && size > 0 && size < tiny {
 		chosen.Rate = tinyRate
 	}
 	chosen.Steps = cmp.Or(own.Steps, s.usualSteps(from, rows, max(1, chosen.Batch)))
@@ -132,7 +132,7 @@ func (s *Session) fit(
 			content[i] = []any{content[i], row.Tools}
 		}
 	}
-	input := []any{s.Base, s.Trainer.Command, told, from.Hash, content}
+	input := []any{s.Base, s.Trainer.Command + s.trainerVersion, told, from.Hash, content}
 	f, err := step(ctx, s.folder, "adapter", input, func(ctx context.Context) (fitted, error) {
 		return s.runTrainer(ctx, name, from, rows, told, s.folder.path("steps", "adapter-"+digest(input)+checkpointSuffix))
 	})
@@ -251,7 +251,8 @@ func (s *Session) trainerCommand(ctx context.Context, chosen settings, checkpoin
 		Template   map[string]bool `json:"template,omitempty"`
 		GPU        string          `json:"gpu"`
 		Checkpoint string          `json:"checkpoint"`
-	}{settings: chosen, GPU: gpu.Name, Checkpoint: checkpoint}
+		Room       int             `json:"room,omitempty"`
+	}{settings: chosen, GPU: gpu.Name, Checkpoint: checkpoint, Room: s.MostTokens()}
 	if s.isManaged() { // The prompts must be laid out as that server will, which is without thinking.
 		told.Template = map[string]bool{"enable_thinking": false}
 	}
@@ -284,10 +285,13 @@ func exitError(out proc.Output) error {
 	const mostLines = 12
 	lines := strings.Split(strings.TrimSpace(cmp.Or(strings.TrimSpace(out.Stderr), out.Stdout)), "\n")
 	said := proc.Excerpt(strings.Join(lines[max(0, len(lines)-mostLines):], "\n"), 2000)
-	if wasKilled(out) {
-		return fmt.Errorf("the trainer was killed, most likely for want of memory. It said:\n%s", said)
+	if said != "" {
+		said = ":\n" + said
 	}
-	return fmt.Errorf("the trainer exited with status %d:\n%s", out.Exit, said)
+	if wasKilled(out) {
+		return fmt.Errorf("the trainer was killed, most likely for want of memory%s", said)
+	}
+	return fmt.Errorf("the trainer exited with status %d%s", out.Exit, said)
 }
 
 // A stepWatch reads a trainer's lines of progress.
