@@ -41,6 +41,8 @@ type Verdict struct {
 	Score      *float64 `json:"score,omitempty"`
 	// Confidence is a yes-no judge's probability that the criterion is met.
 	Confidence *float64 `json:"confidence,omitempty"`
+	// Judge names the model that decided, where a trained judge is in use.
+	Judge string `json:"judge,omitempty"`
 	// Nearness, from 0 to 1, says how close a failure came. It orders drafts
 	// of equal score and shows whether revising helps.
 	Nearness float64 `json:"-"`

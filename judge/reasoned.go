@@ -105,7 +105,7 @@ func (j Reasoned) askUntilUsable(
 		}
 		switch resp.Finish {
 		case llm.Refused:
-			return fmt.Errorf("%s refused to judge the draft%s; use another judge", j.Info().Name, resp.WhyRefused())
+			return unusable{fmt.Errorf("%s refused to judge the draft%s; use another judge", j.Info().Name, resp.WhyRefused())}
 		case llm.CutOff:
 			problem, room = "it was cut off at the token cap", 2*room
 		case llm.Complete:
@@ -116,7 +116,7 @@ func (j Reasoned) askUntilUsable(
 		reminder = fmt.Sprintf("\n\nReply %d could not be used: %s. "+
 			"Answer again in your own words, briefly, with only the JSON object.", try, problem)
 	}
-	return fmt.Errorf("%s gave no usable verdict in %d tries (%s); "+
+	return unusable{fmt.Errorf("%s gave no usable verdict in %d tries (%s); "+
 		"use a stronger judge or raise its max_tokens",
-		j.Info().Name, tries, problem)
+		j.Info().Name, tries, problem)}
 }

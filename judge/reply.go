@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -106,12 +107,22 @@ func plantedObjects(draft string) []string {
 			}
 		}
 	}
-	for at := strings.IndexByte(draft, '{'); at >= 0; at = strings.IndexByte(draft, '{') {
-		object, size := leadingObject(draft[at:])
+	for object := range objectsIn(draft) {
 		collect(object)
-		draft = draft[at+size:]
 	}
 	return planted
+}
+
+// objectsIn yields the outermost JSON objects of a text.
+func objectsIn(text string) iter.Seq[gjson.Result] {
+	return func(yield func(gjson.Result) bool) {
+		for at := strings.IndexByte(text, '{'); at >= 0; at = strings.IndexByte(text, '{') {
+			object, size := leadingObject(text[at:])
+			if text = text[at+size:]; object.Exists() && !yield(object) {
+				return
+			}
+		}
+	}
 }
 
 // canonical is the same for JSON that differs only in spacing and key order.

@@ -60,7 +60,7 @@ func (j YesNo) ask(ctx context.Context, req llm.Request) (float64, error) {
 	}
 	yes, err := probabilityOfYes(resp)
 	if err != nil {
-		return 0, fmt.Errorf("%s %w; use the judge method `reasoned`", j.Info().Name, err)
+		return 0, unusable{fmt.Errorf("%s %w; use the judge method `reasoned`", j.Info().Name, err)}
 	}
 	return yes, nil
 }
@@ -86,24 +86,26 @@ func (j YesNo) threshold() float64 {
 	return cmp.Or(j.Threshold, 0.5)
 }
 
-func probabilityOfYes(resp llm.Response) (float64, error) {
+func probabilityOfYes(resp llm.Response) (float64, error) { return probabilityOf(resp, "Yes", "No") }
+
+// probabilityOf returns that of one answer against the only other.
+func probabilityOf(resp llm.Response, answer, other string) (float64, error) {
 	if len(resp.TopTokens) == 0 {
 		return 0, errors.New("gave no token probabilities")
 	}
-	var yes, no float64
+	var ours, theirs float64
 	for token, p := range resp.TopTokens {
-		switch strings.ToLower(strings.TrimSpace(token)) {
-		case "yes":
-			yes += p
-		case "no":
-			no += p
+		if token = strings.TrimSpace(token); strings.EqualFold(token, answer) {
+			ours += p
+		} else if strings.EqualFold(token, other) {
+			theirs += p
 		}
 	}
 	// A model that wants to say something else, such as <think>, has not answered.
-	if yes+no < 0.5 {
-		return 0, fmt.Errorf("began its answer with %q and not with Yes or No", resp.Text)
+	if ours+theirs < 0.5 {
+		return 0, fmt.Errorf("began its answer with %q and not with %s or %s", resp.Text, answer, other)
 	}
-	return yes / (yes + no), nil
+	return ours / (ours + theirs), nil
 }
 
 // workedExamples is the start of every request, which servers cache.

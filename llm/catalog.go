@@ -14,6 +14,11 @@ type Catalog struct {
 		OpenAI    string `json:"openai"`
 		Local     string `json:"local"`
 	} `json:"defaults"`
+	// Judges are local models that are stronger than the default, the strongest first, with the memory that each takes.
+	Judges []struct {
+		Model     string  `json:"model"`
+		Gigabytes float64 `json:"gigabytes"`
+	} `json:"judges"`
 	// Prices are by the provider's id.
 	Prices map[string]Price `json:"prices"`
 }

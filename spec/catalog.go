@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/home"
+	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/llm"
 )
@@ -83,4 +85,28 @@ func readCatalog() (llm.Catalog, error) {
 		catalog.Prices[id], catalog.Prices[key.Value] = price, price // A gateway's id may start with a provider.
 	}
 	return catalog, r.err
+}
+
+// BetterJudge names a stronger judge than this one: a hosted model if there is a key for one, or else
+// the largest of the listed local ones that fits the machine. It is "" if it knows of none.
+func BetterJudge(ctx context.Context, judge string) string {
+	if llm.ListPrice(bareID(judge)) != nil {
+		return ""
+	}
+	catalog, _ := readCatalog() // Opening a model reports the error.
+	switch {
+	case os.Getenv("ANTHROPIC_API_KEY") != "":
+		return catalog.Defaults.Anthropic
+	case os.Getenv("OPENAI_API_KEY") != "":
+		return catalog.Defaults.OpenAI
+	}
+	room := float64(local.RoomForModels(ctx)) / 1e9
+	for _, better := range catalog.Judges {
+		if better.Model == judge {
+			break
+		} else if better.Gigabytes <= room {
+			return better.Model
+		}
+	}
+	return ""
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/escalation"
 	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/judge"
 	"github.com/hone/hone/llm"
@@ -68,6 +69,9 @@ func (m *Models) diagnose(ctx context.Context, s *Spec, role string) []Diagnosis
 	}
 	if needsJudge {
 		judges = slices.Insert(judges, 0, d.examine(ctx, Diagnosis{Role: "judge"}, s.judge))
+		if s.judge != nil && s.judge.escalate != nil {
+			judges = slices.Insert(judges, 1, d.examine(ctx, Diagnosis{Role: "judge"}, s.judge.escalate))
+		}
 	}
 	if role == "" || s.code.HasAgent() {
 		return judges
@@ -103,6 +107,12 @@ func (d doctor) examine(ctx context.Context, found Diagnosis, config *modelConfi
 			found.Method, err = config.methodFor(model.Model)
 		}
 	}
+	var notes []string
+	if err == nil && found.Role == "judge" {
+		if notes, err = d.spec.trainingNotes(config); err == nil {
+			_, _, err = d.models.evaluatorOf(ctx, d.spec, config)
+		}
+	}
 	if err == nil && d.spec.limits.Cost > 0 && found.Info.Price == nil {
 		err = fmt.Errorf("the spec has a cost limit, but the price of %s is unknown; "+
 			"give it a `price: {input, output}`", found.Info.Name)
@@ -113,10 +123,10 @@ func (d doctor) examine(ctx context.Context, found Diagnosis, config *modelConfi
 	}
 	trial, tried := d.trials[config.identity]
 	if !tried {
-		trial = try(ctx, config, model, found.Method == "yes-no" || found.Method == "checker")
+		trial = try(ctx, config, model, found.Method != "" && found.Method != "reasoned")
 		d.trials[config.identity] = trial
 	}
-	found.Info, found.Usage, found.Notes, found.Err = model.Info(), trial.Usage, slices.Clone(trial.Notes), trial.Err
+	found.Info, found.Usage, found.Notes, found.Err = model.Info(), trial.Usage, slices.Concat(trial.Notes, notes), trial.Err
 	if found.Err == nil {
 		found.checkContext(d.spec.fixedText(ctx, audience))
 	}
@@ -124,6 +134,9 @@ func (d doctor) examine(ctx context.Context, found Diagnosis, config *modelConfi
 }
 
 func (c *modelConfig) methodFor(model llm.Model) (string, error) {
+	if record, err := escalation.Read(c.adapter); record != nil || err != nil {
+		return "trained", err
+	}
 	evaluator, err := c.asEvaluator(model)
 	switch evaluator.(type) {
 	case judge.YesNo:

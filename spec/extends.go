@@ -85,6 +85,8 @@ type Extension struct {
 	// Rubric is a list of criteria in JSON or YAML, trusted as the spec is. One with
 	// the id of a criterion of the spec replaces it, and the rest are added.
 	Rubric string
+	// Judge is a model, in the short or the long form.
+	Judge string `json:",omitempty"`
 }
 
 // Extend returns the spec that a file with these keys, beside this one, would give.
@@ -100,6 +102,10 @@ func (s *Spec) Extend(e Extension) (*Spec, error) {
 		c.examples[0].outputsOnly = e.OutputsOnly
 	}
 	var list *yaml.Node
+	var err error
+	if c.judge, err = parseModel(r.origin, e.Judge, s.judge); err != nil {
+		return nil, err
+	}
 	if strings.TrimSpace(e.Rubric) != "" {
 		list, r.err = parseInline(r.origin, e.Rubric)
 	}

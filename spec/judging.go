@@ -84,32 +84,36 @@ func (s *Spec) entryOf(id string) entry {
 // The spec's judge is opened only if some criterion has none of its own.
 func (m *Models) assignJudges(ctx context.Context, s *Spec, l *hone.Loop) ([]opened, error) {
 	var needed []opened
+	var shared hone.Evaluator // The criteria of one judge must have the very same, to be asked together.
+	var sharedModels []opened
 	for i, c := range l.Rubric {
 		if c.Check != nil {
 			continue
 		}
 		own := s.entryOf(c.ID).by
-		model, config, err := m.open(cmp.Or(own, s.judge), "HONE_JUDGE")
-		if err := cmp.Or(err, model.readable(l, hone.ForJudge)); err != nil {
-			return nil, err
+		evaluator, models := shared, sharedModels
+		if own != nil || shared == nil {
+			var err error
+			if evaluator, models, err = m.evaluatorOf(ctx, s, cmp.Or(own, s.judge)); err != nil {
+				return nil, err
+			}
 		}
-		model.describe(ctx)
-		evaluator, err := config.asEvaluator(model.Model)
-		if err != nil {
+		model := models[0]
+		if err := model.readable(l, hone.ForJudge); err != nil {
 			return nil, err
 		}
 		var judging hone.Judging // a copy, since loops share the spec's own
 		if c.Judging != nil {
 			judging = *c.Judging
 		}
-		if err := suits(evaluator, judging); err != nil {
-			return nil, fmt.Errorf("%s: %s judges %s, %w", config.where, model.Info().Name, c.ID, err)
+		if err := suits(evaluator, c.ID, judging); err != nil {
+			return nil, fmt.Errorf("%s: %s judges %s, %w", model.config.where, model.Info().Name, c.ID, err)
 		}
-		if needed = append(needed, model); own != nil {
+		if needed = append(needed, models...); own != nil {
 			judging.By = evaluator
 			l.Rubric[i].Judging = &judging
 		} else {
-			l.Judge = evaluator
+			l.Judge, shared, sharedModels = evaluator, evaluator, models
 		}
 	}
 	return needed, nil
@@ -143,7 +147,15 @@ func (c *modelConfig) suitsYesNo(info llm.Info) bool {
 }
 
 // suits reports a setting that the judge would have to ignore.
-func suits(evaluator hone.Evaluator, j hone.Judging) error {
+func suits(evaluator hone.Evaluator, id string, j hone.Judging) error {
+	switch evaluator := evaluator.(type) {
+	case *judge.Cascade:
+		return suits(evaluator.Large, id, j)
+	case trainedJudge:
+		if _, known := (*evaluator.gates)[id]; !known {
+			return fmt.Errorf("but %w", untrained(id))
+		}
+	}
 	_, isChecker := evaluator.(judge.Checker)
 	_, isReasoned := evaluator.(judge.Reasoned)
 	switch {

@@ -30,6 +30,8 @@ type modelConfig struct {
 	adapter         string
 	method          string
 	threshold       float64
+	// escalate is the judge that decides what this one is unsure of.
+	escalate *modelConfig
 	// keys are those of the long form.
 	keys map[string]*yaml.Node
 }
@@ -38,7 +40,7 @@ var (
 	providers = []string{"anthropic", "openai", "ollama", "local"}
 	modelKeys = []string{
 		"model", "command", "base_url", "api_key_env", "max_tokens", "temperature", "effort", "price",
-		"headers", "headers_env", "query", "body", "adapter", "method", "threshold", "small", "timeout",
+		"headers", "headers_env", "query", "body", "adapter", "method", "threshold", "small", "timeout", "escalate",
 	}
 	envName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 )
@@ -90,6 +92,10 @@ func (s *Spec) WriterSettings() (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.settings(), nil
+}
+
+func (c *modelConfig) settings() map[string]any {
 	settings := map[string]any{}
 	for key, n := range c.keys {
 		var value any
@@ -103,7 +109,7 @@ func (s *Spec) WriterSettings() (map[string]any, error) {
 	if c.adapter != "" {
 		settings["adapter"] = c.adapter
 	}
-	return settings, nil
+	return settings
 }
 
 func (r *reader) model(n *yaml.Node) *modelConfig {
@@ -124,6 +130,9 @@ func (r *reader) model(n *yaml.Node) *modelConfig {
 			MaxTokens: r.whole(f["max_tokens"], 1, unbounded),
 			Headers:   r.stringMap(f["headers"]), Query: r.stringMap(f["query"]), Body: r.object(f["body"]),
 		},
+	}
+	if c.escalate = r.model(f["escalate"]); c.escalate != nil && c.escalate.escalate != nil {
+		r.fail(f["escalate"], "a judge escalates only once; remove the inner `escalate`")
 	}
 	if f["small"] != nil {
 		c.options.Small = new(r.flag(f["small"]))

@@ -107,7 +107,10 @@ func (m *Models) assign(ctx context.Context, s *Spec, l *hone.Loop, writes bool)
 	var failure error
 	writers := map[*hone.Writer]llm.Model{}
 	assignWriter := func(role *hone.Writer, config *modelConfig, variable string) {
-		model, _, err := m.open(config, variable)
+		model, config, err := m.open(config, variable)
+		if err == nil && config.escalate != nil {
+			err = fmt.Errorf("%s: only a judge has its own `escalate`; for a writer, put that key at the top of the spec", config.where)
+		}
 		if describe := model.describe; s.hooks.LateWriter {
 			model.start = func(ctx context.Context) error {
 				describe(ctx)

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+
+	"github.com/hone/hone/internal/escalation"
 )
 
 // A Standard says what a spec holds drafts to. Pass rates under different standards
@@ -74,7 +76,11 @@ func (s *Spec) judgeName() []any {
 	if judge = cmp.Or(s.judge, judge); judge == nil {
 		return nil
 	}
-	return []any{judge.provider, judge.options.Name, judge.command, judge.method, fmt.Sprint(judge.threshold)}
+	name := []any{judge.provider, judge.options.Name, judge.command, judge.method, fmt.Sprint(judge.threshold)}
+	if record, _ := escalation.Read(judge.adapter); record != nil { // A run reports the error.
+		name = append(name, fmt.Sprint(record), judge.large().options.Name)
+	}
+	return name
 }
 
 func shortDigest(parts []any) string {

@@ -40,9 +40,13 @@ func (s *Spec) Only(ids ...string) *Spec {
 	return &c
 }
 
-// Judge returns the model that decides the criterion with this id.
+// Judge returns the model that has the last word on the criterion with this id.
 func (m *Models) Judge(ctx context.Context, s *Spec, id string) (llm.Model, error) {
-	model, _, err := m.open(cmp.Or(s.entryOf(id).by, s.judge), "HONE_JUDGE")
+	config, err := chosen(cmp.Or(s.entryOf(id).by, s.judge), "HONE_JUDGE")
+	if err != nil {
+		return nil, err
+	}
+	model, _, err := m.open(config.large(), "")
 	if err != nil {
 		return nil, err
 	}

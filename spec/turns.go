@@ -38,7 +38,7 @@ func (s *Spec) LoadsModel(writes bool, spared string) (loads bool) {
 	var used []*modelConfig
 	add := func(config *modelConfig, variable string) {
 		if config, err := chosen(config, variable); err == nil { // Building the loop reports the error.
-			used = append(used, config)
+			used = append(used, config, config.large())
 		}
 	}
 	if writes {

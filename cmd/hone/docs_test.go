@@ -134,6 +134,8 @@ var documented = map[string]outcome{
 	"calibrate bench/judge/refund.yaml bench/judge/refund.jsonl --tune -o tuned.yaml": {
 		status: 1, prints: `No change did better than the judge as it is`,
 	},
+	"calibrate support.yaml --tune --adapter":                    {before: oneRun, status: 2, prints: `it takes 114`},
+	"compare old.yaml new.yaml tickets.csv --prefer":             {before: "cp support.yaml old.yaml; cp support.yaml new.yaml", prints: `The judge preferred.*2 ties`},
 	"calibrate support.yaml --marked":                            {before: markedRun, status: 1, prints: `kind: labelled fail, judged pass`},
 	"calibrate bench/judge/refund.yaml bench/judge/refund.jsonl": {status: 1, prints: `labelled fail, judged pass`},
 

@@ -31,15 +31,17 @@ func (a *app) calibrateCommand() *cobra.Command {
 			"criterion's id; or it has `output_1`, `output_2`, and the better one's number under `label`.\n" +
 			"With or without labels, the judge is tried on drafts that must fail. If it passes those, the status is 1.\n" +
 			"--tune looks for a judge that agrees more, and writes a spec that extends SPEC if it is better " +
-			"beyond chance on labels that it did not learn from; otherwise the status is 1.",
+			"beyond chance on labels that it did not learn from; otherwise the status is 1.\n" +
+			"With --adapter it trains a small local judge, on LABELS or else on the judge's saved verdicts.",
 		Example: "  hone calibrate support.yaml labels.csv --min-agreement 90\n" +
-			"  hone calibrate support.yaml --marked --tune -o support.tuned.yaml",
+			"  hone calibrate support.yaml --marked --tune -o support.tuned.yaml\n" +
+			"  hone calibrate support.yaml --tune --adapter",
 		Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !(minAgreement >= 0 && minAgreement <= 100) {
 				return errors.New("--min-agreement is a percentage from 0 to 100")
 			}
-			if len(args) == 1 && !marked && (tune.on || minAgreement > 0) {
+			if tune.fromSaved = len(args) == 1 && !marked && tune.adapter; len(args) == 1 && !marked && !tune.adapter && (tune.on || minAgreement > 0) {
 				return errors.New("--tune and --min-agreement need labels; name a file of them, or give --marked")
 			}
 			if err := tune.validate(cmd); err != nil {
@@ -50,12 +52,12 @@ func (a *app) calibrateCommand() *cobra.Command {
 				return err
 			}
 			job := runner.Job{Kind: store.Check, Recipe: recipe, Input: runner.Input{Vars: vars}}
-			if marked {
-				if args, err = a.withMarkedLabels(cmd.Context(), args, recipe); err != nil {
+			if marked || tune.fromSaved {
+				if args, err = a.withSavedLabels(cmd.Context(), args, recipe, marked); err != nil {
 					return err
 				}
 				defer os.Remove(args[1])
-				f.casesName = "the marked verdicts"
+				f.casesName = map[bool]string{true: "the marked verdicts", false: "the saved verdicts"}[marked]
 			}
 			if tune.on {
 				return a.tuneJudge(cmd, &f, &tune, args, recipe.Spec.Criteria(), minAgreement)
@@ -73,6 +75,7 @@ func (a *app) calibrateCommand() *cobra.Command {
 			if report.Conclude(lax); lax != nil {
 				a.status = exitNotPassed
 			}
+			failure = errors.Join(failure, report.NoteWeak(cmd.Context(), recipe.Spec, !a.noSave))
 			err = a.print(report, func() { a.printCalibration(report) })
 			if minAgreement > 0 {
 				agreed, labels := report.Agreed()
@@ -99,15 +102,22 @@ func (a *app) requireAgreement(agreed, labels int, percent float64) {
 	}
 }
 
-// withMarkedLabels adds to args a temporary file of those labels.
-func (a *app) withMarkedLabels(ctx context.Context, args []string, recipe runner.Recipe) ([]string, error) {
-	if len(args) > 1 || a.noSave {
+// withSavedLabels adds to args a temporary file of the marked verdicts, or else of the judge's own.
+func (a *app) withSavedLabels(ctx context.Context, args []string, recipe runner.Recipe, marked bool) (_ []string, err error) {
+	if marked && (len(args) > 1 || a.noSave) {
 		return nil, errors.New("--marked reads the store; leave out the file of labels and --no-save")
+	} else if a.noSave {
+		return nil, errors.New("without LABELS it learns from the saved runs; leave out --no-save")
 	}
 	if err := a.readStore(ctx); err != nil {
 		return nil, err
 	}
-	rows, err := calibrate.Marked(ctx, a.runner.Store, recipe.Spec)
+	var rows string
+	if marked {
+		rows, err = calibrate.Marked(ctx, a.runner.Store, recipe.Spec)
+	} else {
+		rows, err = calibrate.Saved(ctx, a.runner.Store, recipe)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +130,7 @@ func (a *app) openLabels(cmd *cobra.Command, f *caseFlags, args, ids []string) (
 	if err == nil {
 		err = calibrate.Validate(source, ids)
 	}
-	if err == nil && cmd.Flags().Changed("marked") {
+	if err == nil && f.casesName != "" {
 		err = b.Series.NoteSource(b.Recipe.Spec.Name())
 	}
 	return b, source, err

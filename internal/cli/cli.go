@@ -56,13 +56,18 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	return run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+}
 
-	a := &app{out: term.New(os.Stdout), notes: term.New(os.Stderr)}
+func run(ctx context.Context, args []string, stdout, stderr *os.File) int {
+	a := &app{out: term.New(stdout), notes: term.New(stderr)}
 	a.models.Progress, a.runner.Models = a.downloads(), &a.models
 	a.models.Note = func(note string) { a.notef("%s", note) }
 	a.bench.Note = a.notef
 	defer a.close()
-	err := a.root().ExecuteContext(ctx)
+	root := a.root()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
 	if a.out.Err() != nil {
 		err = fmt.Errorf("cannot write the result: %w", a.out.Err())
 	}

@@ -34,7 +34,8 @@ func (a *app) compareCommand() *cobra.Command {
 		Short: "Tell whether a new prompt or model does better than the old, case by case",
 		Long: "A and B are specs, which are run on CASES, or result files of `hone batch`. " +
 			"To compare two models, give one spec and --writer twice.\n" +
-			"The status is 1 where B passes fewer cases than A beyond chance, or by more than --max-drop. " +
+			"The status is 1 where B passes fewer cases than A beyond chance, or by more than --max-drop, " +
+			"or with --prefer where the judge prefers A's answers beyond chance. " +
 			"It is 4 where cases are missing, or the sides cannot be held to one standard.",
 		Example: "  hone compare old.yaml new.yaml tickets.csv --first-draft --html report.html\n" +
 			"  hone compare support.yaml tickets.csv --writer ollama/qwen3:8b --writer ollama/gemma3\n" +
@@ -62,6 +63,7 @@ func (a *app) compareCommand() *cobra.Command {
 	addAgent(cmd)
 	cmd.Flags().BoolVar(&f.gate.FirstDraft, "first-draft", false, "give the verdict on first drafts, before any revision")
 	cmd.Flags().StringVar(&f.standard, "standard", "a", "whose rubric and judge score both sides where they differ, `a|b`")
+	cmd.Flags().BoolVar(&f.gate.Prefer, "prefer", false, "also have the judge pick the better answer of each case, blind and in both orders")
 	cmd.Flags().BoolVar(&f.gate.Common, "common", false, "leave out the cases that only one side has")
 	cmd.Flags().Float64Var(&f.maxDrop, "max-drop", 0,
 		"also exit with 1 if B's pass rate is more than this many `POINTS` lower, even by chance")
@@ -101,6 +103,8 @@ func (f *compareFlags) split(args []string) (paths [2]string, casesPath string, 
 	case hasSpec && casesPath == "":
 		err = errors.New("a spec needs cases to run on; write `hone compare A B CASES`, " +
 			"or `hone compare SPEC CASES --writer A --writer B`")
+	case !hasSpec && f.gate.Prefer:
+		err = errors.New("--prefer shows the judge each task, which results do not hold; give one side as its spec, with the cases")
 	case !hasSpec && (casesPath != "" || f.writers != nil || !f.IsZero()):
 		err = errors.New("result files are compared as they are; leave out the cases and the flags " +
 			"that change a run, or give specs (.yaml)")
@@ -162,17 +166,44 @@ func (a *app) compareSides(cmd *cobra.Command, f *compareFlags, args []string) (
 		return sides, fmt.Errorf("%s has another rubric or judge than %s, whose results cannot score its drafts; "+
 			"give the spec that made them, or --standard %s", other.Name, standard.Name, otherName)
 	}
+	var chooser *compare.Chooser
+	if f.gate.Prefer {
+		if chooser, err = a.newChooser(cmd.Context(), planned, standard); err != nil {
+			return sides, err
+		}
+	}
 	if planned[0].batch.Series, err = a.beginSeries(cmd, &f.caseFlags, planned[0].batch, casesPath); err != nil {
 		return sides, err
 	}
-	return sides, a.runSides(cmd.Context(), planned, standard, other, f.gate)
+	first := planned[0].batch
+	tally, err := a.runSides(cmd.Context(), planned, standard, other, f.gate)
+	if chooser != nil && err == nil {
+		chooser.Batch.Series, chooser.Batch.Ledger = first.Series, first.Ledger
+		show := a.newBar()
+		err = chooser.Run(cmd.Context(), sides[0], sides[1], f.gate, func(done, total int) {
+			a.activity.Stage(activity.Stage{Name: "choosing the better answers", Done: done, Passed: -1, Total: total})
+			show(fmt.Sprintf("choosing the better answers: %d of %d", done, total), done, total)
+		})
+	}
+	return sides, a.endCases(cmd.Context(), first, tally, err)
+}
+
+// newChooser takes the task and the judge from the standard's spec, or else from the only one.
+func (a *app) newChooser(ctx context.Context, planned []plannedSide, standard *compare.Side) (*compare.Chooser, error) {
+	p := planned[max(0, slices.IndexFunc(planned, func(p plannedSide) bool { return p.Side == standard }))]
+	if code := p.batch.Recipe.Spec.Code(); code != nil && code.Unjudged {
+		return nil, errors.New("--prefer needs a judge, and the spec has none; name one with --judge")
+	}
+	judge, _, err := a.models.Comparer(ctx, p.batch.Recipe.Spec)
+	return &compare.Chooser{Batch: p.batch, Side: p.Side, Models: &a.models, Judge: judge}, err
 }
 
 // runSides runs all in the series and the ledger of the first. Where B asks just what A did,
 // it gets A's reply, which is cheaper and adds no noise. But a spec that is compared with
 // itself draws new replies, to show what chance does. Then the standard's spec scores the other's drafts.
-func (a *app) runSides(ctx context.Context, planned []plannedSide, standard, other *compare.Side, gate compare.Gate) error {
-	var tally batch.Tally
+func (a *app) runSides(
+	ctx context.Context, planned []plannedSide, standard, other *compare.Side, gate compare.Gate,
+) (tally batch.Tally, err error) {
 	observer := func(label string, total int) func(batch.Row) {
 		progress := a.newMeter(label, total)
 		return func(row batch.Row) { progress.add(row); tally.Add(row) }
@@ -185,19 +216,18 @@ func (a *app) runSides(ctx context.Context, planned []plannedSide, standard, oth
 			p.batch.Pass = i
 		}
 		if err := p.Run(ctx, p.batch, p.source, observer(p.label, p.source.Total)); err != nil {
-			return a.endCases(ctx, first, tally, err)
+			return tally, err
 		}
 		if p.Side == standard {
 			scorer = &p.batch
 		}
 	}
-	var err error
 	if scorer != nil {
 		if rescoring := compare.NewRescoring(other, standard, gate); rescoring != nil {
 			err = rescoring.Run(ctx, *scorer, observer("one standard: ", rescoring.Drafts()))
 		}
 	}
-	return a.endCases(ctx, first, tally, err)
+	return tally, err
 }
 
 func (a *app) reportComparison(f *compareFlags, r compare.Report) error {

@@ -18,6 +18,7 @@ import (
 	"github.com/hone/hone/internal/home"
 	"github.com/hone/hone/internal/learn"
 	"github.com/hone/hone/internal/local"
+	"github.com/hone/hone/internal/measure/calibrate"
 	"github.com/hone/hone/internal/proc/sandbox"
 	"github.com/hone/hone/internal/train"
 	"github.com/hone/hone/llm"
@@ -100,6 +101,16 @@ func (a *app) examine(ctx context.Context, f *specFlags, path string) ([]finding
 		return nil, err
 	}
 	findings := modelFindings(ctx, a.models.Diagnose(ctx, recipe.Spec), false)
+	if at := slices.IndexFunc(findings, func(f finding) bool { return f.Part == "judge" }); at >= 0 && findings[at].Error == "" {
+		judge := &findings[at]
+		for _, warning := range calibrate.Weaknesses(ctx, recipe.Spec) {
+			judge.warn(warning)
+		}
+		if judge.Small && len(judge.Notes) == 0 && judge.Method != "trained" && judge.Method != "checker" {
+			judge.warn("a model this small is too weak a judge for most criteria; try --judge " +
+				cmp.Or(spec.BetterJudge(ctx, judge.Name), llm.BuiltInCatalog().Defaults.Local) + ", or measure it with `hone calibrate`")
+		}
+	}
 	if code := recipe.Spec.Code(); code != nil {
 		findings = append(findings, codeFinding(ctx, *code))
 		writer, _ := recipe.Spec.WriterSettings() // The writer's own finding has the error.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/batch/activity"
+	"github.com/hone/hone/internal/escalation"
 	"github.com/hone/hone/internal/learn"
 	"github.com/hone/hone/internal/measure/calibrate"
 )
@@ -18,6 +20,12 @@ type tuneFlags struct {
 	on              bool
 	output, teacher string
 	kinds           []string
+
+	adapter                 bool
+	base, trainer, escalate string
+	falsePasses             float64
+	// fromSaved says that the labels are the judge's own verdicts.
+	fromSaved, limitsFalsePasses bool
 }
 
 var tunedKinds = []string{calibrate.TryThreshold, calibrate.TryExamples, calibrate.TryWording}
@@ -27,13 +35,30 @@ func (f *tuneFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the tuned spec to this `FILE`, and not NAME.learned.yaml")
 	cmd.Flags().StringSliceVar(&f.kinds, "try", tunedKinds, "the `KINDS` of change that --tune may make")
 	cmd.Flags().StringVar(&f.teacher, "teacher", "", "the `MODEL` that rewords criteria; the default is the judge")
+	cmd.Flags().BoolVar(&f.adapter, "adapter", false, "with --tune, train a small local judge on the labels, or without any on the judge's saved verdicts")
+	cmd.Flags().StringVar(&f.base, "base", "", "with --adapter, the `MODEL` to train; the default is "+calibrate.DefaultBase)
+	cmd.Flags().StringVar(&f.trainer, "trainer", "", "with --adapter, the trainer's `SETTINGS`, such as '{steps: 200}'")
+	cmd.Flags().StringVar(&f.escalate, "escalate", "", "with --adapter, the `MODEL` that decides what the trained judge is unsure of")
+	cmd.Flags().Float64Var(&f.falsePasses, "false-passes", 100*escalation.DefaultLimit,
+		"with --adapter, the `PERCENT` of verdicts that a judge which escalates may pass wrongly")
 }
 
 func (f *tuneFlags) validate(cmd *cobra.Command) error {
-	for _, name := range []string{"output", "try", "teacher"} {
+	for _, name := range []string{"output", "try", "teacher", "adapter"} {
 		if cmd.Flags().Changed(name) && !f.on {
 			return fmt.Errorf("--%s goes with --tune; add that, or leave it out", name)
 		}
+	}
+	for _, name := range []string{"base", "trainer", "escalate", "false-passes"} {
+		if cmd.Flags().Changed(name) && !f.adapter {
+			return fmt.Errorf("--%s goes with --tune --adapter; add those, or leave it out", name)
+		}
+	}
+	if f.adapter && (cmd.Flags().Changed("try") || f.teacher != "") {
+		return errors.New("--adapter trains a judge on the criteria as they are; leave out --try and --teacher")
+	}
+	if f.limitsFalsePasses = cmd.Flags().Changed("false-passes"); !(f.falsePasses >= 0.1 && f.falsePasses <= 20) {
+		return errors.New("--false-passes is a percentage from 0.1 to 20")
 	}
 	for _, kind := range f.kinds {
 		if !slices.Contains(tunedKinds, kind) {
@@ -65,8 +90,10 @@ func (a *app) tuneJudge(cmd *cobra.Command, f *caseFlags, tune *tuneFlags, args,
 		},
 		Note: func(note string) { a.notef("%s", note) },
 	}
-	r, err := t.Tune(cmd.Context(), source)
-	if err == nil && r.Won {
+	var r calibrate.Tuning
+	if tune.adapter {
+		r, err = a.trainJudge(cmd.Context(), t, tune, source, output, f.fresh)
+	} else if r, err = t.Tune(cmd.Context(), source); err == nil && r.Won {
 		r.Learned = &output
 		err = learn.SaveRubric(output, b.Recipe.Path, r.Header(), r.Rubric(), a.files.mode(),
 			func(note string) { a.notes.Linef("%s", note) })

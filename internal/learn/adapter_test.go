@@ -18,9 +18,12 @@ import (
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/testkit/fakeapi"
 	"github.com/hone/hone/internal/train"
 	"github.com/hone/hone/spec"
 )
+
+func TestMain(m *testing.M) { fakeapi.Main(m) }
 
 // The trainer makes an adapter that holds all the rows that it and its forerunners were given. Its last weight depends on them.
 const copyingTrainer = `test ! -e broken -a ! -e up && cp model/adapter/* "$HONE_ADAPTER" && cat "$HONE_TRAIN_DATA" >> trained.log &&
@@ -52,9 +55,7 @@ func newLocalProject(t *testing.T, answer func(call) string) *project {
 	p := newProject(t, replies, answer)
 	must(0, os.CopyFS(p.path("model"), os.DirFS("../local/gguf/testdata/llama")))
 	t.Chdir(p.dir)
-	t.Setenv("HONE_CACHE", t.TempDir())
-	t.Setenv("HONE_LLAMA_SERVER", must(os.Executable()))
-	t.Setenv(upstreamVariable, p.url)
+	fakeapi.UseAsEngine(t, p.url)
 	t.Cleanup(p.runner.Models.Close)
 	p.write("general.csv", "prompt,answer\nWhat colour is the sky?,blue\n")
 	p.write("spec.yaml", `

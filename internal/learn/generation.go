@@ -168,7 +168,7 @@ func (l *Learner) withEarlier(ctx context.Context, all []*Case) ([]*Case, error)
 
 // save keeps the winner under the next number, and writes the spec that names it.
 func (a *adapting) save(r *Report, path, extends string) error {
-	folder, err := a.keep(r.Winner, AdaptersPath(path))
+	folder, err := keepNumbered(peftFolder(r.Winner.adapter), AdaptersPath(path), a.Mode)
 	if err != nil {
 		return textio.ExplainWrite(AdaptersPath(path), err)
 	}
@@ -211,8 +211,8 @@ func pathFrom(file, target string) (string, error) {
 	return relativePath(target, file)
 }
 
-// keep copies an adapter and its cases into a new numbered folder, which appears whole or not at all.
-func (a *adapting) keep(winner *Change, adapters string) (string, error) {
+// keepNumbered copies an adapter's folder into a new numbered one, which appears whole or not at all.
+func keepNumbered(from, adapters string, fileMode fs.FileMode) (string, error) {
 	entries, _ := os.ReadDir(adapters) // There is none at first.
 	last := 0
 	for _, entry := range entries {
@@ -220,12 +220,12 @@ func (a *adapting) keep(winner *Change, adapters string) (string, error) {
 		last = max(last, n)
 	}
 	folder, unfinished := filepath.Join(adapters, strconv.Itoa(last+1)), filepath.Join(adapters, ".unfinished")
-	if err := cmp.Or(os.RemoveAll(unfinished), os.CopyFS(unfinished, os.DirFS(peftFolder(winner.adapter)))); err != nil {
+	if err := cmp.Or(os.RemoveAll(unfinished), os.CopyFS(unfinished, os.DirFS(from))); err != nil {
 		return "", err
 	}
 	// An adapter can repeat its cases, so its folder is as private as they are.
-	mode := 0o700 | a.Mode&0o044 | a.Mode&0o044>>2
-	if err := cmp.Or(os.Chmod(unfinished, mode), os.Chmod(filepath.Join(unfinished, casesFile), 0o600)); err != nil {
+	mode := 0o700 | fileMode&0o044 | fileMode&0o044>>2
+	if err := cmp.Or(os.Chmod(unfinished, mode), os.Chmod(filepath.Join(unfinished, casesFile), 0o600)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
 	return folder, os.Rename(unfinished, folder)

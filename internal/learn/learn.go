@@ -19,6 +19,7 @@ import (
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/judge"
 	"github.com/hone/hone/spec"
 )
 
@@ -50,6 +51,13 @@ type Learner struct {
 	unrunnable sync.Map
 	firstTries firstTries
 
+	// reader, if set, looks past the rubric. passes holds the trials for it to compare.
+	reader     judge.Comparer
+	readerName string
+	passes     sync.Map
+	// These count the teacher's answers that it failed, and its replies that could not be used.
+	offTask, unread atomic.Int64
+
 	// tooLongRuns counts the runs that failed because learning made their request too long.
 	tooLongRuns atomic.Int64
 
@@ -80,6 +88,7 @@ func (l *Learner) Learn(ctx context.Context, splits gate.Splits[*Case]) (Report,
 	}
 	if err == nil {
 		l.noteUnrunnable()
+		l.noteReading()
 	}
 	if tally.Unsettled > 0 && err == nil {
 		l.Note(fmt.Sprintf("%d of %d runs gave no verdict. The last: %s", tally.Unsettled, tally.Rows, l.lastError.Load()))
@@ -99,6 +108,9 @@ func (l *Learner) contest(ctx context.Context, splits gate.Splits[*Case], r *Rep
 		return err
 	}
 	if _, err := l.guidanceWriter(ctx); err != nil { // A teacher that cannot be used is found before any call.
+		return err
+	}
+	if err := l.findReader(ctx); err != nil {
 		return err
 	}
 	if l.adapting != nil {
@@ -149,9 +161,13 @@ func (l *Learner) decide(ctx context.Context, g *gate.Gate[*Case], holder, chall
 	if err != nil || !decision.Won {
 		return err
 	}
-	r.Winner, r.ExamplesFrom = challenger, challenger.caseNames()
 	r.reused = new(l.Ledger.Reused()) // Whole runs reuse first drafts that have been counted.
-	r.WholeRuns, err = l.wholeRuns(ctx, holder, challenger, g.Splits.Sealed)
+	if r.WholeRuns, err = l.wholeRuns(ctx, holder, challenger, g.Splits.Sealed); err != nil {
+		return err
+	}
+	if r.Sealed.Preference, r.Sealed.Refusal, err = l.prefer(ctx, holder, challenger, g.Splits.Sealed); err == nil && r.Sealed.Refusal == "" {
+		r.Winner, r.ExamplesFrom = challenger, challenger.caseNames()
+	}
 	return err
 }
 
@@ -193,7 +209,7 @@ func (l *Learner) candidate(change *Change) gate.Candidate[*Case] {
 	return gate.Candidate[*Case]{Name: change.Name, Try: func(ctx context.Context, c *Case) (gate.Outcome, error) {
 		t, err := l.try(ctx, change, c, firstDraftOnly)
 		outcome := gate.Outcome{Passed: t.isGood(), Unscored: !runner.Settled(t.Result), Usage: t.Usage}
-		switch {
+		switch l.notePass(t); {
 		case err != nil:
 		case gate.IsTooLong(t.Result):
 			outcome.Refusal, err = l.tooLong(ctx, t)

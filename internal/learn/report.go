@@ -62,6 +62,8 @@ type Sealed struct {
 	Groups stats.Groups `json:"groups,omitzero"`
 	// Leaked counts the candidate's drafts that failed for a leak.
 	Leaked int `json:"leaked"`
+	// Preference is set if its answers were compared with the spec's own.
+	Preference *Preference `json:"preference,omitempty"`
 
 	decision gate.Decision
 }
@@ -117,8 +119,8 @@ func (r *Report) addDecision(d gate.Decision) {
 	}
 }
 
-// wholeRuns finds what a pass costs once revisions are counted. The decision has been
-// made, so it returns nil, and no error, if the budget runs out.
+// wholeRuns finds what a pass costs once revisions are counted. The sealed test does not
+// rest on it, so it returns nil, and no error, if the budget runs out.
 func (l *Learner) wholeRuns(ctx context.Context, holder, winner *Change, sealed []*Case) (*WholeRuns, error) {
 	sample := 16
 	if l.isCoding() {
@@ -129,7 +131,7 @@ func (l *Learner) wholeRuns(ctx context.Context, holder, winner *Change, sealed 
 	for i, change := range []*Change{holder, winner} {
 		s := stage{name: "Whole runs, " + change.Name, change: change}
 		err := l.tryAll(ctx, &s, sealed, func(t trial) {
-			if i > 0 || runner.Settled(t.Result) { // As in the gate, the holder's error leaves the case out.
+			if l.notePass(t); i > 0 || runner.Settled(t.Result) { // As in the gate, the holder's error leaves the case out.
 				sides[i] = append(sides[i], t)
 			}
 		})
@@ -276,6 +278,11 @@ func (r Report) sealedSection() page.Section {
 	}
 	if r.Sealed.Look > 1 {
 		notes = append(notes, fmt.Sprintf("This is look %d at these cases, so a win needs stronger evidence.", r.Sealed.Look))
+	}
+	if p := r.Sealed.Preference; p != nil && r.Sealed.Refusal == "" {
+		notes = append(notes, "Blind and in both orders, "+p.String()+".")
+	} else if p == nil && r.Learned != nil && r.Tasks == nil {
+		notes = append(notes, "Only the rubric vouches for the new answers: comparing them with the old takes a judge or a teacher, and cases that both pass.")
 	}
 	if r.Sealed.Leaked > 0 {
 		notes = append(notes, report.Count(r.Sealed.Leaked, "draft")+" failed for a name or a figure from another case.")

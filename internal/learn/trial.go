@@ -28,6 +28,8 @@ type trial struct {
 	coding.Practice
 	// givesAway says that its change must not be learned, since it is to a function of a held-out task.
 	givesAway bool
+	// isOffTask says that a teacher's answer meets the rubric, but not the task.
+	isOffTask bool
 }
 
 // isGood reports whether the run passed with a draft of its own.
@@ -38,7 +40,7 @@ func (t trial) isGood() bool {
 // hasFailed is false for a run that gave no verdict.
 func (t trial) hasFailed() bool { return !t.isGood() && runner.Settled(t.Result) }
 
-func (t trial) isTeachable() bool { return t.isGood() && !t.givesAway }
+func (t trial) isTeachable() bool { return t.isGood() && !t.givesAway && !t.isOffTask }
 
 // isExample reports whether it may be learned, and is short enough to show.
 func (t trial) isExample() bool {
@@ -112,7 +114,9 @@ func (l *Learner) run(ctx context.Context, change *Change, c *Case, a attempt) (
 	} else {
 		t.Result, err = run(job)
 	}
-	err = l.settle(ctx, &t, err, o)
+	if err = l.settle(ctx, &t, err, o); err == nil && o.Writer != "" {
+		t.isOffTask, err = l.isOffTask(ctx, t)
+	}
 	return t, err
 }
 

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"context"
 	"math"
 	"math/bits"
 	"os"
@@ -21,6 +22,17 @@ const mib, gib = 1 << 20, 1 << 30
 
 // memory is what is free, in bytes.
 type memory struct{ main, gpu int64 }
+
+// RoomForModels returns the bytes of an NVIDIA GPU, or without one two thirds of the main memory.
+func RoomForModels(ctx context.Context) int64 {
+	if gpu, err := FindTrainingGPU(ctx); err == nil && gpu.Total > 0 {
+		return gpu.Total
+	}
+	if stat, err := mem.VirtualMemoryWithContext(ctx); err == nil {
+		return int64(stat.Total) * 2 / 3
+	}
+	return 0
+}
 
 func freeMemory(e Engine) memory {
 	free := memory{main: 4 * gib, gpu: e.freeOnGPUs} // a guess, where the system does not say

@@ -71,10 +71,13 @@ func Usage(u llm.Usage) string {
 		time.Duration(u.Seconds*float64(time.Second)).Round(100*time.Millisecond))
 }
 
-// Summary is [Verdict] for a place that lists the faults too, each with its own fix.
+// Summary is [Verdict] for a place that lists the faults too, each with its own fix. It names any judge that v does.
 func Summary(v hone.Verdict) string {
 	if v.Faults != nil {
 		v.Fix = ""
+	}
+	if v.Judge != "" {
+		return strings.TrimSpace(Verdict(v) + " [" + v.Judge + "]")
 	}
 	return Verdict(v)
 }

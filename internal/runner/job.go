@@ -219,6 +219,12 @@ func MadeBy(recipe Recipe, run store.Run) bool {
 	return saved.Path != "" && err != nil
 }
 
+// JudgedBy reports whether a run was made under the recipe's spec as it is now, and with its judge.
+func JudgedBy(recipe Recipe, run store.Run) bool {
+	saved := decodeRequest(run.Request)
+	return recipe.HasHash(saved.Hash) && saved.Overrides.Judge == recipe.Overrides.WithoutSecrets().Judge
+}
+
 const idLength = 16
 
 // IDFor returns the id of the run that an idempotency key stands for, or with no key a new id.

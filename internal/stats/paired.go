@@ -76,14 +76,16 @@ func (p Pairs) Worse() bool {
 }
 
 // signTest returns the chance of at least this many wins from a fair coin.
-func signTest(wins, losses int) float64 {
+func signTest(wins, losses int) float64 { return AtLeast(wins, wins+losses, 0.5) }
+
+// AtLeast returns the chance of at least this many hits in n tries, each with a chance p that is between 0 and 1.
+func AtLeast(hits, n int, p float64) (chance float64) {
 	logFactorial := func(n int) float64 {
 		value, _ := math.Lgamma(float64(n + 1))
 		return value
 	}
-	n, chance := wins+losses, 0.0
-	for k := wins; k <= n; k++ {
-		chance += math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) - float64(n)*math.Ln2)
+	for k := hits; k <= n; k++ {
+		chance += math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) + float64(k)*math.Log(p) + float64(n-k)*math.Log1p(-p))
 	}
 	return chance
 }

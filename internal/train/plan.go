@@ -75,7 +75,7 @@ func ExamineWriter(ctx context.Context, base, folder string) (Plan, error) {
 
 // MostTokens is the length of the longest row of a writer's that the device has room for, or zero if it sets no limit.
 func (s *Session) MostTokens() int {
-	if p := s.planned; p.MostTokens != p.load.context && (p.gpu.Name != "" || s.Trainer.Python == "") {
+	if p := s.planned; s.forJudge || p.MostTokens != p.load.context && (p.gpu.Name != "" || s.Trainer.Python == "") {
 		return p.MostTokens
 	}
 	return 0

@@ -39,6 +39,8 @@ type Session struct {
 	ledger *hone.Ledger
 	// forWriter is set if the adapters are for a spec's writer, and not for a training file.
 	forWriter bool
+	// forJudge is set as well if that is to write only verdicts.
+	forJudge bool
 	// planned is a writer's plan, before it has rows.
 	planned       Plan
 	baseRetention *finetune.Score
@@ -54,6 +56,8 @@ type Writer struct {
 	// Retention is a file of prompts and answers, or "" for hone's own.
 	Retention string
 	Trainer   spec.Trainer
+	// Judges is set for a model that will only ever judge, and so may forget all else.
+	Judges bool
 }
 
 // OpenSession checks that a writer can be adapted here. Of the options it uses
@@ -68,9 +72,9 @@ func OpenSession(ctx context.Context, w Writer, o Options) (*Session, error) {
 	w.Student.MaxTokens = mostTokens
 	file := &spec.Training{
 		Base: w.Base, System: "You are a helpful assistant.", Retention: w.Retention, Tolerance: Tolerance,
-		RetentionScoring: namesTheAnswer, Trainer: w.Trainer, Student: w.Student, Standard: scoring,
+		RetentionScoring: namesTheAnswer, Trainer: w.Trainer, Student: w.Student, Standard: scoring, NoReplay: w.Judges,
 	}
-	s := &Session{Training: file, Options: o, splits: map[string][]item{}, forWriter: true}
+	s := &Session{Training: file, Options: o, splits: map[string][]item{}, forWriter: true, forJudge: w.Judges}
 	s.server.baseName = w.ServedAs
 	if err := s.open(ctx); err != nil {
 		return nil, err
@@ -102,7 +106,7 @@ func (s *Session) open(ctx context.Context) (err error) {
 }
 
 func (s *Session) prepareWriter(ctx context.Context) error {
-	if s.Retention == "" {
+	if s.Retention == "" && !s.forJudge {
 		s.Retention = s.folder.path("retention.csv")
 		if err := textio.WriteString(s.Retention, generalQuestions); err != nil {
 			return err
@@ -111,7 +115,7 @@ func (s *Session) prepareWriter(ctx context.Context) error {
 	if err := s.readGuards(); err != nil {
 		return err
 	}
-	if len(s.splits[retentionSplit]) == 0 {
+	if len(s.splits[retentionSplit]) == 0 && !s.forJudge {
 		return fmt.Errorf("%s has no row; give it prompts and answers", s.Retention)
 	}
 	if s.Student.BaseURL != "" && s.Student.Start == "" { // This only asks the server what it is.

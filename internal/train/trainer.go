@@ -55,6 +55,10 @@ func (s *Session) settingsFor(from finetune.Adapter, rows []finetune.Row, earlie
 	if size := s.planned.load.parameters; own.Rate == 0 && size > 0 && size < tiny {
 		chosen.Rate = tinyRate
 	}
+	if s.forJudge { // A row teaches one token, so a step needs more of them.
+		const judgeBatch, judgeRate = 8, 5e-4
+		chosen.Batch, chosen.Rate = cmp.Or(own.Batch, judgeBatch), cmp.Or(own.Rate, min(chosen.Rate, judgeRate))
+	}
 	chosen.Steps = cmp.Or(own.Steps, s.usualSteps(from, rows, max(1, chosen.Batch)))
 	if len(earlier) > 0 {
 		chosen.Rate /= 2
@@ -68,7 +72,8 @@ func (s *Session) settingsFor(from finetune.Adapter, rows []finetune.Row, earlie
 }
 
 // usualSteps gives a training file ten passes over its given rows. Corrections add none, so that a
-// control gets as many. A writer, which learns a style and no facts, gets three over new rows and one over the rest.
+// control gets as many. A writer, which learns a style and no facts, gets three over new rows and one over
+// the rest, and a judge two.
 func (s *Session) usualSteps(from finetune.Adapter, rows []finetune.Row, batch int) int {
 	given, unlearned := 0, 0
 	for _, row := range rows {
@@ -86,6 +91,9 @@ func (s *Session) usualSteps(from finetune.Adapter, rows []finetune.Row, batch i
 	fewestSteps := 30
 	if from.Folder != "" {
 		fewestSteps = 10
+	}
+	if s.forJudge {
+		return min(max(2*given/batch, fewestSteps), mostSteps)
 	}
 	return min(max((given+2*unlearned)/batch, fewestSteps), mostSteps)
 }

@@ -28,7 +28,9 @@ type Report struct {
 	Unscored      int            `json:"unscored"`
 	Disagreements []Disagreement `json:"disagreements"`
 	// Lax are the criteria on which the judge passed worthless drafts.
-	Lax      []string `json:"lax"`
+	Lax []string `json:"lax"`
+	// Weak are those and any on which its kappa is under 0.4.
+	Weak     []string `json:"weak,omitempty"`
 	Warnings []string `json:"warnings"`
 }
 

@@ -1,8 +1,10 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone"
@@ -43,24 +45,30 @@ func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) 
 		if draft.Round > len(run.Rounds) { // it is being resumed
 			continue
 		}
-		row := map[string]any{}
-		_, input := runner.RequestOf(run)
-		for name, value := range input.Vars {
-			row[name] = value
-		}
-		row["id"], row["draft"] = fmt.Sprint(run.ID, "/", draft.Round), run.Rounds[draft.Round-1].Output
-		row[labelsColumn] = labels[draft]
-		// The drafts of one run are much alike. A variable of either name keeps its value.
-		for column, value := range map[string]any{whyColumn: reasons[draft], gate.GroupColumn: run.ID} {
-			if _, isVariable := sp.Variables()[column]; !isVariable {
-				row[column] = value
-			}
-		}
-		_ = textio.NewJSONEncoder(&rows).Encode(row) // Strings always encode.
+		writeLabels(&rows, sp, run, draft.Round, labels[draft], reasons[draft])
 	}
 	if rows.Len() == 0 {
 		return "", fmt.Errorf("no verdict of %s has been marked; "+
 			"label some on the Review page of `hone serve`", sp.Name())
 	}
 	return rows.String(), nil
+}
+
+// writeLabels adds the row for one round of a run.
+func writeLabels(rows *strings.Builder, sp *spec.Spec, run store.Run, round int, labels map[string]hone.Outcome, reasons map[string]string) {
+	row := map[string]any{}
+	_, input := runner.RequestOf(run)
+	for name, value := range input.Vars {
+		if _, isVariable := sp.Variables()[name]; isVariable || name != labelColumn && !slices.Contains(sp.Criteria(), name) {
+			row[name] = value
+		}
+	}
+	row["id"], row["draft"], row[labelsColumn] = fmt.Sprint(run.ID, "/", round), run.Rounds[round-1].Output, labels
+	// The drafts of one run are much alike. A variable of either name keeps its value.
+	for column, value := range map[string]any{whyColumn: reasons, gate.GroupColumn: cmp.Or(input.Vars[gate.GroupColumn], run.ID)} {
+		if _, isVariable := sp.Variables()[column]; !isVariable {
+			row[column] = value
+		}
+	}
+	_ = textio.NewJSONEncoder(rows).Encode(row) // Strings always encode.
 }

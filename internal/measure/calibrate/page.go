@@ -2,6 +2,8 @@ package calibrate
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/page"
@@ -17,19 +19,38 @@ func (r Tuning) Page() page.Page {
 		race.Table = append(race.Table, []string{c.Criterion, c.Name, fmt.Sprintf("%d of %d", c.Passed, c.Tried)})
 	}
 	var agreements []Agreement
+	holder := asItIs
+	if r.escalates {
+		holder = "the commoner verdict"
+	}
 	for _, c := range r.Criteria {
-		c.Before.ID, c.After.ID = c.ID+", as it is", c.ID+", "+c.Change
+		c.Before.ID, c.After.ID = c.ID+", "+holder, c.ID+", "+c.Change
 		agreements = append(agreements, c.Before, c.After)
 	}
 	if agreements != nil {
 		sealed.Table = AgreementTable(agreements...)
 	}
 	cost := page.Section{Title: "Cost", Notes: []string{"Tuning took " + report.Usage(r.Usage) + "."}}
-	p := page.Page{Title: "Tuning the judge", Lead: r.Conclusion, Sections: []page.Section{race, sealed, cost}}
+	p := page.Page{Title: "Tuning the judge", Lead: r.Conclusion, Sections: []page.Section{race, sealed, r.boundSection(), cost}}
 	if r.Learned != nil {
 		p.Lead += " Wrote " + *r.Learned + ". Read it before you use it."
 	}
 	return p
+}
+
+func (r Tuning) boundSection() page.Section {
+	if !r.escalates || r.Training == nil || r.Training.Bounds == nil {
+		return page.Section{}
+	}
+	s := page.Section{
+		Title: "What the trained judge passes alone", Table: [][]string{{"Criterion", "Above", "Of the sealed verdicts", "False passes"}},
+		Notes: []string{"One in ten of those is still checked by the large judge, which gets all else."},
+	}
+	for _, id := range slices.Sorted(maps.Keys(r.Training.Bounds)) {
+		b := r.Training.Bounds[id]
+		s.Table = append(s.Table, []string{id, fmt.Sprint(b.Above), fmt.Sprintf("%d of %d", b.Decided, b.Verdicts), fmt.Sprint(b.FalsePasses)})
+	}
+	return s
 }
 
 // AgreementTable has a row for each agreement, under a header.

@@ -2,7 +2,6 @@ package calibrate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -50,6 +49,10 @@ func (t *Tuner) Tune(ctx context.Context, source *cases.Source) (Tuning, error) 
 	if err != nil {
 		return Tuning{}, err
 	}
+	t.Looks.Series = t.Batch.Series.Seed()
+	if err := gate.CanWin(t.Looks, splits); err != nil {
+		return Tuning{}, err
+	}
 	t.Note(fmt.Sprintf("Labels: %s.", splits.Counts()))
 	t.Batch.Series.EndPass() // Candidates that differ only in a threshold share their replies.
 
@@ -59,15 +62,15 @@ func (t *Tuner) Tune(ctx context.Context, source *cases.Source) (Tuning, error) 
 			break
 		}
 	}
-	if err == nil && len(r.leaders) > 0 {
-		err = t.decide(ctx, splits, &r)
+	if err != nil || len(r.leaders) == 0 {
+		return t.end(r, err)
 	}
-	if r.OutOfBudget = errors.Is(err, batch.ErrBudget); r.OutOfBudget {
-		err = nil
+	tuned, err := t.Batch.Recipe.Spec.Extend(extension(r.leaders...))
+	if err == nil {
+		present := func(ctx context.Context, l label) (judgement, error) { return t.evaluate(ctx, t.Batch.Recipe.Spec, l) }
+		err = t.decide(ctx, splits, present, tuned, &r)
 	}
-	r.Usage = t.Batch.Ledger.Usage().Add(t.Batch.Ledger.Reused())
-	r.Conclusion = r.conclude()
-	return r, err
+	return t.end(r, err)
 }
 
 // race adds the variant of a target that leads on the validation labels, unless that is
@@ -113,43 +116,42 @@ func (t *Tuner) candidate(v variant) gate.Candidate[label] {
 	}}
 }
 
-// decide puts the spec with all of the leaders against the spec as it is.
-func (t *Tuner) decide(ctx context.Context, splits gate.Splits[label], r *Tuning) error {
-	tuned, err := t.Batch.Recipe.Spec.Extend(extension(r.leaders...))
-	if err != nil {
-		return err
-	}
+// A judging gives a label's draft a verdict.
+type judging func(context.Context, label) (judgement, error)
+
+// decide puts the spec with all of the leaders against the holder.
+func (t *Tuner) decide(ctx context.Context, splits gate.Splits[label], holder judging, tuned *spec.Spec, r *Tuning) error {
 	// A criterion that did not change says nothing of the change, and would only cost calls.
 	unchanged := func(l label) bool { return !r.changes(l.id) }
 	splits.Validation = slices.DeleteFunc(slices.Clone(splits.Validation), unchanged)
 	splits.Sealed = slices.DeleteFunc(slices.Clone(splits.Sealed), unchanged)
 
 	var mu sync.Mutex
-	seen := map[*spec.Spec][]sample{}
-	whole := func(name string, s *spec.Spec) gate.Candidate[label] {
+	seen := map[string][]sample{}
+	whole := func(name string, judge judging) gate.Candidate[label] {
 		return gate.Candidate[label]{Name: name, Try: func(ctx context.Context, l label) (gate.Outcome, error) {
-			judged, err := t.evaluate(ctx, s, l)
+			judged, err := judge(ctx, l)
 			mu.Lock()
 			defer mu.Unlock()
 			if judged.scored {
-				seen[s] = append(seen[s], judged.sample)
+				seen[name] = append(seen[name], judged.sample)
 			}
 			return judged.outcome(), err
 		}}
 	}
-	g := gate.Gate[label]{Holder: whole(asItIs, t.Batch.Recipe.Spec), Splits: splits, Looks: t.Looks, Jobs: t.Batch.Jobs}
+	g := gate.Gate[label]{Holder: whole(asItIs, holder), Splits: splits, Looks: t.Looks, Jobs: t.Batch.Jobs}
 	if seed := t.Batch.Series.Seed(); seed != "" {
 		g.ID = seed + tuned.Hash()
 	}
 	g.OnStep = func(s gate.Step) { t.Progress(stages[s.Part]+", "+s.Candidate, s.Done, s.Total) }
-	leader, err := g.Race(ctx, whole("tuned", tuned))
+	leader, err := g.Race(ctx, whole("tuned", func(ctx context.Context, l label) (judgement, error) { return t.evaluate(ctx, tuned, l) }))
 	if err != nil {
 		return err
 	}
 	clear(seen)
 	decision, err := g.Decide(ctx, leader)
 	if err == nil {
-		r.score(decision, seen[t.Batch.Recipe.Spec], seen[tuned])
+		r.score(decision, seen[asItIs], seen["tuned"])
 	}
 	return err
 }
@@ -187,14 +189,18 @@ func (t *Tuner) judge(ctx context.Context, v variant, l label) (judgement, error
 }
 
 // judgeAll is judge for each of the labels. It leaves out those that get no verdict.
-func (t *Tuner) judgeAll(ctx context.Context, v variant, labels []label) (samples []sample, err error) {
-	done := 0
+func (t *Tuner) judgeAll(ctx context.Context, v variant, labels []label) ([]sample, error) {
 	judge := func(ctx context.Context, l label) (judgement, error) { return t.judge(ctx, v, l) }
+	return t.judgeEach(ctx, v.id+", "+v.name+", on the labels to learn from", labels, judge)
+}
+
+func (t *Tuner) judgeEach(ctx context.Context, stage string, labels []label, judge judging) (samples []sample, err error) {
+	done := 0
 	err = pool.Run(ctx, t.Batch.Jobs, pool.Slice(labels), judge, func(j judgement) error {
 		if done++; j.scored {
 			samples = append(samples, j.sample)
 		}
-		t.Progress(v.id+", "+v.name+", on the labels to learn from", done, len(labels))
+		t.Progress(stage, done, len(labels))
 		return nil
 	})
 	return samples, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/escalation"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/llm"
@@ -25,6 +26,8 @@ type Tuning struct {
 	Candidates []Candidate `json:"candidates"`
 	// ExamplesFrom names the cases whose drafts the tuned spec holds.
 	ExamplesFrom []string `json:"examples_from"`
+	// Training is set if the change is a trained judge.
+	Training *Training `json:"adapter,omitempty"`
 	// Usage is what tuning took, with any replies that were reused.
 	Usage       llm.Usage `json:"usage"`
 	OutOfBudget bool      `json:"out_of_budget"`
@@ -34,6 +37,26 @@ type Tuning struct {
 
 	leaders  []variant
 	decision gate.Decision
+	// escalates says that the holder was a guess, since the large judge stays.
+	escalates bool
+}
+
+// A Training is that of a small judge.
+type Training struct {
+	Base    string  `json:"base"`
+	Rows    int     `json:"rows"`
+	Steps   int     `json:"steps"`
+	Seconds float64 `json:"seconds"`
+	// Bounds are set if it passed the gate.
+	Bounds escalation.Record `json:"bounds,omitempty"`
+
+	folder string
+	judge  map[string]any
+}
+
+// Judge returns the long form of a trained judge that won, but for its adapter, and the folder of that.
+func (r *Tuning) Judge() (settings map[string]any, folder string) {
+	return r.Training.judge, r.Training.folder
 }
 
 // A Candidate is one change to one criterion. Passed counts the labels that it agrees with.
@@ -94,6 +117,10 @@ func (r *Tuning) conclude() string {
 	switch {
 	case r.OutOfBudget:
 		return "The budget ran out before anything was proved."
+	case r.escalates:
+		return r.concludeEscalating()
+	case r.Gain == nil && r.Training != nil:
+		return "The trained judge did no better than the judge as it is on the validation labels. With --escalate it may still save calls."
 	case r.Gain == nil:
 		return "No change did better than the judge as it is on the validation labels."
 	}
@@ -106,6 +133,22 @@ func (r *Tuning) conclude() string {
 	}
 	return "The best change " + scores + ", which is not better beyond chance." + r.decision.Caveats() +
 		" More labels could show a small gain."
+}
+
+func (r *Tuning) concludeEscalating() string {
+	if r.Training == nil || r.Training.Bounds == nil {
+		return "The trained judge is not better, beyond chance, than always giving the commoner verdict. More verdicts or a larger --base may help."
+	}
+	var decided, verdicts int
+	var limit float64
+	for _, c := range r.Training.Bounds {
+		decided, verdicts, limit = decided+c.Decided, verdicts+c.Verdicts, c.Limit
+	}
+	if !r.Won {
+		return fmt.Sprintf("The trained judge is never sure enough to keep false passes under %g%%. More verdicts or a larger --base may help.", 100*limit)
+	}
+	return fmt.Sprintf("The trained judge can give %d of %d sealed verdicts alone, and adds under %g%% of false passes "+
+		"to each criterion with 90%% confidence.", decided, verdicts, 100*limit)
 }
 
 // caution names the changes that won only as part of the whole.
@@ -127,6 +170,12 @@ func (r *Tuning) Rubric() []map[string]any { return criteria(r.leaders...) }
 
 // Header returns what the tuned spec says of itself.
 func (r *Tuning) Header() []string {
+	if r.Training != nil {
+		return []string{
+			"Written by `hone calibrate --tune --adapter`. " + r.Conclusion,
+			"It knows the criteria as they are worded now, on drafts like those that it learned from. Keep judge.json beside its adapter.",
+		}
+	}
 	holds := "It holds the text of no draft."
 	if len(r.ExamplesFrom) > 0 {
 		holds = "It holds the drafts of these cases, which the judge is shown: " + strings.Join(r.ExamplesFrom, ", ") + "."

@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/stats"
+	"github.com/hone/hone/judge"
 )
 
 // sideOf has a case for each letter: 1 or 2 for the round that passed, f for a
@@ -244,5 +245,26 @@ func TestGroupsAreTheUnit(t *testing.T) {
 	t.Logf("worse in %d of %d", worse, trials)
 	if worse > trials/20 {
 		t.Errorf("an equal spec was called worse in %d of %d", worse, trials)
+	}
+}
+
+func TestAPreferenceCanFailBButNotPassIt(t *testing.T) {
+	for _, c := range []struct {
+		b, choices string
+		want       Verdict
+	}{
+		{"11111111", "aaaaaatt", Worse}, {"11111111", "aaabbttt", TooFewCases}, {"11111111", "aaeeeett", Incomplete}, {"ffffff11", "bbbbbbbb", Worse},
+	} {
+		b := sideOf(c.b)
+		for i, letter := range c.choices {
+			b.outcomes[i].choice.Better = map[rune]judge.Choice{'a': judge.First, 'b': judge.Second, 't': judge.Tie}[letter]
+			if letter == 'e' {
+				b.outcomes[i].choice.err = judge.ErrUnusable
+			}
+		}
+		r := New(sideOf("11111111"), b, Gate{Prefer: true})
+		if p := r.Preference; r.Verdict != c.want || p.A != strings.Count(c.choices, "a") || p.B != strings.Count(c.choices, "b") || p.Ties != strings.Count(c.choices, "t") {
+			t.Errorf("%+v: %+v, %+v", c, r.Decision, p)
+		}
 	}
 }

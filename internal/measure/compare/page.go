@@ -27,7 +27,7 @@ func (r Report) Page() page.Page {
 		r.rateSection(), r.costSection(),
 		r.criteriaSection("Criteria in first drafts", func(c Criterion) Measure { return c.FirstDraft }),
 		r.criteriaSection("Criteria in final drafts", func(c Criterion) Measure { return c.Final }),
-		r.flipSection("Cases that B lost", false), r.flipSection("Cases that B gained", true),
+		r.flipSection("Cases that B lost", false), r.flipSection("Cases that B gained", true), r.Preference.section(),
 		page.Section{Title: "Method", OnlyHTML: true, Notes: []string{
 			"Lines are 95% intervals: Wilson's for a rate, and Agresti and Min's for a difference, " +
 				"which is paired by case. Better or worse means that the interval leaves out zero " +

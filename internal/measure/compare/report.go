@@ -26,6 +26,7 @@ type Report struct {
 	Criteria   []Criterion `json:"criteria"`
 	Rubrics    Rubrics     `json:"rubrics"`
 	Flips      []Flip      `json:"flips"`
+	Preference *Preference `json:"preference,omitempty"`
 
 	Gate Gate `json:"gate"`
 	Decision
@@ -97,7 +98,10 @@ func New(a, b *Side, gate Gate) Report {
 	r.B.finish(b, r.Final.PassedB(), r.Cases)
 	r.Rubrics = compareRubrics(a, b)
 	r.Criteria, r.Flips = measureCriteria(scored, !a.fromCSV && !b.fromCSV), flips(scored, gate)
-	r.Decision = r.decide(worstCase.Pairs())
+	if r.Decision = r.decide(worstCase.Pairs()); gate.Prefer {
+		r.Preference = newPreference(scored, gate)
+		r.Decision = r.Preference.amend(r.Decision, gate)
+	}
 	return r
 }
 

@@ -58,6 +58,8 @@ type outcome struct {
 	first, final attempt
 	rounds       int
 	usage        llm.Usage
+	// choice is set on B's outcome, once the judge has compared it with A's.
+	choice choice
 }
 
 // An attempt is a first or a final draft.

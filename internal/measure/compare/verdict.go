@@ -17,6 +17,8 @@ type Gate struct {
 	MaxDrop *float64 `json:"max_drop"`
 	// Common allows cases that only one side has, and leaves them out.
 	Common bool `json:"common,omitempty"`
+	// Prefer also fails B where the judge prefers A's answers beyond chance. A [Chooser] must have run.
+	Prefer bool `json:"prefer,omitempty"`
 }
 
 func (g Gate) of(o *outcome) attempt {

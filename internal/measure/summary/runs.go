@@ -42,6 +42,8 @@ type Criterion struct {
 	Failed int `json:"failed"`
 	// FailedAtEnd counts the runs whose best draft still failed it.
 	FailedAtEnd int `json:"failed_at_end"`
+	// Judges counts the verdicts that name their judge, as they do where a trained one is in use.
+	Judges map[string]int `json:"judges,omitempty"`
 }
 
 // A Trade is a pair of criteria, one of which a round fixed as it broke the other.
@@ -126,6 +128,12 @@ func (c *Collector) addRound(round hone.Round, before map[string]hone.Outcome, b
 			}
 		default:
 			continue
+		}
+		if v.Judge != "" {
+			judges := map[string]int{v.Judge: 0}
+			maps.Copy(judges, tally.Judges)
+			judges[v.Judge]++
+			tally.Judges = judges
 		}
 		tally.ID, tally.Drafts = v.ID, tally.Drafts+1
 		c.criteria[v.ID], before[v.ID] = tally, v.Outcome

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,6 +40,9 @@ func OfRuns(s summary.Spec) Page {
 			b.Text += fmt.Sprintf(", %d at the end", c.FailedAtEnd)
 		}
 		criteria.Bars = append(criteria.Bars, b)
+		for _, judge := range slices.Sorted(maps.Keys(c.Judges)) {
+			criteria.Notes = append(criteria.Notes, fmt.Sprintf("%s gave %d of the %d verdicts on %s.", judge, c.Judges[judge], c.Drafts, c.ID))
+		}
 	}
 	slices.SortStableFunc(criteria.Bars, func(a, b Bar) int { return cmp.Compare(b.Share, a.Share) })
 	criteria.Bars = criteria.Bars[:min(mostShown, len(criteria.Bars))]

@@ -5,6 +5,7 @@ package fakeapi
 import (
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"regexp"
 	"strings"
@@ -48,6 +49,8 @@ type Reply struct {
 	Thinking string
 	// Calls are the tool calls after Text, one a line, each a name, a space and its arguments.
 	Calls string
+	// Yes, if set, is the probability of that token against No, in a reply that is not streamed.
+	Yes float64
 	// Status, if set, makes Text an error's message.
 	Status     int
 	RetryAfter string
@@ -104,6 +107,11 @@ func (r Reply) asOpenAI(w http.ResponseWriter, stream bool) {
 	}
 	usage := fmt.Sprintf(`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}`,
 		InputTokens, OutputTokens, CachedTokens)
+	if r.Yes != 0 {
+		_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":"Yes"},"finish_reason":"stop","logprobs":{"content":[{"token":"Yes",`+
+			`"top_logprobs":[{"token":"Yes","logprob":%g},{"token":"No","logprob":%g}]}]}}],%s}`, math.Log(r.Yes), math.Log1p(-r.Yes), usage)
+		return
+	}
 	if !stream {
 		_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%s,"reasoning_content":%s%s},"finish_reason":%q}],%s}`,
 			textio.QuoteJSON(r.Text), textio.QuoteJSON(r.Thinking), r.wholeCalls(), finish, usage)

@@ -1,4 +1,4 @@
-package learn
+package fakeapi
 
 import (
 	"bytes"
@@ -16,12 +16,23 @@ import (
 	"testing"
 )
 
-// upstreamVariable makes the test binary a stand-in for llama-server, before the scripted models at that URL.
 const upstreamVariable = "FAKE_ENGINE_UPSTREAM"
 
-func TestMain(m *testing.M) {
-	if upstream := os.Getenv(upstreamVariable); upstream != "" {
-		serveAsEngine(must(url.Parse(upstream)))
+// UseAsEngine makes the test binary stand in for llama-server, before the scripted models at a URL. Its TestMain must call [Main].
+func UseAsEngine(t *testing.T, upstream string) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("HONE_CACHE", t.TempDir())
+	t.Setenv("HONE_LLAMA_SERVER", self)
+	t.Setenv(upstreamVariable, upstream)
+}
+
+// Main runs the tests, unless this process was started as the engine.
+func Main(m *testing.M) {
+	if upstream, err := url.Parse(os.Getenv(upstreamVariable)); err == nil && upstream.Host != "" {
+		serveAsEngine(upstream)
 		return
 	}
 	m.Run()
@@ -48,7 +59,7 @@ func serveAsEngine(upstream *url.URL) {
 		var request map[string]any
 		if strings.HasSuffix(r.URL.Path, "/chat/completions") && json.NewDecoder(r.Body).Decode(&request) == nil {
 			request["model"] = model
-			body := must(json.Marshal(request))
+			body, _ := json.Marshal(request) // It was JSON.
 			r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 			proxy.ServeHTTP(w, r)
 		} else if r.URL.Path != "/health" {
