@@ -30,7 +30,8 @@ AGAINST = {
 def row(name: str, results: list[Json], others: list[Json] | None, groups: list[str]) -> str:
     passed = [bool(result["passed"]) for result in results]
     per_pass = f"{sum(map(tokens, results)) // sum(passed):,}" if any(passed) else "no pass"
-    gain = difference(passed, [bool(other["passed"]) for other in others], groups) if others else ""
+    theirs = [bool(other["passed"]) for other in (others or [])[: len(passed)]]
+    gain = difference(passed, theirs, groups[: len(passed)]) if theirs else ""
     return f"| {name} | {sum(passed)} of {len(passed)} | {gain} | {per_pass} |"
 
 
@@ -50,14 +51,15 @@ def main() -> None:
     parser.add_argument("--test", required=True)
     parser.add_argument("--model", default="ibm-granite/granite-4.0-350m")
     parser.add_argument("--out", type=Path, default=Path(__file__).parent.parent / "results/coder")
-    for name, size in {"tasks": 500, "sealed": 100, "validation": 20, "first": 120, "second": 150}.items():
+    sizes = {"tasks": 500, "sealed": 100, "validation": 20, "first": 120, "second": 150, "controls": 40}
+    for name, size in sizes.items():
         parser.add_argument("--" + name, type=int, default=size, help="a number of tasks")
     parser.add_argument("--guidance", type=Path, help="notes that `hone learn` wrote, for the arm of that name")
     parser.add_argument("--other", type=Path, help="another repository, for the arm of that name")
     parser.add_argument("--other-test")
     parser.add_argument("--data", type=Path, help="a folder that holds humaneval/python.jsonl, for that arm")
     parser.add_argument("--python", default="python3", help="what runs HumanEval's tests")
-    parser.add_argument("--generation", type=int, default=2, help="whose adapter gets the history and HumanEval")
+    parser.add_argument("--generation", type=int, default=1, help="whose adapter gets the history and HumanEval")
     parser.add_argument("--arms", nargs="+", choices=[*AGAINST, "history", "humaneval", "chart"])
     args = parser.parse_args()
     needs = {"guidance": args.guidance, "other": args.other, "humaneval": args.data}

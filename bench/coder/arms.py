@@ -37,14 +37,19 @@ class Arms(Study):
         sizes = {"week 1": a.first, "week 2": a.second, "validation": a.validation, "test": a.sealed}
         return deal(self.tasks("faults", a.repository, a.test, "faults", a.tasks), sizes)
 
-    def cases(self, *weeks: str) -> list[Json]:
-        return [task for part in (*weeks, "validation", "test") for task in self.parts[part]]
+    def cases(self, week: str) -> list[Json]:
+        return [task for part in (week, "validation", "test") for task in self.parts[part]]
 
     def coder(self, name: str = "coder", **writer: str | float) -> Path:
         return self.spec(name, self.args.repository, self.args.test, **writer)
 
-    def score(self, name: str, spec: Path, *flags: str) -> list[Json]:
-        return self.batch(name, spec, self.parts["test"], "--cache", *(flags or ("--rounds", "1")))
+    def score(self, name: str, spec: Path) -> list[Json]:
+        return self.batch(name, spec, self.parts["test"], "--cache", "--rounds", "1")
+
+    def control(self, name: str, **keys: str | Json) -> list[Json]:
+        """Scores the unlearned coder, with more keys in its spec, on the first of the sealed tasks."""
+        spec = self.write(name + ".yaml", [{"extends": str(self.coder())} | keys])
+        return self.batch(name, spec, self.parts["test"][: self.args.controls], "--rounds", "1")
 
     def adapted(self, name: str, report: Json) -> Path:
         return self.coder(name + "-coder", adapter=report["kept"])
@@ -55,13 +60,9 @@ class Arms(Study):
         return self.learn("first", self.coder(), self.cases("week 1"), "--teach", "solutions", steps=steps)
 
     def second_week(self, teach: str) -> Json:
-        """Goes on from the first adapter, with more tasks."""
-        if not self.first_week["learned"]:
-            raise SystemExit("the first adapter did not pass the gate: " + self.first_week["conclusion"])
-        if not (learned := self.out / f"{teach}.learned.yaml").exists():
-            learned.write_bytes((self.out / "first.learned.yaml").read_bytes())
-        steps = len(self.parts["week 2"]) // 4
-        return self.learn(teach, self.coder(), self.cases("week 1", "week 2"), "--teach", teach, steps=steps)
+        """Goes on from the first adapter, whether or not that passed the gate, with new tasks."""
+        spec, steps = self.adapted("first", self.first_week), len(self.parts["week 2"]) // 5
+        return self.learn(teach, spec, self.cases("week 2"), "--teach", teach, steps=steps)
 
     def unlearned(self) -> list[Json]:
         return self.score("unlearned", self.coder())
@@ -76,11 +77,13 @@ class Arms(Study):
         return self.score("solutions", self.adapted("solutions", self.second_week("solutions")))
 
     def loop(self) -> list[Json]:
-        return self.score("loop", self.adapted("mistakes", self.second_week("mistakes")), "--rounds", "2")
+        spec = self.adapted("mistakes", self.second_week("mistakes"))
+        return self.batch("loop", spec, self.parts["test"][: self.args.controls], "--cache", "--rounds", "2")
 
     def _again(self, name: str, results: list[Json], **writer: str) -> list[Json]:
         """Gives each task that failed one new sample of its first prompt."""
-        tasks = [task for task, result in zip(self.parts["test"], results, strict=True) if not result["passed"]]
+        results = results[: self.args.controls]
+        tasks = [task for task, result in zip(self.parts["test"], results, strict=False) if not result["passed"]]
         later = iter(self.batch(name, self.coder(name, temperature=0.8, **writer), tasks, "--rounds", "1"))
         return [r if r["passed"] else (new := next(later)) | {"earlier": r, "passed": new["passed"]} for r in results]
 
@@ -92,13 +95,10 @@ class Arms(Study):
 
     def examples(self) -> list[Json]:
         rows = [{"task": task["problem_statement"], "output": task["patch"]} for task in self.parts["week 1"]]
-        examples = {"file": self.write("examples.jsonl", rows).name, "nearest": 2}
-        keys = {"extends": str(self.coder()), "examples": examples}
-        return self.score("examples", self.write("examples.yaml", [keys]))
+        return self.control("examples", examples={"file": self.write("examples.jsonl", rows).name, "nearest": 2})
 
     def guidance(self) -> list[Json]:
-        keys = {"extends": str(self.coder()), "guidance": self.args.guidance.read_text()}
-        return self.score("guidance", self.write("guidance.yaml", [keys]))
+        return self.control("guidance", guidance=self.args.guidance.read_text())
 
     def other(self) -> list[Json]:
         """Trains as the first week does, on the tasks of another repository."""

@@ -55,7 +55,7 @@ class Study:
 
     def learn(self, name: str, spec: Path, tasks: list[Json], *flags: str | Path, steps: int) -> Json:
         """Trains an adapter, and returns the report with the adapter's path under `kept`."""
-        path, kept = self.out / f"{name}.report.json", self.out / f"{name}.gguf"
+        path, kept = self.out / f"{name}.report.json", self.out / f"{name}.adapter"
         flags = (*flags, "--adapter", "--adapter-rounds", "1", "--trainer", json.dumps({"steps": steps}))
         flags = (*flags, "-o", f"{name}.learned.yaml")
         if not path.exists():
@@ -65,10 +65,10 @@ class Study:
                 while wait([learning], timeout=5).not_done:  # hone removes an adapter that does not pass the gate.
                     for adapter in self.out.glob("home/trainings/*/adapters/*/adapter.gguf"):
                         if not kept.exists():
-                            shutil.copy(adapter, kept)
+                            shutil.copytree(adapter.parent, kept, ignore=shutil.ignore_patterns("cases.jsonl"))
             path.write_bytes(learning.result())
         report: Json = json.loads(path.read_bytes())
-        return report | {"kept": report.get("adapter", {}).get("path") or str(kept)}
+        return report | {"kept": str(kept / "adapter.gguf")}
 
     def batch(self, name: str, spec: Path, tasks: list[Json], *flags: str) -> list[Json]:
         path = self.out / f"{name}.results.jsonl"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -45,8 +46,11 @@ func (b *Bench) TaskOf(ctx context.Context, code spec.Code, run store.Run) (c Ca
 	_, input := runner.RequestOf(run)
 	c = Case{ID: run.ID, Problem: input.Vars["task"], Revision: job.From, Created: run.Created.UTC().Format(time.RFC3339)}
 	if ran, err := remembered(b, job.Dir, func() (workspace.Repo, error) { return workspace.Find(ctx, job.Dir) }); err != nil ||
-		job.From == "" || ran.Root != repo.Root && !ran.IsWorktreeOf(repo) {
+		ran.Root != repo.Root && !ran.IsWorktreeOf(repo) {
 		return c, false, nil //nolint:nilerr // The folder of another repository may be gone.
+	}
+	if job.From == "" {
+		return c, true, errors.New("the commit at which it began was not saved")
 	}
 	if !run.Passed {
 		return c, true, nil

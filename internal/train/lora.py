@@ -354,7 +354,9 @@ def main() -> None:
     with open(os.environ["HONE_TRAIN_DATA"], encoding="utf-8") as file:
         for line in file:
             record = json.loads(line)
-            row = encode(tokenizer, record, sys.maxsize if "room" in settings else most_tokens, settings.get("template", {}))
+            row = encode(
+                tokenizer, record, sys.maxsize if "room" in settings else most_tokens, settings.get("template", {})
+            )
             if record["kind"] == "replay":
                 replay.append(copies.setdefault(line, row))
             elif len(row.tokens) <= settings.get("room", most_tokens):
