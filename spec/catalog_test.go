@@ -68,3 +68,14 @@ func TestAnOwnPriceKeepsTheCachesShareAndAStrangeIDIsListed(t *testing.T) {
 		t.Errorf("%v, %v", err, unlisted)
 	}
 }
+
+func TestALocalModelIsFreeUnderACostLimit(t *testing.T) {
+	t.Setenv("HONE_CACHE", t.TempDir())
+	s, err := spec.Parse("s", "{prompt: p, rubric: [{contains: a}], writer: local/a/b, limits: {cost: 1}}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if d := new(spec.Models).Diagnose(t.Context(), s)[0]; d.Err != nil || d.Info.RequirePrice() != nil {
+		t.Errorf("%+v", d)
+	}
+}

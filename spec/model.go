@@ -169,6 +169,7 @@ func (r *reader) nameModel(c *modelConfig, f map[string]*yaml.Node) {
 			"for your own server write openai/ID with this base_url")
 	case c.provider == "local":
 		c.options.Model = local.Resolve(c.options.Model, r.dir)
+		c.options.Price = cmp.Or(c.options.Price, &llm.Price{}) // It is free, so a limit on cost can hold the other models.
 	case f["adapter"] != nil && (c.provider != "openai" || f["base_url"] == nil):
 		r.fail(f["adapter"], "`adapter` works with local/ models, and with openai/ID at the base_url of vLLM or llama.cpp")
 	}

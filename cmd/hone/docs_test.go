@@ -175,7 +175,7 @@ var documented = map[string]outcome{
 	},
 	// The package learn has the rest of these, with a stand-in for the engine.
 	"learn coder.yaml tasks.jsonl --adapter": {before: someTasks + servedCoder, status: 2, prints: "too few cases.*`hone tasks` makes more"},
-	"learn coder.yaml tasks.jsonl --adapter --teacher anthropic/claude-opus-5-6": {
+	"learn coder.yaml tasks.jsonl --adapter --teacher anthropic/claude-opus-5-6 --total-cost 50": {
 		before: someTasks + servedCoder, status: 2, prints: "too few cases.*`hone tasks` makes more",
 	},
 	"learn coder.yaml --adapter": {

@@ -198,7 +198,7 @@ func (m *meter) add(row batch.Row) {
 	m.shown = time.Now()
 	left := time.Since(m.started) / time.Duration(max(1, m.Rows-m.Reused)) * time.Duration(max(0, m.total-m.Rows))
 	spent := report.Cost(m.Usage.CostUSD)
-	if m.Usage.CostUSD == nil {
+	if m.Usage.Cost() == 0 {
 		spent = report.Count(m.Usage.Tokens(), "token")
 	}
 	text := fmt.Sprintf("%s%d of %d · %s passed · %s · %s left", m.label, m.Rows, m.total,

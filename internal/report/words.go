@@ -66,6 +66,8 @@ func Usage(u llm.Usage) string {
 		cost = "no model calls"
 	case u.CostUSD == nil:
 		cost = "no price known"
+	case *u.CostUSD == 0:
+		cost = "no cost"
 	}
 	return fmt.Sprintf("%s · %s · %s", tokens, cost,
 		time.Duration(u.Seconds*float64(time.Second)).Round(100*time.Millisecond))

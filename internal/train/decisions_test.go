@@ -191,7 +191,7 @@ func TestAnOldPassIsNotReportedForAnotherScriptOrADeletedAdapter(t *testing.T) {
 		`trainer: {command: sh trainer.sh}, student: {command: sh student.sh}}`})
 	const trainer = `echo >> trained; cp "$HONE_TRAIN_DATA" "$HONE_ADAPTER/rows"`
 	p.write("trainer.sh", trainer)
-	if !must(p.train()).Passed || !must(p.train()).Passed || len(must(os.ReadFile(filepath.Join(p.dir, "trained")))) != 1 {
+	if first, again := must(p.train()), must(p.train()); !first.Passed || !again.Passed || len(must(os.ReadFile(filepath.Join(p.dir, "trained")))) != 1 {
 		t.Fatal("want one training, and a pass twice")
 	}
 	must(0, os.RemoveAll(must(p.train()).Adapter))
