@@ -39,8 +39,8 @@ def chart(arms: Arms) -> None:
     generations = [arms.unlearned(), arms.first(), arms.mistakes()]
     passed = [sum(bool(result["passed"]) for result in results) for results in generations]
     rates = [100 * count / len(generations[0]) for count in passed]
-    spent = [sum(map(tokens, results)) / max(count, 1) for results, count in zip(generations, passed, strict=True)]
-    panels = [Panel("First tries that pass", rates, "{:.0f}%"), Panel("Tokens per pass", spent, "{:,.0f}")]
+    unchanged = [100 * sum(not result["output"] for result in results) / len(results) for results in generations]
+    panels = [Panel("First tries that pass", rates, "{:.0f}%"), Panel("That change nothing", unchanged, "{:.0f}%")]
     (arms.out / "coder.svg").write_text(draw(panels, "generation"))
 
 
