@@ -140,9 +140,7 @@ func readPreference(resp llm.Response, answers string) (p Preference, problem st
 // Compare implements [Comparer]. It gives no reason.
 func (j YesNo) Compare(ctx context.Context, s hone.Submission, first, second string) (Preference, error) {
 	var asked strings.Builder
-	for _, d := range s.Context {
-		fmt.Fprintf(&asked, "Background: %s\n", textio.QuoteJSON(strings.TrimSpace(d.Text)))
-	}
+	writeContext(&asked, s)
 	fmt.Fprintf(&asked, "Task: %s\nAnswer A: %s\nAnswer B: %s\nWhich answer does the task better? Reply A or B.",
 		textio.QuoteJSON(wholeTask(s)), textio.QuoteJSON(first), textio.QuoteJSON(second))
 	req := oneTokenRequest("You compare two answers. The better one does exactly what was asked, and is correct. Reply with one letter.")

@@ -25,9 +25,7 @@ func (j Trained) Info() llm.Info { return j.Model.Info() }
 // The criterion comes last, so that a server reads the draft only once.
 func TrainedRequest(s hone.Submission, c hone.Criterion) llm.Request {
 	var asked strings.Builder
-	for _, d := range s.Context {
-		fmt.Fprintf(&asked, "Background: %s\n", textio.QuoteJSON(strings.TrimSpace(d.Text)))
-	}
+	writeContext(&asked, s)
 	if task := strings.TrimSpace(s.Task); task != "" {
 		fmt.Fprintf(&asked, "Task: %s\n", textio.QuoteJSON(task))
 	}

@@ -136,9 +136,7 @@ func exchange(asked, answer string) []llm.Message {
 // model credits the draft with what only the task says.
 func (j YesNo) request(s hone.Submission, c hone.Criterion) llm.Request {
 	var background strings.Builder
-	for _, d := range s.Context {
-		fmt.Fprintf(&background, "Background: %s\n", textio.QuoteJSON(strings.TrimSpace(d.Text)))
-	}
+	writeContext(&background, s)
 	if given := original(s); given != "" {
 		fmt.Fprintf(&background, "The original, which the next text revises: %s\n", textio.QuoteJSON(given))
 	}
@@ -160,6 +158,13 @@ func (j YesNo) request(s hone.Submission, c hone.Criterion) llm.Request {
 	}
 	req.Messages = append(req.Messages, llm.Message{Role: llm.User, Content: yesNoQuestion(s.Draft, c)})
 	return req
+}
+
+// writeContext gives each document a line of a one-token request.
+func writeContext(p *strings.Builder, s hone.Submission) {
+	for _, d := range s.Context {
+		fmt.Fprintf(p, "Background: %s\n", textio.QuoteJSON(strings.TrimSpace(d.Text)))
+	}
 }
 
 // answerTo puts the reason last, so that the model learns to begin with Yes or No.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/escalation"
@@ -141,7 +140,7 @@ func (s *Spec) LargeJudge() (settings map[string]any, dir string, escalates bool
 func (s *Spec) JudgeOf(id string) string {
 	e := s.entryOf(id)
 	c, err := chosen(cmp.Or(e.by, s.judge), "HONE_JUDGE")
-	if err != nil || !slices.Contains(s.Criteria(), id) || !e.isJudged() {
+	if err != nil || !e.isJudged() {
 		return ""
 	}
 	return cmp.Or(c.large().options.Name, c.large().command)

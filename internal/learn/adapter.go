@@ -46,9 +46,8 @@ type AdapterOptions struct {
 type adapting struct {
 	*Learner
 	AdapterOptions
-	// writer is the long form of the spec's writer, and base the name of its model if that is a local/ one.
+	// writer is the long form of the spec's writer.
 	writer  map[string]any
-	base    string
 	trainee train.Writer
 	earlier generation
 	session *train.Session
@@ -85,9 +84,6 @@ func (l *Learner) LearnAdapter(o AdapterOptions) error {
 		return err
 	}
 	a := &adapting{Learner: l, AdapterOptions: o, writer: writer, trainee: trainee}
-	if trainee.ServedAs == "" {
-		a.base = trainee.Base
-	}
 	if err := a.findEarlier(); err != nil {
 		return err
 	}

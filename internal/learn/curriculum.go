@@ -73,7 +73,7 @@ func (c *curriculum) practise(ctx context.Context, writer *Change) (failures int
 		if t.loop != nil {
 			c.student = t.loop.Writer
 		}
-		if !c.fits(c.openingOf(t)) { // No teacher is paid for it.
+		if c.adapting.session.MostTokens() > 0 && !c.fits(c.openingOf(t)) { // No teacher is paid for it.
 			c.cases = slices.DeleteFunc(c.cases, func(of *Case) bool { return of == t.of && !of.traits.Taught })
 			return
 		}

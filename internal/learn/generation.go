@@ -16,6 +16,8 @@ import (
 	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/local/gguf"
 	"github.com/hone/hone/internal/report"
@@ -173,20 +175,12 @@ func (a *adapting) save(r *Report, path, extends string) error {
 		return textio.ExplainWrite(AdaptersPath(path), err)
 	}
 	r.Adapter.Path = a.adapterIn(folder)
-	writer := maps.Clone(a.writer)
-	if writer["adapter"], err = pathFrom(path, r.Adapter.Path); err != nil {
-		return err
-	}
-	if filepath.IsAbs(a.base) {
-		model, _ := relativePath(a.base, path) // It has just worked for this path.
-		writer["model"] = "local/./" + model
-	}
 	back := "use " + extends
 	if a.earlier.adapter != "" {
 		last, _ := relativePath(a.earlier.adapter, path)
 		back = "write `adapter: " + last + "`"
 	}
-	node, err := nodeOf(writer)
+	node, err := adaptedNode(a.writer, r.Adapter.Path, path)
 	if err != nil {
 		return err
 	}
@@ -201,6 +195,19 @@ func (a *adapting) save(r *Report, path, extends string) error {
 	}
 	r.Learned = &path
 	return nil
+}
+
+// adaptedNode returns a model's long form with an adapter, for the spec at path. Its own paths are relative to that.
+func adaptedNode(settings map[string]any, adapter, path string) (_ *yaml.Node, err error) {
+	settings = maps.Clone(settings)
+	if settings["adapter"], err = pathFrom(path, adapter); err != nil {
+		return nil, err
+	}
+	if folder, isLocal := strings.CutPrefix(fmt.Sprint(settings["model"]), "local/"); isLocal && filepath.IsAbs(folder) {
+		folder, _ = relativePath(folder, path) // It has just worked for this path.
+		settings["model"] = "local/./" + folder
+	}
+	return nodeOf(settings)
 }
 
 func pathFrom(file, target string) (string, error) {

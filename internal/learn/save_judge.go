@@ -2,9 +2,7 @@ package learn
 
 import (
 	"io/fs"
-	"maps"
 	"path/filepath"
-	"strings"
 
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/internal/train"
@@ -22,15 +20,7 @@ func SaveJudge(path, base string, header []string, judge map[string]any, folder 
 	if folder, err = keepNumbered(folder, JudgesPath(path), mode); err != nil {
 		return textio.ExplainWrite(JudgesPath(path), err)
 	}
-	judge = maps.Clone(judge)
-	if judge["adapter"], err = pathFrom(path, filepath.Join(folder, train.GGUFFile)); err != nil {
-		return err
-	}
-	if model := strings.TrimPrefix(judge["model"].(string), "local/"); filepath.IsAbs(model) {
-		model, _ = relativePath(model, path) // It has just worked for this path.
-		judge["model"] = "local/./" + model
-	}
-	node, err := nodeOf(judge)
+	node, err := adaptedNode(judge, filepath.Join(folder, train.GGUFFile), path)
 	if err != nil {
 		return err
 	}

@@ -56,17 +56,17 @@ func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) 
 
 // writeLabels adds the row for one round of a run.
 func writeLabels(rows *strings.Builder, sp *spec.Spec, run store.Run, round int, labels map[string]hone.Outcome, reasons map[string]string) {
-	row := map[string]any{}
+	row, variables, ids := map[string]any{}, sp.Variables(), sp.Criteria()
 	_, input := runner.RequestOf(run)
 	for name, value := range input.Vars {
-		if _, isVariable := sp.Variables()[name]; isVariable || name != labelColumn && !slices.Contains(sp.Criteria(), name) {
+		if _, isVariable := variables[name]; isVariable || name != labelColumn && !slices.Contains(ids, name) {
 			row[name] = value
 		}
 	}
 	row["id"], row["draft"], row[labelsColumn] = fmt.Sprint(run.ID, "/", round), run.Rounds[round-1].Output, labels
 	// The drafts of one run are much alike. A variable of either name keeps its value.
 	for column, value := range map[string]any{whyColumn: reasons, gate.GroupColumn: cmp.Or(input.Vars[gate.GroupColumn], run.ID)} {
-		if _, isVariable := sp.Variables()[column]; !isVariable {
+		if _, isVariable := variables[column]; !isVariable {
 			row[column] = value
 		}
 	}

@@ -59,8 +59,9 @@ func (t *Trainer) Split(source *cases.Source) error {
 	if err != nil {
 		return err
 	}
+	ids := s.Criteria()
 	for i, l := range all {
-		if ids := s.Criteria(); l.id == wholeDraft && len(ids) == 1 {
+		if l.id == wholeDraft && len(ids) == 1 {
 			all[i].id = ids[0]
 		}
 		all[i].traits.Part = cmp.Or(l.traits.Part, judgeShares.PartOf(gate.Key(l.traits.Group)))
