@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,11 @@ import (
 
 // Trained asks a model that `hone calibrate --tune --adapter` has taught to decide some criteria in one token.
 // It goes by no criterion's Threshold or Examples, which were chosen for another judge.
-type Trained struct{ Model llm.Model }
+type Trained struct {
+	Model llm.Model
+	// Thresholds are the probabilities of Yes that pass, by the criterion's ID. The default is 0.5.
+	Thresholds map[string]float64
+}
 
 const trainedMark = " (trained)"
 
@@ -47,8 +52,8 @@ func (j Trained) Evaluate(ctx context.Context, s hone.Submission) (verdicts []ho
 	if hone.Attached(s.Context) != nil || len(s.Evidence) > 0 {
 		return nil, fmt.Errorf("%s was trained on text alone; give it an `escalate` that can read the rest", j.Info().Name)
 	}
-	asker := YesNo{Model: j.Model, Threshold: 0.5}
 	for _, c := range s.Criteria {
+		asker := YesNo{Model: j.Model, Threshold: cmp.Or(j.Thresholds[c.ID], 0.5)}
 		yes, err := asker.ask(ctx, TrainedRequest(s, c))
 		if err != nil {
 			return verdicts, err

@@ -151,8 +151,8 @@ func suits(evaluator hone.Evaluator, id string, j hone.Judging) error {
 	switch evaluator := evaluator.(type) {
 	case *judge.Cascade:
 		return suits(evaluator.Large, id, j)
-	case trainedJudge:
-		if _, known := (*evaluator.gates)[id]; !known {
+	case *trainedJudge:
+		if _, known := evaluator.gates[id]; !known {
 			return fmt.Errorf("but %w", untrained(id))
 		}
 	}

@@ -62,6 +62,10 @@ func (m *Models) evaluatorOf(ctx context.Context, s *Spec, config *modelConfig) 
 	}
 	model.describe(ctx)
 	gates, err := s.gatesOf(config)
+	small := judge.Trained{Model: model.Model, Thresholds: map[string]float64{}}
+	for id, gate := range gates {
+		small.Thresholds[id] = gate.Threshold
+	}
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -69,7 +73,7 @@ func (m *Models) evaluatorOf(ctx context.Context, s *Spec, config *modelConfig) 
 		evaluator, err := config.asEvaluator(model.Model)
 		return evaluator, []opened{model}, err
 	case config.escalate == nil:
-		return trainedJudge{judge.Trained{Model: model.Model}, &gates}, []opened{model}, nil
+		return &trainedJudge{small, gates}, []opened{model}, nil
 	case gates == nil:
 		return nil, nil, fmt.Errorf("%s: `escalate` goes with a judge that `hone calibrate --tune --adapter` has trained, "+
 			"since that fits its bounds; train one, or name the large judge alone", config.where)
@@ -78,17 +82,17 @@ func (m *Models) evaluatorOf(ctx context.Context, s *Spec, config *modelConfig) 
 	if err != nil {
 		return nil, nil, err
 	}
-	cascade := &judge.Cascade{Small: judge.Trained{Model: model.Model}, Large: large, LargeName: needed[0].Info().Name, Gates: map[string]judge.Gate{}}
+	cascade := &judge.Cascade{Small: small, Large: large, LargeName: needed[0].Info().Name, Gates: map[string]judge.Gate{}}
 	for id, gate := range gates {
 		cascade.Gates[id] = gate
 	}
 	return cascade, append(needed, model), nil
 }
 
-// A trainedJudge has no larger one to turn to. It points to its gates so that judges can be compared with ==.
+// A trainedJudge has no larger one to turn to.
 type trainedJudge struct {
 	judge.Trained
-	gates *map[string]escalation.Gate
+	gates map[string]escalation.Gate
 }
 
 // NamesJudge reports whether the spec or the environment has chosen a judge, or some criterion needs one.

@@ -36,8 +36,9 @@ type Bound struct {
 func Needed(limit float64) int { return int(math.Ceil(math.Log(risk) / math.Log1p(-limit))) }
 
 // Fit returns the lowest bound whose false passes are within the limit by an exact binomial test. They
-// only grow as the bound falls, so trying bounds from the top down needs no correction.
-func Fit(samples []Sample, limit float64) Bound {
+// only grow as the bound falls, so trying bounds from the top down needs no correction. It is never under the
+// threshold at which the judge passes a draft.
+func Fit(samples []Sample, limit, threshold float64) Bound {
 	b := Bound{Above: 1, Limit: limit, Verdicts: len(samples)}
 	var failing []float64
 	for _, s := range samples {
@@ -51,7 +52,7 @@ func Fit(samples []Sample, limit float64) Bound {
 		if 1-stats.AtLeast(allowed+1, len(samples), limit) > risk {
 			break
 		}
-		b.Above = max(next, 0.5)
+		b.Above = max(next, threshold)
 	}
 	for _, s := range samples {
 		if s.Confidence > b.Above {

@@ -20,7 +20,7 @@ func TestABoundKeepsItsLimitNineTimesInTen(t *testing.T) {
 				c := random.Float64()
 				samples[i] = Sample{c, random.Float64() < c}
 			}
-			b := Fit(samples, DefaultLimit)
+			b := Fit(samples, DefaultLimit, 0.5)
 			if decided += b.Decided; (1-b.Above)*(1-b.Above)/2 > DefaultLimit {
 				broken++
 			}
@@ -37,7 +37,7 @@ func TestTooFewVerdictsGiveNoBound(t *testing.T) {
 	for i := range perfect {
 		perfect[i] = Sample{0.99, true}
 	}
-	if few, enough := Fit(perfect[1:], DefaultLimit), Fit(perfect, DefaultLimit); len(perfect) != 114 || few.Decided != 0 || enough.Decided != 114 {
+	if few, enough := Fit(perfect[1:], DefaultLimit, 0.5), Fit(perfect, DefaultLimit, 0.5); len(perfect) != 114 || few.Decided != 0 || enough.Decided != 114 {
 		t.Errorf("%+v, %+v", few, enough)
 	}
 }

@@ -22,6 +22,8 @@ type Record map[string]Criterion
 type Criterion struct {
 	// Wording is a digest of the criterion as it was then.
 	Wording string `json:"wording"`
+	// Threshold is the probability at which the judge passes a draft.
+	Threshold float64 `json:"threshold"`
 	Bound
 	// Alone says that the small judge is the better one, so that all its verdicts stand.
 	Alone bool `json:"alone,omitempty"`

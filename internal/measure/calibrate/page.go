@@ -21,7 +21,7 @@ func (r Tuning) Page() page.Page {
 	var agreements []Agreement
 	holder := asItIs
 	if r.escalates {
-		holder = "the commoner verdict"
+		holder = "a guess"
 	}
 	for _, c := range r.Criteria {
 		c.Before.ID, c.After.ID = c.ID+", "+holder, c.ID+", "+c.Change

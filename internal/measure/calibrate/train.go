@@ -3,11 +3,13 @@ package calibrate
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 
@@ -28,6 +30,9 @@ import (
 
 // DefaultBase is trained in minutes on a CPU.
 const DefaultBase = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+// even is the threshold of a judge whose probabilities can be taken as they are.
+const even = 0.5
 
 // judgeShares leave little for validation, since there is one candidate. The sealed labels also fit the bounds.
 var judgeShares = gate.Shares{Train: 50, Validation: 10}
@@ -72,7 +77,7 @@ func (t *Trainer) Split(source *cases.Source) error {
 	var lacking error
 	for _, id := range slices.Sorted(maps.Keys(trainable)) {
 		if why := t.lacks(id); why == "" {
-			t.record[id] = escalation.Criterion{Wording: trainable[id], Bound: escalation.Bound{Above: 1}}
+			t.record[id] = escalation.Criterion{Wording: trainable[id], Threshold: even, Bound: escalation.Bound{Above: 1}}
 		} else if trainable[id] != "" {
 			lacking = errors.Join(lacking, errors.New(id+" "+why))
 		}
@@ -171,14 +176,33 @@ func (t *Trainer) Correct(ctx context.Context, from finetune.Adapter) (rows []fi
 	return slices.DeleteFunc(rows, func(row finetune.Row) bool { return !t.session.Fits(row) }), err
 }
 
-// Score implements [finetune.Cases].
+// Score implements [finetune.Cases]. It also fits the thresholds, since a short training
+// can rank drafts well and still lean to one verdict.
 func (t *Trainer) Score(ctx context.Context, a finetune.Adapter) (finetune.Scores, error) {
 	if err := t.record.Write(a.Folder); err != nil {
 		return finetune.Scores{}, err
 	}
 	samples, err := t.samplesOf(ctx, a, "validation labels", t.splits.Validation)
-	all := agreementOf("", samples)
-	return finetune.Scores{Validation: finetune.NewScore(all.Labels-all.FalsePasses-all.FalseFails, len(t.splits.Validation))}, err
+	if err != nil {
+		return finetune.Scores{}, err
+	}
+	agreed := 0
+	for id, c := range t.record {
+		own := slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.id != id })
+		c.Threshold = thresholdFor(own, about(id, t.splits.Train))
+		a := agreementOf(id, decidedAt(own, c.Threshold))
+		t.record[id], agreed = c, agreed+a.Labels-a.FalsePasses-a.FalseFails
+	}
+	return finetune.Scores{Validation: finetune.NewScore(agreed, len(t.splits.Validation))}, nil
+}
+
+// thresholdFor moves the threshold only for a clear gain, since the validation labels are few.
+func thresholdFor(samples []sample, train []label) float64 {
+	const clearGain = 0.2
+	if threshold, kappa := bestThreshold(samples, train); threshold != 0 && kappa-weightedKappa(decidedAt(samples, even), train) >= clearGain {
+		return threshold
+	}
+	return even
 }
 
 // samplesOf leaves out the labels that get no verdict.
@@ -198,22 +222,36 @@ func (t *Trainer) contest(ctx context.Context, round finetune.Round, r *Tuning) 
 	if err != nil {
 		return err
 	}
-	present, commoner := t.trained(), map[string]bool{}
 	for _, id := range slices.Sorted(maps.Keys(t.record)) {
-		learned := about(id, t.splits.Train)
-		commoner[id], r.leaders = 2*countPasses(learned) > len(learned), append(r.leaders, variant{name: "trained", id: id})
+		r.leaders = append(r.leaders, variant{name: "trained", id: id})
 	}
-	holder := func(ctx context.Context, l label) (judgement, error) {
-		if t.Escalates {
-			return judgement{sample: sample{id: l.id, label: l.pass, verdict: commoner[l.id]}, scored: true}, nil
-		}
-		return t.evaluate(ctx, present, l)
+	holder := t.asking(t.trained())
+	if t.Escalates {
+		holder = t.guess()
+	}
+	atThresholds := func(ctx context.Context, l label) (judgement, error) {
+		j, err := t.evaluate(ctx, trained, l)
+		j.verdict = j.confidence != nil && *j.confidence >= t.record[l.id].Threshold
+		return j, err
 	}
 	r.Training = &Training{Base: t.Base, Rows: round.Rows, Steps: round.Steps, Seconds: round.Seconds, folder: round.Folder}
-	if err := t.decide(ctx, t.splits, holder, trained, r); err != nil || !r.Won {
+	if err := t.decide(ctx, t.splits, holder, atThresholds, trained.Hash(), r); err != nil || !r.Won {
 		return err
 	}
 	return t.fitBounds(ctx, round.Adapter, r)
+}
+
+// guess passes drafts at random, as often as the labels do. That is the chance agreement which kappa is measured from.
+func (t *Trainer) guess() judging {
+	shares := map[string]float64{}
+	for id := range t.record {
+		learned := about(id, t.splits.Train)
+		shares[id] = float64(countPasses(learned)) / float64(len(learned))
+	}
+	return func(_ context.Context, l label) (judgement, error) {
+		chance := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(l.id + l.Draft))))
+		return judgement{sample: sample{id: l.id, label: l.pass, verdict: chance.Float64() < shares[l.id]}, scored: true}, nil
+	}
 }
 
 func (t *Trainer) fitBounds(ctx context.Context, a finetune.Adapter, r *Tuning) error {
@@ -232,7 +270,7 @@ func (t *Trainer) fitBounds(ctx context.Context, a finetune.Adapter, r *Tuning) 
 				own = append(own, escalation.Sample{Confidence: *s.confidence, Passes: s.label})
 			}
 		}
-		c.Bound, c.Alone = escalation.Fit(own, t.Limit), hasOthers && !t.Escalates
+		c.Bound, c.Alone = escalation.Fit(own, t.Limit, c.Threshold), hasOthers && !t.Escalates
 		t.record[id], decided = c, decided+c.Decided
 	}
 	r.Training.Bounds, r.Training.judge = t.record, map[string]any{"model": "local/" + t.Base}

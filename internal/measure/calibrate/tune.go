@@ -67,8 +67,7 @@ func (t *Tuner) Tune(ctx context.Context, source *cases.Source) (Tuning, error) 
 	}
 	tuned, err := t.Batch.Recipe.Spec.Extend(extension(r.leaders...))
 	if err == nil {
-		present := func(ctx context.Context, l label) (judgement, error) { return t.evaluate(ctx, t.Batch.Recipe.Spec, l) }
-		err = t.decide(ctx, splits, present, tuned, &r)
+		err = t.decide(ctx, splits, t.asking(t.Batch.Recipe.Spec), t.asking(tuned), tuned.Hash(), &r)
 	}
 	return t.end(r, err)
 }
@@ -119,8 +118,12 @@ func (t *Tuner) candidate(v variant) gate.Candidate[label] {
 // A judging gives a label's draft a verdict.
 type judging func(context.Context, label) (judgement, error)
 
-// decide puts the spec with all of the leaders against the holder.
-func (t *Tuner) decide(ctx context.Context, splits gate.Splits[label], holder judging, tuned *spec.Spec, r *Tuning) error {
+func (t *Tuner) asking(s *spec.Spec) judging {
+	return func(ctx context.Context, l label) (judgement, error) { return t.evaluate(ctx, s, l) }
+}
+
+// decide puts the judge with all of the leaders against the holder. hash is that of its spec.
+func (t *Tuner) decide(ctx context.Context, splits gate.Splits[label], holder, tuned judging, hash string, r *Tuning) error {
 	// A criterion that did not change says nothing of the change, and would only cost calls.
 	unchanged := func(l label) bool { return !r.changes(l.id) }
 	splits.Validation = slices.DeleteFunc(slices.Clone(splits.Validation), unchanged)
@@ -141,12 +144,17 @@ func (t *Tuner) decide(ctx context.Context, splits gate.Splits[label], holder ju
 	}
 	g := gate.Gate[label]{Holder: whole(asItIs, holder), Splits: splits, Looks: t.Looks, Jobs: t.Batch.Jobs}
 	if seed := t.Batch.Series.Seed(); seed != "" {
-		g.ID = seed + tuned.Hash()
+		g.ID = seed + hash
 	}
 	g.OnStep = func(s gate.Step) { t.Progress(stages[s.Part]+", "+s.Candidate, s.Done, s.Total) }
-	leader, err := g.Race(ctx, whole("tuned", func(ctx context.Context, l label) (judgement, error) { return t.evaluate(ctx, tuned, l) }))
+	leader, err := g.Race(ctx, whole("tuned", tuned))
 	if err != nil {
 		return err
+	}
+	if r.Training != nil {
+		for _, standing := range g.Standings() {
+			r.Candidates = append(r.Candidates, Candidate{"all", standing})
+		}
 	}
 	clear(seen)
 	decision, err := g.Decide(ctx, leader)

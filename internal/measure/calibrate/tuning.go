@@ -88,7 +88,7 @@ func (r *Tuning) score(d gate.Decision, before, after []sample) {
 	kappaGain := 0.0
 	for _, v := range r.leaders {
 		c := Tuned{v.id, v.describe(), agreementOn(v.id, before), agreementOn(v.id, after)}
-		r.Criteria, kappaGain = append(r.Criteria, c), kappaGain+c.After.kappa()-c.Before.kappa()
+		r.Criteria, kappaGain = append(r.Criteria, c), kappaGain+c.After.kappa()-max(c.Before.kappa(), 0)
 	}
 	if r.Won = d.Won && kappaGain > 0; !r.Won {
 		return
@@ -137,7 +137,7 @@ func (r *Tuning) conclude() string {
 
 func (r *Tuning) concludeEscalating() string {
 	if r.Training == nil || r.Training.Bounds == nil {
-		return "The trained judge is not better, beyond chance, than always giving the commoner verdict. More verdicts or a larger --base may help."
+		return "The trained judge is not better, beyond chance, than a guess. More verdicts or a larger --base may help."
 	}
 	var decided, verdicts int
 	var limit float64

@@ -187,8 +187,16 @@ func (t *Tuner) fit(ctx context.Context, v variant, labels, train []label) (vari
 	if err != nil || !slices.Contains(t.Kinds, TryThreshold) {
 		return v, weightedKappa(samples, train), err
 	}
+	threshold, kappa := bestThreshold(samples, train)
+	if v.threshold = threshold; threshold == 0 {
+		kappa = weightedKappa(samples, train)
+	}
+	return v, kappa, nil
+}
+
+// bestThreshold returns the one with the highest kappa, or zero if none does better than passing or failing everything.
+func bestThreshold(samples []sample, train []label) (threshold, highest float64) {
 	var best []float64
-	highest := 0.0 // A threshold that passes or fails everything scores zero, and is never taken.
 	for _, threshold := range thresholdsBetween(samples) {
 		if kappa := weightedKappa(decidedAt(samples, threshold), train); kappa > highest+1e-9 {
 			best, highest = []float64{threshold}, kappa
@@ -197,10 +205,9 @@ func (t *Tuner) fit(ctx context.Context, v variant, labels, train []label) (vari
 		}
 	}
 	if best == nil {
-		return v, weightedKappa(samples, train), nil
+		return 0, 0
 	}
-	v.threshold = best[len(best)/2]
-	return v, highest, nil
+	return best[len(best)/2], highest
 }
 
 // thresholdsBetween returns a short number between each two neighbouring confidences.
