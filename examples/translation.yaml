@@ -1,7 +1,7 @@
-# English to Japanese: accuracy, natural phrasing, tone and formality.
+# Interface strings into Japanese, with their placeholders, terms and length kept.
 # The default local model knows little Japanese; name a larger one with --writer and --judge.
 prompt: |
-  Translate this into Japanese. Reply with the translation alone.
+  Translate this string from a shop's interface into Japanese. Reply with the translation alone.
 
   {{input}}
 vars:
@@ -11,16 +11,16 @@ rubric:
     judge: Carries the whole meaning of the English, and adds none of its own.
     required: true
   - id: natural
-    judge: Reads as a native speaker of Japanese would write it.
-  - id: tone
-    judge: Keeps the tone of the English.
+    judge: Reads as the interface of a Japanese shop would put it.
   - id: formality
-    judge: Uses polite Japanese (です・ます or keigo) throughout.
+    judge: Is a label with no verb ending, or else uses polite Japanese (です・ます or keigo).
   - id: japanese
     language: ja
     required: true
   - id: keeps-values
-    keeps: {from: "{{input}}", regex: '%\w+%|\d+'}
+    keeps: {from: "{{input}}", regex: '%\w+%|\{\w+\}|\d+'}
+    required: true
+  # In an interface each term has one meaning. That is not so in prose; see `hone init prose`.
   - id: terms
     glossary: glossary.csv
     from: "{{input}}"

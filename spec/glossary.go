@@ -51,6 +51,9 @@ func (r *reader) glossary(n, columns *yaml.Node) []check.Term {
 	return terms
 }
 
+// ReadGlossary reads a file as the check `glossary` does.
+func ReadGlossary(path string) ([]check.Term, error) { return readGlossary(path, nil) }
+
 func readGlossary(path string, names []string) ([]check.Term, error) {
 	table, err := cases.Open(path, cases.Options{Plain: true})
 	if err != nil {

@@ -280,5 +280,8 @@ func (s *Spec) Essentials(vars map[string]string) (essentials hone.Rubric) {
 // HasRubric reports whether the spec has a rubric. That may be `[]`, which leaves the criteria to each request.
 func (s *Spec) HasRubric() bool { return s.hasRubric || len(s.rubric) > 0 }
 
+// HasOwnRubric is HasRubric without the criteria that overrides have added.
+func (s *Spec) HasOwnRubric() bool { return s.hasRubric }
+
 // HasPrompt reports whether the spec can write, and not only evaluate.
 func (s *Spec) HasPrompt() bool { return !isBlank(s.prompt.node) }

@@ -62,5 +62,5 @@ def run(data: Path, folder: Folder) -> None:
         ]
         print(f"| {name} | {len(own)} of {len(escalating)} | {own.count('fail')} |")
     large = folder.once("large", "batch", "tutor.yaml", "timed.jsonl", "--check")
-    ours, theirs = (statistics.median(result["seconds"] for result in each[:TIMED]) for each in (alone, large))
+    ours, theirs = (statistics.median(row["usage"]["seconds"] for row in each[:TIMED]) for each in (alone, large))
     print(f"\nA reply takes {ours:.2f} seconds, and {theirs:.2f} with {folder.model}.")

@@ -45,6 +45,7 @@ const furniture = `
 const (
 	oneRun    = "hone run support.yaml"
 	guide     = "hone init style; mkdir docs; echo 'Send an e-mail!' | tee guide.md docs/guide.md"
+	story     = "echo 'It was a dark night.' > story.md"
 	oneLesson = "hone lessons add 'Give the timezone.' --for support.yaml"
 	// A verdict can be marked only on a page, so this store is a release's.
 	markedRun = `cp "$REPOSITORY"/cmd/hone/testdata/releases/v0.1/home/hone.db "$HONE_HOME"`
@@ -94,6 +95,11 @@ var documented = map[string]outcome{
 	"init style":                        {then: "cat style.yaml", prints: `hone edit style.yaml.*at: prose`},
 	"edit style.yaml guide.md":          {before: guide, prints: `-Send an e-mail!\n\+Send an email\.`},
 	"edit style.yaml docs/*.md --write": {before: guide, then: "cat docs/guide.md", prints: `saved\nSend an email\.`},
+
+	"translate story.md --to Japanese -o story.ja.md --dry-run": {before: story, prints: `1 passage: about \d+ tokens`},
+	"translate story.md --to Japanese -o story.ja.md --total-cost 10": {
+		before: story, status: 2, prints: `there is a cost limit, but the price`,
+	},
 
 	"init tutorial":     {before: "rm tickets.csv", then: "cat tickets.csv", prints: `hone run tutorial.yaml.*toaster`},
 	"run tutorial.yaml": {before: tutorial, status: 1, prints: `missing "4417"`},
@@ -241,6 +247,8 @@ func newDocsSite(t *testing.T) *site {
 			return s.answer(call)
 		case strings.Contains(request, "a kitchen shop"):
 			return tutorialReply(call)
+		case strings.Contains(request, "a dark night"):
+			return fakeapi.Reply{Text: "暗い夜だった。"}
 		case strings.Contains(request, "calc.py"):
 			return fakeapi.Reply{Text: "calc.py\n```\ndef add(a, b):\n    return a + b\n```"}
 		case strings.Contains(request, "TODO.md"):

@@ -121,7 +121,7 @@ func (a *app) root() *cobra.Command {
 	}
 	cobra.EnableCommandSorting = false // Each group starts with the command that a newcomer needs first.
 	group("Write and check text", a.initCommand(), a.runCommand(), a.checkCommand(), a.editCommand(),
-		a.lintCommand(), a.batchCommand())
+		a.translateCommand(), a.lintCommand(), a.batchCommand())
 	group("Change code", a.codeCommand(), a.tasksCommand(), a.hookCommand())
 	group("Measure", a.compareCommand(), a.evalCommand(), a.calibrateCommand(), a.statsCommand())
 	group("Get better from past runs", a.learnCommand(), a.trainCommand(), a.lessonsCommand(), a.exportCommand())

@@ -16,6 +16,7 @@ import (
 	"github.com/hone/hone/internal/edit/polish"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/textio/attach"
+	"github.com/hone/hone/internal/translate/passage"
 	"github.com/hone/hone/spec"
 )
 
@@ -101,6 +102,9 @@ func (job Job) build(ctx context.Context, models *spec.Models) (*hone.Loop, erro
 	if job.Kind == store.Edit {
 		return polish.Loop(ctx, s, models, job.Vars, job.Draft)
 	}
+	if job.Passage != nil {
+		return job.Passage.Loop(ctx, s, models, job.Vars)
+	}
 	return s.Loop(ctx, models, job.Vars)
 }
 
@@ -147,6 +151,8 @@ func (job Job) Validate() error {
 func (job Job) name() string {
 	if job.Repository != nil {
 		return RepositoryName(job.Repository.Root)
+	} else if job.Passage != nil && job.Path == "" {
+		return "translate"
 	}
 	return job.Spec.Name()
 }
@@ -160,6 +166,8 @@ type Input struct {
 	Draft string `json:"draft,omitempty"`
 	Chat  *Chat  `json:"chat,omitempty"`
 	Edit  *Edit  `json:"edit,omitempty"`
+	// Passage is set for a part of a book.
+	Passage *passage.Passage `json:"passage,omitempty"`
 	// Unseen are files that hold the answers of coding tasks.
 	Unseen []string `json:"unseen,omitempty"`
 }

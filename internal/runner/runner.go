@@ -202,7 +202,7 @@ func (rn *Runner) loop(ctx context.Context, job Job, journal *store.Journal) (ho
 		return hone.Result{}, err
 	case job.Kind == store.Check:
 		return loop.Evaluate(ctx, job.Draft)
-	case job.Kind == store.Edit: // No model wrote its drafts whole, so they are nothing to learn from.
+	case job.Kind == store.Edit, job.Kind == store.Passage: // The spec alone did not make its drafts, so they are nothing to learn from.
 		return loop.Run(ctx)
 	}
 	return rn.runAndLearn(ctx, job, loop)

@@ -121,9 +121,24 @@ func (s *Series) reach() store.Reach {
 	return store.FromSeries
 }
 
-// id leaves out the case's position, and the folder that the command was given in.
+// Saved returns the run that the series has for a job, if any.
+func (s *Series) Saved(ctx context.Context, job Job) (store.Run, bool) {
+	if s.runner.Store == nil {
+		return store.Run{}, false
+	}
+	run, err := s.runner.Store.Get(ctx, s.id(job))
+	return run, err == nil
+}
+
+// id leaves out the case's position, and the folder that the command was given in. A passage is also the
+// same under other limits, and after another translation of the one before it.
 func (s *Series) id(job Job) string {
 	job.Overrides.Dir, job.Unseen = "", nil
+	if job.Passage != nil {
+		own, o := *job.Passage, &job.Overrides
+		own.Before, own.Rendered, job.Passage = "", "", &own
+		o.Rounds, o.Tokens, o.Cost, o.Time, o.Escalate = 0, 0, 0, 0, ""
+	}
 	return digest([]any{s.seed, job.Kind, job.Recipe, job.Input, job.Reuse.Sample})[:idLength]
 }
 

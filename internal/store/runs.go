@@ -28,6 +28,8 @@ const (
 	Code Kind = "code"
 	// Edit runs mend the passages of a document.
 	Edit Kind = "edit"
+	// Passage runs translate a part of a book.
+	Passage Kind = "passage"
 	// Sample runs are the single drafts that an evaluation compares with.
 	Sample Kind = "sample"
 	// Trial runs are those that learning makes. They are not learned from, or counted in the stats.

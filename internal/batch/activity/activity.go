@@ -24,6 +24,7 @@ const (
 	Comparison = "comparison"
 	Learning   = "learning"
 	Training   = "training"
+	Book       = "book"
 )
 
 // A Record is an activity and its state.

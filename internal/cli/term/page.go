@@ -64,6 +64,9 @@ func (p *Printer) pair(pair page.Pair) {
 		p.Line(Span{style, strings.TrimRight(indent+cells[0]+padding+rule+cells[1], " ")})
 		style = Plain
 	}
+	for _, note := range pair.Notes {
+		p.Linef("%s%s", indent, note)
+	}
 }
 
 // width returns the terminal's, or otherwise if there is none.

@@ -51,6 +51,10 @@ type Document struct {
 	Headings []int
 	// Doubtful is what is read as prose and may not be, or that a link needs as it is.
 	Doubtful []Range
+	// Pairs are ordered by their openings. One may lie in a piece, as in maths.
+	Pairs []Pair
+	// Anchors holds, by where a heading's text starts, the name by which the document links to it.
+	Anchors map[int]string
 
 	doubts []Piece
 	marks  []mark
@@ -107,6 +111,7 @@ func Parse(source string) *Document {
 		return ast.WalkContinue, nil
 	})
 	slices.SortFunc(d.Blocks, func(a, b Range) int { return a.Start - b.Start })
+	d.addEmphasis(root, body)
 	d.addSpans()
 	d.doubtLinkedHeadings()
 	d.Pieces, d.Doubtful = merged(d.Pieces), rangesOf(merged(d.doubts))
@@ -160,6 +165,7 @@ func (r recorder) CloseBlock(parent ast.Node, block text.Reader, pc parser.Conte
 func (d *Document) addLink(before, after Range) {
 	d.add(before.Start, before.End, Mark)
 	d.add(after.Start, after.End, Mark)
+	d.Pairs = append(d.Pairs, Pair{before, Range{after.Start, min(after.End, len(d.Source))}})
 	if target := d.Source[after.Start:min(after.End, len(d.Source))]; target == "]" || target == "][]" {
 		d.doubts = append(d.doubts, Piece{Range: Range{before.End, after.Start}})
 	}

@@ -64,16 +64,18 @@ func (d *Document) doubtLinkedHeadings() {
 	lettersOf := func(text string) string {
 		return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }), "")
 	}
-	linked := map[string]bool{}
+	linked := map[string]string{}
+	d.Anchors = map[int]string{}
 	for _, p := range d.Pieces {
 		for _, link := range anchorLink.FindAllStringSubmatch(p.Of(d.Source), -1) {
-			anchor, err := url.PathUnescape(link[1])
-			linked[lettersOf(anchor)] = err == nil
+			if anchor, err := url.PathUnescape(link[1]); err == nil {
+				linked[lettersOf(anchor)] = anchor
+			}
 		}
 	}
 	for _, r := range d.titles {
-		if letters := lettersOf(r.Of(d.Source)); letters != "" && linked[letters] {
-			d.doubts = append(d.doubts, Piece{Range: r})
+		if letters := lettersOf(r.Of(d.Source)); letters != "" && linked[letters] != "" {
+			d.doubts, d.Anchors[r.Start] = append(d.doubts, Piece{Range: r}), linked[letters]
 		}
 	}
 }

@@ -63,6 +63,8 @@ type Change struct {
 type Pair struct {
 	Title, About string
 	Sides        [2]Text
+	// Notes, such as faults, follow the texts.
+	Notes []string `json:",omitempty"`
 }
 
 // A Text is shown as it was written, under a label.

@@ -42,6 +42,11 @@ var sections = map[string]section{
 			"more with your labels. It keeps a change only if it also wins on cases that it has not seen.",
 		"hone learn support.yaml tickets.csv",
 	},
+	activity.Book: {
+		activity.Book, "/books", "Books",
+		"A book is translated passage by passage. Its page has the source and the translation side by side.",
+		"hone translate alice.epub --to Japanese -o alice.ja.epub",
+	},
 	activity.Training: {
 		activity.Training, "/trainings", "Trainings",
 		"A training teaches a small local model your facts or your style, tests it, and trains again on what it got wrong.",

@@ -201,7 +201,7 @@ func (h *history) addLeftOut(chosen map[string]store.Total, name string) {
 	for _, other := range []struct{ kind, noun, what string }{
 		{string(store.Check), "text", "only checked"}, {kindEdited, "run", "changed in the playground"},
 		{string(store.Sample), "sample", "drawn by hone eval"}, {string(store.Trial), "trial", "made in learning"},
-		{string(store.Edit), "document", "edited"},
+		{string(store.Edit), "document", "edited"}, {string(store.Passage), "passage", "translated"},
 	} {
 		if runs := chosen[tagKind+other.kind].Runs; runs > 0 {
 			h.LeftOut = append(h.LeftOut, link{count(runs, other.noun) + " " + other.what, address("/", "spec", name, "kind", other.kind)})

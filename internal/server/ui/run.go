@@ -116,7 +116,7 @@ func (s site) runView(r *http.Request, id string) (*runView, error) {
 		Run: run, Input: job.Input, Outline: o, Badge: badgeOf(run.State()), Explanation: explain(run, o),
 		Origin: origin(job), IsActive: run.Running || run.Pending,
 	}
-	v.HasSpec = missing == nil && run.Kind != store.Code && run.Kind != store.Edit
+	v.HasSpec = missing == nil && run.Kind != store.Code && run.Kind != store.Edit && run.Kind != store.Passage
 	v.Created = run.Created.In(zoneOf(r))
 	v.Case, v.Subject = subject(job.Input)
 	if v.Subject == "" {

@@ -38,6 +38,7 @@ var templateFuncs = template.FuncMap{
 var navigation = []link{
 	{"Runs", "/"}, {"Review", "/review"}, {"Playground", "/playground"}, {"Specs", "/specs"},
 	{"Batches", "/batches"}, {"Comparisons", "/comparisons"}, {"Learning", "/learning"}, {"Trainings", "/trainings"},
+	{"Books", "/books"},
 }
 
 var english = message.NewPrinter(language.English)
@@ -155,7 +156,7 @@ func origin(job runner.Job) string {
 	}
 	return map[store.Kind]string{
 		store.Check: "only checked", store.Code: "code", store.Edit: "an edited document",
-		store.Sample: "a sample for hone eval", store.Trial: "a trial for learning",
+		store.Sample: "a sample for hone eval", store.Trial: "a trial for learning", store.Passage: "a passage of a book",
 	}[job.Kind]
 }
 

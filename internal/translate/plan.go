@@ -1,0 +1,186 @@
+// Package translate is `hone translate`. It reads a book once for its notes, and then makes one run
+// for each passage, with the chapters side by side.
+package translate
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/check"
+	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/book"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/small"
+	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/internal/translate/passage"
+	"github.com/hone/hone/llm"
+	"github.com/hone/hone/spec"
+)
+
+// A Translator makes one translation of a book. Call Plan, and then Run.
+type Translator struct {
+	Batch    batch.Batch
+	Models   *spec.Models
+	Book     *book.Book
+	Language passage.Language
+	Glossary []check.Term
+	// NotesPath is "" to do without notes.
+	NotesPath string
+	// OnProgress and Note may be called from any goroutine, but one call at a time.
+	OnProgress func(stage string, done, total int)
+	Note       func(string)
+
+	writer llm.Model
+	// text is the whole source without its tags, and vocabulary its words.
+	text       string
+	vocabulary map[string]bool
+	notes      Notes
+	// chapters hold the passages, and labels those of the titles and contents.
+	chapters [][]piece
+	labels   []piece
+	sections []*section
+	progress
+}
+
+// A piece is some paragraphs of a chapter.
+type piece struct {
+	chapter string
+	// first is the number of its first paragraph there.
+	first      int
+	paragraphs []*book.Paragraph
+	// summarised is the section whose summary goes with it, if any: the one before, for the piece that opens its own.
+	summarised *section
+	isApart    bool
+}
+
+func (p piece) text() string {
+	texts := make([]string, len(p.paragraphs))
+	for i, paragraph := range p.paragraphs {
+		texts[i] = paragraph.Text
+	}
+	return strings.Join(texts, passage.Gap)
+}
+
+// A section is the text that one call takes notes on.
+type section struct{ chapter, text string }
+
+func (s *section) id() string { return fmt.Sprintf("%.5x", sha256.Sum256([]byte(s.text))) }
+
+// sizes are those of a passage, in bytes and in paragraphs.
+type sizes struct{ bytes, paragraphs int }
+
+// sizesFor leaves room in a model's context for the passage before, its translation, a draft and a revision.
+func sizesFor(model llm.Info) sizes {
+	s := sizes{bytes: 4000, paragraphs: 40}
+	if small.Is(model) {
+		s = sizes{bytes: 1000, paragraphs: 6}
+	}
+	for _, tokens := range []int{model.Context / 4, model.MaxTokens} {
+		if tokens > 0 {
+			s.bytes = min(s.bytes, tokens*3/2)
+		}
+	}
+	return s
+}
+
+// cut makes passages of about equal size, so that no chapter ends in a scrap.
+func (s sizes) cut(c book.Chapter, paragraphs []*book.Paragraph) (pieces []piece) {
+	total := 0
+	for _, p := range paragraphs {
+		total += len(p.Text)
+	}
+	even, size := total/(total/s.bytes+1), 0
+	for i, p := range paragraphs {
+		if i == 0 || size >= even || size+len(p.Text) > s.bytes || len(pieces[len(pieces)-1].paragraphs) == s.paragraphs {
+			pieces, size = append(pieces, piece{chapter: c.Name, first: i + 1, isApart: c.IsApart}), 0
+		}
+		last := &pieces[len(pieces)-1]
+		last.paragraphs, size = append(last.paragraphs, p), size+len(p.Text)
+	}
+	return pieces
+}
+
+// Plan cuts the book into passages, and returns what those that are not done will take if their first drafts pass. It spends nothing.
+func (t *Translator) Plan(ctx context.Context) (e Estimate, err error) {
+	if err = t.inspect(ctx); err != nil {
+		return e, err
+	}
+	if t.notes, err = readNotes(t.NotesPath, t.Language); err != nil {
+		return e, err
+	}
+	if t.writer, err = t.Models.Writer(ctx, t.Batch.Recipe.Spec); err != nil {
+		return e, err
+	}
+	const passagesToASection = 3
+	size := sizesFor(t.writer.Info())
+	var earlier *section
+	for _, c := range t.Book.Chapters {
+		if c.IsLabels {
+			t.labels = size.cut(c, t.newLabels(c))
+			continue
+		}
+		pieces := size.cut(c, c.Paragraphs)
+		if t.chapters = append(t.chapters, pieces); c.IsApart {
+			continue
+		}
+		for some := range slices.Chunk(pieces, passagesToASection) {
+			s := &section{chapter: c.Name}
+			for i, p := range some {
+				some[i].summarised, s.text = earlier, strings.TrimSpace(s.text+passage.Gap+book.Plain(p.text()))
+				earlier = s
+			}
+			t.sections = append(t.sections, s)
+		}
+	}
+	return t.estimate(ctx)
+}
+
+// inspect finds the slips that would spoil every passage.
+func (t *Translator) inspect(ctx context.Context) error {
+	var text strings.Builder
+	foreign := 0
+	for _, c := range t.Book.Chapters {
+		for _, p := range c.Paragraphs {
+			const enough = 2000
+			plain := book.Plain(p.Text)
+			if text.WriteString(plain + passage.Gap); foreign < enough && !t.Language.Includes(plain) {
+				foreign += len(plain)
+			}
+		}
+	}
+	t.text, t.vocabulary = text.String(), map[string]bool{}
+	for w := range wordsOf.All(t.text) {
+		t.vocabulary[w.Text] = true
+	}
+	if foreign < 2000 && 4*foreign < len(t.text) && t.Language.Includes(t.text) {
+		return fmt.Errorf("the text is in %s already; --to names the language of the translation", t.Language.Name())
+	}
+	if t.Glossary != nil {
+		if v, _ := check.Glossary(t.Glossary, t.text).Check(ctx, ""); v.Outcome != hone.Pass && v.Outcome != hone.Fail {
+			return errors.New("the book has the glossary's renderings and none of its terms; put the column of terms first")
+		}
+	}
+	return nil
+}
+
+// job returns the run for a piece. headings are more terms, for a table of contents.
+func (t *Translator) job(p piece, before []*book.Paragraph, headings []check.Term) runner.Job {
+	in := passage.Passage{Language: t.Language}
+	var sources, translations []string
+	for _, paragraph := range before {
+		if paragraph.Translation != "" {
+			sources, translations = append(sources, paragraph.Text), append(translations, paragraph.Translation)
+		}
+	}
+	in.Before, in.Rendered = strings.Join(sources, passage.Gap), strings.Join(translations, passage.Gap)
+	in.Terms, in.Notes = t.termsIn(book.Plain(p.text()), headings), t.notesOn(p, before)
+	return runner.Job{
+		Kind: store.Passage, Recipe: t.Batch.Recipe, Lessons: runner.NoLessons, Local: true,
+		Input: runner.Input{Vars: map[string]string{"input": p.text()}, Passage: &in}.Under(t.Batch.Vars),
+	}
+}
