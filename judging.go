@@ -24,6 +24,8 @@ type Judging struct {
 	Claims bool
 	// Source is what claims must rest on. Empty means [Submission.Source].
 	Source string
+	// Hearsay holds what a party such as a customer wrote. It supports only that they said so, even where the source has it.
+	Hearsay []string
 	// At, if set, has each of some parts of the draft judged. Question is then put to the judge in
 	// place of the criterion's Text, which also says where it applies. check.At sets both.
 	At       Selector

@@ -18,6 +18,7 @@ rubric:
     judge: Apologises for the trouble.
   # Nothing may be invented: the judge checks each sentence, and code each figure.
   - grounded: claims
+    hearsay: "{{message}}" # What the customer says is no fact.
   - grounded: figures
   # Checks are decided by code.
   - id: names-order

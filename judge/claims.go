@@ -10,6 +10,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/prose"
+	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
 )
 
@@ -43,7 +44,9 @@ func splitCriteria(all hone.Rubric) (plain, aboutClaims hone.Rubric) {
 // A grounding is the work of judging one criterion about claims.
 type grounding struct {
 	criterion hone.Criterion
-	source    *source
+	// source holds the facts, and told the hearsay too.
+	source, told *source
+	hearsay      string
 	// attached holds the source's images and PDFs, if it has any.
 	attached *llm.Parts
 	// claims are the draft's sentences that may need support, each once.
@@ -53,20 +56,43 @@ type grounding struct {
 // A sieve reports whether sentence i needs no judge.
 type sieve func(sentences []string, i int, src *source) bool
 
-// newGrounding takes every sentence for a claim, but for those that skip sets aside. skip may be nil.
+// newGrounding takes every sentence for a claim, but for those that skip sets aside. skip is nil
+// for a capable judge, which can be trusted to tell a party's words from the facts.
 func newGrounding(s hone.Submission, c hone.Criterion, skip sieve) grounding {
-	g := grounding{criterion: c, source: newSource(cmp.Or(judgingOf(c).Source, s.Source()))}
+	facts := cmp.Or(judgingOf(c).Source, s.Source())
+	told, hearsay := facts, judgingOf(c).Hearsay
+	for _, said := range hearsay {
+		if said = strings.TrimSpace(said); !strings.Contains(told, said) {
+			told += "\n\nThe other party wrote: " + said
+		}
+		facts = withoutHearsay(facts, said)
+	}
+	g := grounding{criterion: c, told: newSource(told), hearsay: strings.TrimSpace(strings.Join(hearsay, "\n\n"))}
+	if g.source = g.told; skip != nil && facts != told {
+		g.source = newSource(facts)
+	}
 	g.attached = hone.Attached(slices.DeleteFunc(slices.Clone(s.Facts), func(d hone.Document) bool {
-		return !strings.Contains(g.source.text, d.Text) // A source that was given holds the labels of its own.
+		return !strings.Contains(told, d.Text) // A source that was given holds the labels of its own.
 	}))
 	sentences := prose.Sentences(s.Draft)
 	seen := map[string]bool{}
 	for i, sentence := range sentences {
-		if !seen[sentence] && (skip == nil || !skip(sentences, i, g.source)) {
+		if !seen[sentence] && (skip == nil || !skip(sentences, i, g.told)) {
 			seen[sentence], g.claims = true, append(g.claims, sentence)
 		}
 	}
 	return g
+}
+
+// withoutHearsay takes a party's words out of a source. A word or two may also be among the facts, so only their last place goes.
+func withoutHearsay(text, said string) string {
+	const gone = "…"
+	if at := strings.LastIndex(text, said); said == "" || at < 0 {
+		return text
+	} else if len(words.Fields(said)) <= 2 {
+		return text[:at] + gone + text[at+len(said):]
+	}
+	return strings.ReplaceAll(text, said, gone)
 }
 
 func noSource(c hone.Criterion) error {

@@ -16,7 +16,9 @@ const sentencesPerExcerpt = 12
 func (j Reasoned) showsSource(s hone.Submission, c hone.Criterion) bool {
 	sameText := func(a, b hone.Document) bool { return a.Text == b.Text }
 	source := s.Source()
-	return judgingOf(c).Source == "" && s.System == "" && len(s.History) == 0 && slices.EqualFunc(s.Facts, s.Context, sameText) &&
+	isUnseen := func(said string) bool { return !strings.Contains(source, strings.TrimSpace(said)) }
+	return judgingOf(c).Source == "" && !slices.ContainsFunc(judgingOf(c).Hearsay, isUnseen) && s.System == "" &&
+		len(s.History) == 0 && slices.EqualFunc(s.Facts, s.Context, sameText) &&
 		source != "" && len(source) <= batchView.within(j.Info()).whole
 }
 

@@ -56,17 +56,17 @@ func passageSize(text string) int {
 // has reports whether the source has a word with this stem.
 func (s *source) has(stem string) bool { return len(s.passagesWith[stem]) > 0 }
 
-// novelty says how much of a sentence's wording the source lacks, stock courtesies aside.
+// novelty says how much of a sentence's wording the source lacks, of the words that counts takes.
 // share is that of its stems; a few are added to the count, so that one new word in a short
 // sentence is not alarming. pairs counts new words side by side, as in "business class",
 // which are more often an added detail than a rewording.
-func (s *source) novelty(sentence string) (share float64, pairs int) {
+func (s *source) novelty(sentence string, counts func(word string) bool) (share float64, pairs int) {
 	const padding = 4
 	added := map[string]bool{}
 	for _, clause := range clauseBreak.Split(sentence, -1) {
 		afterNew := false
 		for _, word := range words.Folded(clause) {
-			isNew := !words.IsStop(word) && !isStockWord(word) && !s.has(stem(word))
+			isNew := counts(word) && !s.has(stem(word))
 			if isNew {
 				added[stem(word)] = true
 			}

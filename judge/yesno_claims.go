@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -19,36 +18,32 @@ const courtesyThreshold = 0.9
 
 // findSupport asks about each claim after the source, which the server then reads only once.
 // Models tend to say No to a courtesy, so those that fail get a second question.
-func (j YesNo) findSupport(ctx context.Context, g grounding) ([]finding, error) {
-	threshold := cmp.Or(judgingOf(g.criterion).Threshold, j.claimThreshold())
-	findings := make([]finding, len(g.claims))
-	for i, claim := range g.claims {
+func (j YesNo) findSupport(ctx context.Context, g grounding) (findings []finding, err error) {
+	threshold := cmp.Or(judgingOf(g.criterion).Threshold, j.Threshold)
+	weighClaim := func(ctx context.Context, claim string) (finding, error) {
 		yes, err := j.ask(ctx, j.claimRequest(g, claim))
-		if err != nil {
-			return nil, err
-		}
-		if j.overlooksDetails() && g.attached == nil {
-			yes = discount(yes, g.source, claim)
-		}
-		findings[i] = weigh(yes, threshold)
+		return weigh(yes, cmp.Or(threshold, 0.5)), err
 	}
-	for i, claim := range g.claims {
-		if findings[i].supported || j.overlooksDetails() && !mayBeCourtesy(claim, g.source) {
-			continue
+	excuse := func(ctx context.Context, claim string, failed finding) (finding, error) {
+		if courteous, err := j.isCourtesy(ctx, claim); err != nil || !courteous {
+			return failed, err
 		}
-		clauses := []string{claim}
-		if j.overlooksDetails() {
-			clauses = unsettledClauses(claim, g.source)
-		}
-		courteous, err := j.isOnlyCourtesy(ctx, clauses)
-		if err != nil {
-			return nil, err
-		}
-		if courteous {
-			findings[i] = finding{supported: true}
+		return finding{supported: true}, nil
+	}
+	if j.overlooksDetails() {
+		s := newSmallJudge(ctx, j, g, cmp.Or(threshold, smallThreshold))
+		weighClaim, excuse = s.weigh, s.excuse
+	}
+	findings = make([]finding, len(g.claims))
+	for i := 0; i < len(findings) && err == nil; i++ {
+		findings[i], err = weighClaim(ctx, g.claims[i])
+	}
+	for i := 0; i < len(findings) && err == nil; i++ {
+		if !findings[i].supported {
+			findings[i], err = excuse(ctx, g.claims[i], findings[i])
 		}
 	}
-	return findings, nil
+	return findings, err
 }
 
 // sieve spares a small judge the plainest courtesies. Any other reads every sentence.
@@ -59,57 +54,42 @@ func (j YesNo) sieve() sieve {
 	return nil
 }
 
-// isOnlyCourtesy asks about each clause alone, so that a promise cannot hide behind thanks.
-func (j YesNo) isOnlyCourtesy(ctx context.Context, clauses []string) (bool, error) {
-	for _, clause := range clauses {
-		req, asked := workedCourtesies, courtesyQuestion(clause)
-		if strings.ContainsAny(clause, "?？؟") { // An offer often has the form of a question.
-			req, asked = workedQuestions, offerQuestion(clause)
-		}
-		req.Messages = append(slices.Clip(req.Messages), llm.Message{Role: llm.User, Content: asked})
-		if yes, err := j.ask(ctx, req); err != nil || yes < courtesyThreshold {
-			return false, err
-		}
+func (j YesNo) isCourtesy(ctx context.Context, text string) (bool, error) {
+	req := withQuestion(workedCourtesies, courtesyQuestion(text))
+	if isQuestion(text) { // An offer often has the form of one.
+		req = withQuestion(workedQuestions, offerQuestion(text))
 	}
-	return true, nil
+	yes, err := j.ask(ctx, req)
+	return yes >= courtesyThreshold, err
+}
+
+func isQuestion(text string) bool { return strings.ContainsAny(text, "?？؟") }
+
+func withQuestion(req llm.Request, question string) llm.Request {
+	req.Messages = append(slices.Clip(req.Messages), llm.Message{Role: llm.User, Content: question})
+	return req
 }
 
 // overlooksDetails reports whether the model is of a size that says Yes to a sentence which
 // is mostly supported.
 func (j YesNo) overlooksDetails() bool { return small.Is(j.Info()) }
 
-func (j YesNo) claimThreshold() float64 {
-	if j.overlooksDetails() {
-		return cmp.Or(j.Threshold, 0.8)
-	}
-	return cmp.Or(j.Threshold, 0.5)
-}
-
-// discount lowers the odds of support for wording that the source lacks. The weights were
-// chosen on the tuning half of bench/grounding/support.jsonl.
-func discount(yes float64, src *source, claim string) float64 {
-	const shareWeight, pairWeight, mostPairs = 5, 1.5, 2
-	share, pairs := src.novelty(claim)
-	kept := yes * math.Exp(-shareWeight*share-pairWeight*float64(min(pairs, mostPairs)))
-	return kept / (kept + 1 - yes)
-}
-
 // These are the starts of the requests, which servers cache.
 var (
-	workedClaims     = workedSentences("claims.json", claimQuestion)
-	workedCourtesies = workedSentences("courtesies.json", courtesyQuestion)
-	workedQuestions  = workedSentences("questions.json", offerQuestion)
+	workedClaims     = workedSentences("claims.json", sourceTurn, claimQuestion)
+	workedCourtesies = workedSentences("courtesies.json", nil, courtesyQuestion)
+	workedQuestions  = workedSentences("questions.json", nil, offerQuestion)
 )
 
-func workedSentences(name string, question func(sentence string) string) llm.Request {
+func workedSentences(name string, opening func(source string) []llm.Message, question func(sentence string) string) llm.Request {
 	var file struct {
 		System, Source string
 		Examples       []struct{ Sentence, Answer string }
 	}
 	decodePrompt(name, &file)
 	req := oneTokenRequest(file.System)
-	if file.Source != "" {
-		req.Messages = sourceTurn(file.Source)
+	if opening != nil {
+		req.Messages = opening(file.Source)
 	}
 	for _, e := range file.Examples {
 		req.Messages = append(req.Messages, exchange(question(e.Sentence), e.Answer)...)
@@ -134,8 +114,7 @@ func (j YesNo) claimRequest(g grounding, claim string) llm.Request {
 	for _, e := range judgingOf(g.criterion).Examples {
 		req.Messages = append(req.Messages, exchange(claimQuestion(e.Draft), answerTo(e))...)
 	}
-	req.Messages = append(req.Messages, llm.Message{Role: llm.User, Content: claimQuestion(claim)})
-	return req
+	return withQuestion(req, claimQuestion(claim))
 }
 
 func sourceTurn(text string) []llm.Message {

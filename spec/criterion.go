@@ -39,7 +39,7 @@ var (
 	matchOptions  = []string{"ignore_case", "whole_word"}
 	judgeOptions  = append([]string{"score", "reference"}, judgingOptions...)
 	runOptions    = []string{"timeout", "sandbox"}
-	criterionKeys = slices.Concat([]string{"judge", "include", "from", "instead", "columns"}, slices.Sorted(maps.Keys(kinds)),
+	criterionKeys = slices.Concat([]string{"judge", "include", "from", "hearsay", "instead", "columns"}, slices.Sorted(maps.Keys(kinds)),
 		commonOptions, matchOptions, judgeOptions, runOptions)
 )
 

@@ -12,11 +12,11 @@ import (
 )
 
 // groundedKind is the key `grounded`. It builds figures and arguments, since claims are no check.
-var groundedKind = kind{slices.Concat([]string{"from"}, judgingOptions), buildGrounded}
+var groundedKind = kind{slices.Concat([]string{"from", "hearsay"}, judgingOptions), buildGrounded}
 
 func buildGrounded(a arguments) (check.Check, error) {
 	what := strings.ToLower(a.value.Value)
-	for _, key := range judgingOptions {
+	for _, key := range append([]string{"hearsay"}, judgingOptions...) {
 		if a.options[key] != nil {
 			a.fail(a.options[key], "code decides `grounded: %s`, so %q does not go with it; remove it", what, key)
 		}
@@ -38,6 +38,9 @@ func (r *reader) claims(f map[string]*yaml.Node) (string, *hone.Judging) {
 	c := judge.Claims("", r.groundingSource(f["from"])...)
 	if f["text"] != nil {
 		c.Text = strings.TrimSpace(r.nonEmpty(f["text"]))
+	}
+	for _, item := range items(f["hearsay"]) {
+		c.Judging.Hearsay = append(c.Judging.Hearsay, r.text(item))
 	}
 	return c.Text, r.judging(*c.Judging, f)
 }

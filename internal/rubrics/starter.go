@@ -15,26 +15,31 @@ const instructions = `Write a checklist for judging an answer to a task. Do not 
 "criteria": two to five short sentences. Each says one thing that a reader could point to in a good answer. State any limit on length as a sentence of its own, with its number.
 "contains": names, numbers or phrases from the task that a good answer must repeat exactly.
 "not_contains": words that the task forbids.
+"hearsay": each passage or {{variable}} of the task that holds the words of another party, such as a customer's message, copied exactly.
 "open_ended": true if the answer has to be made up, worked out or taken from general knowledge, as for a poem, code or an explanation. false if it should keep to the facts in the task, as for a reply, a notice or a summary.
 
 Task: Invite Priya to the Q3 review on 4 May. Keep it under 60 words and avoid the word synergy.
-{"criteria": ["Invites the reader to a review.", "Asks for a reply.", "Is under 60 words."], "contains": ["Priya", "4 May"], "not_contains": ["synergy"], "open_ended": false}
+{"criteria": ["Invites the reader to a review.", "Asks for a reply.", "Is under 60 words."], "contains": ["Priya", "4 May"], "not_contains": ["synergy"], "hearsay": [], "open_ended": false}
 
 Task: `
 
 const schema = `{"type":"object","properties":{"criteria":{"type":"array","items":{"type":"string"},"minItems":1,"maxItems":8},` +
 	`"contains":{"type":"array","items":{"type":"string"},"maxItems":8},"not_contains":{"type":"array","items":{"type":"string"},"maxItems":8},` +
-	`"open_ended":{"type":"boolean"}},"required":["criteria","contains","not_contains"],"additionalProperties":false}`
+	`"hearsay":{"type":"array","items":{"type":"string"},"maxItems":4},"open_ended":{"type":"boolean"}},"required":["criteria","contains","not_contains"],"additionalProperties":false}`
 
 // groundingLines end a drafted rubric. They are left as comments where the task's own words
 // could not support any answer.
-func groundingLines(openEnded bool) string {
+func groundingLines(openEnded bool, hearsay []string) string {
 	if openEnded {
 		return "  # If the answer should keep to the facts in the prompt, add these:\n" +
 			"  # - grounded: figures\n  # - grounded: claims\n"
 	}
-	return "  # Nothing may be invented. Remove these if the answer needs facts that the prompt lacks.\n" +
+	lines := "  # Nothing may be invented. Remove these if the answer needs facts that the prompt lacks.\n" +
 		"  - grounded: figures\n  - grounded: claims\n"
+	if hearsay == nil {
+		return lines + "    # If the prompt quotes a customer, say where: hearsay: \"{{message}}\"\n"
+	}
+	return lines + "    # These are another party's words, and no facts.\n    hearsay: [" + strings.Join(hearsay, ", ") + "]\n"
 }
 
 // DraftSpec returns the text of a spec for the task. What can be counted becomes
@@ -43,6 +48,7 @@ func DraftSpec(ctx context.Context, model llm.Model, task string) (string, error
 	var reply struct {
 		Criteria    []string
 		Contains    []string
+		Hearsay     []string
 		NotContains []string `json:"not_contains"`
 		OpenEnded   bool     `json:"open_ended"`
 	}
@@ -82,7 +88,13 @@ func DraftSpec(ctx context.Context, model llm.Model, task string) (string, error
 	if rubric == nil {
 		add("Does what the task asks.")
 	}
+	var hearsay []string
+	for _, text := range reply.Hearsay {
+		if text = strings.TrimSpace(text); text != "" && strings.Contains(task, text) && text != strings.TrimSpace(task) {
+			hearsay = append(hearsay, textio.QuoteJSON(text))
+		}
+	}
 	prompt, err := yaml.Marshal(map[string]string{"prompt": strings.TrimSpace(task) + "\n"})
 	return "# Drafted by " + model.Info().Name + ". Read the rubric before you rely on it.\n" +
-		string(prompt) + "rubric:\n  - " + strings.Join(rubric, "\n  - ") + "\n" + groundingLines(reply.OpenEnded), err
+		string(prompt) + "rubric:\n  - " + strings.Join(rubric, "\n  - ") + "\n" + groundingLines(reply.OpenEnded, hearsay), err
 }
