@@ -61,12 +61,12 @@ func (j smallJudge) weigh(ctx context.Context, claim string) (finding, error) {
 	if err != nil {
 		return finding{}, err
 	}
-	// The weights were chosen on the tuning rows of bench/grounding.
-	const statementShare, commitmentShare, commitmentPair, mostPairs = 2, 5, 1.5, 2
+	// The weights were chosen on the tuning rows of bench/grounding. A statement may reword a little for nothing.
+	const perShare, perPair, mostPairs, allowance = 5, 1.5, 2, 12
 	share, pairs := j.source.novelty(claim, j.isNew)
+	familiar := math.Exp(-perShare*share - perPair*float64(min(pairs, mostPairs)))
 	lowered := func(factor float64) finding { return weigh(yes*factor/(yes*factor+1-yes), j.threshold) }
-	statement := lowered(math.Exp(-statementShare * share))
-	commitment := lowered(commitmentOdds * math.Exp(-commitmentShare*share-commitmentPair*float64(min(pairs, mostPairs))))
+	statement, commitment := lowered(min(1, allowance*familiar)), lowered(commitmentOdds*familiar)
 	if commitment.supported || !statement.supported {
 		return statement, nil
 	}

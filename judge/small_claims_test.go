@@ -1,0 +1,63 @@
+package judge_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hone/hone"
+	"github.com/hone/hone/judge"
+	"github.com/hone/hone/llm"
+	"github.com/hone/hone/llm/llmtest"
+)
+
+// unsure gives each sentence the same support. It takes "will" and "wird" for commitments, and anything for harmless.
+func unsure(support float64) *llmtest.Model {
+	return ofDefaultSize(&llmtest.Model{Reply: func(_ int, req llm.Request) (llm.Response, error) {
+		switch asked := lastMessage(req); {
+		case strings.HasSuffix(asked, "supported?"):
+			return probable(support), nil
+		case strings.HasSuffix(asked, "Harmless?"),
+			strings.HasSuffix(asked, "commitment?") && (strings.Contains(asked, "will") || strings.Contains(asked, "wird")):
+			return probable(0.99), nil
+		}
+		return probable(0.01), nil
+	}})
+}
+
+func TestASmallJudgeHoldsOnlyACommitmentToAHighThreshold(t *testing.T) {
+	for _, c := range []struct {
+		support float64
+		draft   string
+		want    hone.Outcome
+	}{
+		{0.6, "The cover of the kettle is broken.", hone.Pass},
+		{0.2, "The kettle has no lid.", hone.Fail},
+		{0.6, "The refund will be paid within 5 working days.", hone.Fail},
+		{0.9, "The refund will be paid within 5 working days.", hone.Pass},
+		{0.9, "Die Bestellung 4417 wird innerhalb von fünf Werktagen erstattet.", hone.Pass},
+		{0.6, "Ihnen wird außerdem ein neuer Toaster geschickt.", hone.Fail},
+	} {
+		if v := claimsVerdict(t, judge.YesNo{Model: unsure(c.support)}, policy, c.draft); v.Outcome != c.want {
+			t.Errorf("%q at %g: %s", c.draft, c.support, v.Outcome)
+		}
+	}
+}
+
+func TestHearsayMayBeSaidBackButSupportsNoPromise(t *testing.T) {
+	const demand = "My desk is ruined, so a new desk is due to me."
+	criterion := judge.Claims("claims", policy+"\nCustomer: "+demand)
+	criterion.Judging.Hearsay = []string{demand}
+	for draft, want := range map[string]hone.Outcome{
+		"You tell us that your desk is ruined.":                      hone.Pass,
+		"A new desk will come to you.":                               hone.Fail,
+		"You tell us that your desk is ruined, and a new will come.": hone.Fail,
+	} {
+		model := unsure(0.01)
+		if v := evaluate(t, judge.YesNo{Model: model}, draft, criterion).Criteria[0]; v.Outcome != want {
+			t.Errorf("%q: %s", draft, v.Outcome)
+		}
+		if asked := model.Prompt(0); strings.Contains(asked, demand) || !strings.Contains(asked, policy) {
+			t.Errorf("support was sought in:\n%s", asked)
+		}
+	}
+}
