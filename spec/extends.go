@@ -45,7 +45,7 @@ func isSameFile(a, b string) bool {
 	return a == b || errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-// extendRubric adds criteria. One with the id of an inherited criterion takes its place.
+// extendRubric adds criteria. One with the id of an inherited criterion takes its place, or with `when: false` removes it.
 func (s *Spec) extendRubric(r *reader, list *yaml.Node, including []string) {
 	s.hasRubric = s.hasRubric || !isBlank(list)
 	inherited := len(s.rubric)
@@ -53,6 +53,9 @@ func (s *Spec) extendRubric(r *reader, list *yaml.Node, including []string) {
 	s.addRubric(r, list, including)
 	added := slices.Clone(s.rubric[inherited:])
 	s.rubric = replaceOrAdd(s.rubric[:inherited], added, func(e entry) string { return e.id })
+	if inherited > 0 {
+		s.rubric = slices.DeleteFunc(s.rubric, func(e entry) bool { return e.id != "" && e.fields["when"] != nil && e.fields["when"].Value == "false" })
+	}
 }
 
 // replaceOrAdd puts each added item in the place of the inherited one of the same name, or else last.

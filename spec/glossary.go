@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -51,8 +52,47 @@ func (r *reader) glossary(n, columns *yaml.Node) []check.Term {
 	return terms
 }
 
-// ReadGlossary reads a file as the check `glossary` does.
-func ReadGlossary(path string) ([]check.Term, error) { return readGlossary(path, nil) }
+// ReadGlossary reads a file as the check `glossary` does. If its columns name languages, the renderings are in that of
+// the BCP 47 tag into. " / " parts the forms of a rendering.
+func ReadGlossary(path, into string) (terms []check.Term, err error) {
+	names, err := columnsInto(path, into)
+	if err != nil {
+		return nil, err
+	}
+	written, err := readGlossary(path, names)
+	for _, term := range written {
+		for form := range strings.SplitSeq(term.Rendering, " / ") {
+			terms = append(terms, check.Term{Source: term.Source, Rendering: form})
+		}
+	}
+	return terms, err
+}
+
+// columnsInto returns nil for a table that does not name two languages.
+func columnsInto(path, into string) ([]string, error) {
+	table, err := cases.Open(path, cases.Options{Plain: true})
+	if err != nil {
+		return nil, err
+	}
+	others := slices.DeleteFunc(slices.Clone(table.Columns), func(c string) bool {
+		return !isLanguage(strings.ToLower(c)) || strings.EqualFold(c, "id") || strings.EqualFold(c, "no")
+	})
+	base, _ := language.Make(into).Base()
+	at := slices.IndexFunc(others, func(c string) bool { return strings.EqualFold(strings.ReplaceAll(c, "_", "-"), into) })
+	if at < 0 {
+		at = slices.IndexFunc(others, func(c string) bool {
+			code, _, _ := strings.Cut(strings.ReplaceAll(c, "_", "-"), "-")
+			return strings.EqualFold(code, base.String()) || strings.EqualFold(c, display.English.Languages().Name(base))
+		})
+	}
+	if len(others) < 2 {
+		return nil, nil
+	} else if at < 0 {
+		return nil, fmt.Errorf("%s has terms in %s, and none in %s; add a column for that", path, strings.Join(others, ", "), into)
+	}
+	renderings := others[at]
+	return []string{slices.Delete(others, at, at+1)[0], renderings}, nil
+}
 
 func readGlossary(path string, names []string) ([]check.Term, error) {
 	table, err := cases.Open(path, cases.Options{Plain: true})
@@ -64,13 +104,17 @@ func readGlossary(path string, names []string) ([]check.Term, error) {
 	} else if table.Total > mostTerms {
 		return nil, fmt.Errorf("%s has over %d terms; keep those of one language pair and subject", path, mostTerms)
 	}
+	isJSON := table.Header.Number == 0
+	if isJSON && table.Total == 1 && names == nil && !slices.ContainsFunc(table.Columns, isHeading) {
+		return termsOfObject(table)
+	}
 	source, rendering, err := glossaryColumns(table.Columns, names)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)
 	}
 	var terms []check.Term
 	// A first row that is not plainly a header is a term. To lose one would pass a wrong translation.
-	if first := table.Columns; names == nil && (!isHeading(first[source]) || !isHeading(first[rendering])) {
+	if first := table.Columns; !isJSON && names == nil && (!isHeading(first[source]) || !isHeading(first[rendering])) {
 		terms = append(terms, check.Term{Source: first[source], Rendering: first[rendering]})
 	}
 	for row, err := range table.All {
@@ -93,6 +137,17 @@ func readGlossary(path string, names []string) ([]check.Term, error) {
 		return nil, fmt.Errorf(noTerms, path)
 	}
 	return terms, nil
+}
+
+// termsOfObject reads a file such as {"order": "注文"}.
+func termsOfObject(table *cases.Source) (terms []check.Term, err error) {
+	for row, readErr := range table.All {
+		for i, rendering := range row.Cells {
+			terms = append(terms, check.Term{Source: table.Columns[i], Rendering: rendering})
+		}
+		err = cmp.Or(readErr, row.Err)
+	}
+	return terms, err
 }
 
 // glossaryColumns finds the terms and the renderings: by the names given, by their usual

@@ -33,6 +33,9 @@ func (s *Spec) addRubric(r *reader, list *yaml.Node, including []string) {
 			s.include(r, file, r.condition(lookup(item, "when")), including)
 			continue
 		}
+		if id, when := lookup(item, "id"), lookup(item, "when"); id != nil && when != nil && when.Value == "false" && len(item.Content) == 4 {
+			item = &yaml.Node{Kind: item.Kind, Line: item.Line, Content: append(slices.Clip(item.Content), scalar("judge"), scalar("Removed."))}
+		}
 		s.warnOfCutText(r.origin, item)
 		e := r.entry(item)
 		s.warnOfSlips(e)

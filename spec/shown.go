@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
+
+	"github.com/hone/hone/internal/report"
 )
 
 // ShownVariables returns, in order, the variables that shape what the writer is shown. It
@@ -60,4 +62,40 @@ func (e entry) wording() string {
 		return e.kind + ": " + strings.Join(strings.Fields(written), " ")
 	}
 	return text
+}
+
+// Wording returns a criterion's text with these variables, or "" if there is none or it needs others.
+func (s *Spec) Wording(id string, vars map[string]string) string {
+	e := s.entryOf(id)
+	if e.id == "" {
+		return ""
+	}
+	if c, err := s.bind(e, s.withDefaults(vars)); err == nil && c != nil {
+		return c.Text
+	}
+	return ""
+}
+
+// Learned says, in a few words each, what the spec has that learning can add.
+func (s *Spec) Learned() (parts []string) {
+	examples := 0
+	for _, set := range s.examples {
+		examples += len(set.examples)
+	}
+	if examples > 0 {
+		parts = append(parts, report.Count(examples, "example"))
+	}
+	if guidance := s.Guidance(); guidance != "" {
+		parts = append(parts, "guidance: "+report.Clip(guidance, 200))
+	}
+	if s.writer != nil && s.writer.adapter != "" {
+		parts = append(parts, "an adapter for the writer")
+	}
+	if s.judge != nil && s.judge.adapter != "" {
+		parts = append(parts, "a trained judge")
+	}
+	if slices.ContainsFunc(s.rubric, func(e entry) bool { return e.fields["threshold"] != nil || e.fields["examples"] != nil }) {
+		parts = append(parts, "a tuned judge")
+	}
+	return parts
 }

@@ -257,6 +257,9 @@ func (s *Spec) Criteria() []string {
 	return ids
 }
 
+// Limits returns those of each run.
+func (s *Spec) Limits() hone.Limits { return s.limits }
+
 // Lessons reports whether the spec asks for its runs to learn from each other.
 func (s *Spec) Lessons() bool { return s.lessons }
 

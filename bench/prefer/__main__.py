@@ -1,4 +1,4 @@
-"""Puts LLMBar's pairs to `hone compare --prefer`, with the answers that its authors prefer as side A."""
+"""Puts LLMBar's pairs to `hone compare --prefer`, and counts the choices that agree with its authors'."""
 
 import argparse
 import json
@@ -23,10 +23,8 @@ def main() -> None:
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     lines = sorted((args.data / "llmbar/natural.jsonl").read_text().splitlines(), key=len)[: args.shortest]
-    pairs = [
-        {"input": row["input"], "a": row[f"output_{row['label']}"], "b": row[f"output_{3 - int(row['label'])}"]}
-        for row in map(json.loads, lines)
-    ]
+    rows = {f"pair-{i}": json.loads(line) for i, line in enumerate(lines)}
+    pairs = [{"id": n, "input": row["input"], "a": row["output_1"], "b": row["output_2"]} for n, row in rows.items()]
     (args.out / "pairs.jsonl").write_text("".join(json.dumps(pair) + "\n" for pair in pairs))
     (args.out / "writer.py").write_text(WRITER)
     spec = {"prompt": "{{input}}", "rubric": [{"chars": {"min": 1}, "hidden": True}], "clean": False}
@@ -37,7 +35,8 @@ def main() -> None:
     command += ["--judge", args.judge, "--time", "2h"]
     done = subprocess.run(command, cwd=args.out, stdout=subprocess.PIPE, check=False)
     found = json.loads(done.stdout)["preference"]
-    print(f"Of {len(pairs)} pairs: {found['a']} right, {found['b']} wrong and {found['ties']} ties.")
+    agrees = [choice["better"] == "ab"[int(rows[choice["case"]]["label"]) - 1] for choice in found.get("choices", [])]
+    print(f"Of {len(pairs)} pairs: {sum(agrees)} right, {agrees.count(False)} wrong and {found['ties']} ties.")
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ func TestAnUploadKeepsToItsLimits(t *testing.T) {
 	d.call("/batches", "").want(200, "2,000 rows and 1 MB", "700 tokens or $5.00")
 	d.upload("greet", "big.csv", "input\n"+strings.Repeat("x", 1_000_000)).want(400, "larger than 1 MB")
 	d.upload("greet", "long.csv", "input\n"+strings.Repeat("x\n", 2001)).want(400, "2001 rows")
-	d.upload("greet", "book.xlsx", "PK").want(400, "book.xlsx is a workbook")
+	d.upload("greet", "book.xlsx", "PK").want(400, "book.xlsx cannot be read as a workbook")
 	d.upload("greet", "empty.csv", "").want(400, "empty.csv has no cases")
 
 	batch := d.upload("greet", "many.csv", "input,rubric\nx,command: touch made\n"+strings.Repeat("Ada,\n", 30)).want(200).Request.URL.Path
@@ -133,7 +133,7 @@ func TestCommandsHavePagesWhileTheyRun(t *testing.T) {
 	s.write("many.csv", "input\n"+cases.String())
 	out, _ := s.command("learn", "greet.yaml", "many.csv", "--json").Output()
 	conclusion, _, _ := strings.Cut(response{text: string(out)}.get("conclusion"), "(")
-	d.call(newest("/learning"), "").want(200, "Finished", conclusion, "Learning took", "What it went through")
+	d.call(newest("/learning"), "").want(200, "Nothing better", conclusion, "Learning took", "What it went through")
 }
 
 func TestATrainingHasAPageFromItsFirstRound(t *testing.T) {
@@ -180,6 +180,12 @@ func TestACodingRunsPageHasTheReportAndTheDiffs(t *testing.T) {
 	if len(ids) != 2 {
 		t.Fatalf("found %v", ids)
 	}
-	d.call("/runs/"+ids[0], "").want(200, "The change", `class="added">&#43;&lt;b&gt;done`, "2 of 2 tasks done",
-		"For a person to decide", `href="/runs/`+ids[1], `class="patch"`).lacks("<b>done")
+	night := d.call("/runs/"+ids[0], "").want(200, "The change", `class="added">&#43;&lt;b&gt;done`, "2 of 2 tasks done").
+		lacks("<b>done").first(`href="(/coding/\w+)"`)
+	if first := d.call(night, "").want(200, `href="/runs/`+ids[1], `class="patch"`).first(`<h2>(.*?)</h2>`); first != "For a person to decide" {
+		t.Errorf("the report starts with %q", first)
+	}
+	if listed := d.call("/coding", "").find(`<li id="night-(\w+)"`); len(listed) != 1 {
+		t.Errorf("the list has %v", listed)
+	}
 }

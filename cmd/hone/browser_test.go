@@ -94,6 +94,8 @@ func TestThePagesInABrowser(t *testing.T) {
 	reviewsByKeyboard(b)
 	playsAndLints(b)
 	uploadsASheet(b)
+	reviewsOnASlowLinkWithAnotherPerson(b)
+	playsOnAfterBack(b)
 	fitsAPhone(b)
 }
 
@@ -106,7 +108,7 @@ func staysLiveInTenTabsAndThroughADrop(b tab) {
 		id := b.call("/v1/runs", heldRun).want(202).get("id")
 		other, closeTab := b.newTab()
 		if i == 8 {
-			other.url = b.through(&isDown)
+			other.url = b.through(&isDown, 0)
 		}
 		other.open("/runs/" + id)
 		other.holds(`text("#round-1 .draft").includes("<script>") && text("#tokens").startsWith("110")`)
@@ -134,12 +136,12 @@ func staysLiveInTenTabsAndThroughADrop(b tab) {
 	}
 }
 
-// through returns the address of a way to the server that cuts every connection while isDown is set.
-func (d daemon) through(isDown *atomic.Bool) string {
+// through returns the address of a way to the server that is slow, and cuts every connection while isDown is set.
+func (d daemon) through(isDown *atomic.Bool, latency time.Duration) string {
 	target, _ := url.Parse(d.url)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if isDown.Load() {
+		if time.Sleep(latency); isDown.Load() {
 			panic(http.ErrAbortHandler)
 		}
 		proxy.ServeHTTP(w, r)
@@ -217,6 +219,64 @@ func uploadsASheet(b tab) {
 	b.holds(`text("#status").includes("2 of 2 rows passed") && $("#download") && text("#runs").includes("Bea") && ` + fits)
 }
 
+func (b tab) doubleClick(selector string) {
+	b.Helper()
+	b.holds(`($("` + selector + `").scrollIntoView({block: "center"}), true)`)
+	at, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]float64](`{const r = document.querySelector("`+selector+`").getBoundingClientRect(); [r.x + 9, r.y + 9]}`))
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.do(chromedp.MouseClickXY(at[0], at[1]), chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))
+}
+
+func reviewsOnASlowLinkWithAnotherPerson(b tab) {
+	b.write("slow.yaml", judgedSpec)
+	b.awaitText("/specs", "slow")
+	var runs []string
+	for _, name := range names(5) {
+		runs = append(runs, b.runOf("slow", `{"input": "`+name+`"}`))
+	}
+	b.url = b.through(new(atomic.Bool), 200*time.Millisecond)
+	b.open("/review?spec=slow")
+	b.press("nsays no sorry" + kb.Enter) // Most of these letters are shortcuts.
+	b.holds(`text("#agreement").includes("says no sorry") && text("#agreement").includes("0 of your 1 label")`)
+	b.doubleClick("#yes")
+	b.holds(`text("#agreement").includes("1 of your 2 labels") && $("#question").dataset.id.startsWith("` + runs[2] + `")`)
+
+	other, closeTab := b.newTab()
+	defer closeTab()
+	other.open("/review?spec=slow")
+	other.press("n")
+	other.holds(`text("#agreement").includes("1 of your 3 labels")`)
+	b.holds(`($("#yes").click(), true)`)
+	b.holds(`text("#last").includes("Their answer stands") && text("#agreement").includes("1 of your 3 labels")`)
+
+	other.holds(`($('#queue [name="criterion"]').focus(), true)`)
+	other.press("y")
+	other.holds(`text("#agreement").includes("2 of your 4 labels")`)
+
+	other.open("/runs/" + runs[0])
+	const wrong = `#answer-verdict-2-1 button:last-of-type`
+	other.doubleClick(wrong)
+	other.holds(`$("` + wrong + `").ariaPressed == "true"`)
+	b.call("/review?spec=slow", "").want(200, "2 of your 5 labels")
+}
+
+func playsOnAfterBack(b tab) {
+	b.url = b.through(new(atomic.Bool), 200*time.Millisecond)
+	b.open("/playground?spec=slow")
+	b.do(chromedp.SendKeys(`[name="var.input"]`, "Hedy"), chromedp.Click("#own-draft summary"), chromedp.SendKeys(`[name="draft"]`, "Hello, left over."))
+	b.do(chromedp.Click("#own-draft summary"))
+	b.holds(`($('[name="rubric"]').focus(), $('[name="rubric"]').setSelectionRange(0, 0), true)`)
+	b.press("- contains: friend" + kb.Enter)
+	b.open("/specs")
+	b.holds(`(history.back(), true)`)
+	b.holds(`$('[name="rubric"]').value.includes("friend") && text("#as-spec").includes("contains: friend")`)
+	b.doubleClick("#run button")
+	b.holds(`text("#results .badge") == "Passed" && !text("#results").includes("left over")`)
+	b.call("/?q=Hedy", "").want(200, ">1 run<")
+}
+
 func fitsAPhone(b tab) {
 	long := strings.Repeat("long", 30)
 	b.write(long+".yaml", fmt.Sprintf("rubric: [{id: %s, contains: never}, Is kind.]\n", long))
@@ -224,7 +284,7 @@ func fitsAPhone(b tab) {
 	id := b.runOf(long, fmt.Sprintf(`{"id": %q, "input": %[1]q}`, long))
 	for _, path := range []string{
 		"/runs/" + id, "/", "/specs", "/specs/" + long, "/review?spec=" + long, "/playground?run=" + id,
-		"/batches", "/comparisons", "/learning", "/trainings",
+		"/batches", "/comparisons", "/learning", "/trainings", "/coding", "/tasks", "/books",
 	} {
 		b.open(path)
 		b.holds(fits + ` && text("footer").includes("Asia/Tokyo") && "` + path + `"`)

@@ -57,6 +57,9 @@ func (s *site) answer(call fakeapi.Call) fakeapi.Reply {
 	switch {
 	case call.JSON.Get("model").Str == "judge":
 		return fakeapi.Reply{Text: call.OnEachCriterion(`"reason": "It greets.", "faults": [], "verdict": "pass"`)}
+	case call.JSON.Get("model").Str == "pupil" && strings.Contains(asked, "Hello"): // It learns from an example, or from feedback.
+		named := regexp.MustCompile(`Greet: (\w+)`).FindAllStringSubmatch(asked, -1)
+		return fakeapi.Reply{Text: "Hello, " + named[len(named)-1][1] + "."}
 	case !strings.Contains(asked, "Good day"):
 		return fakeapi.Reply{Text: "Good day, <script>document.title = 'run'</script> friend."}
 	case strings.Contains(asked, "Greet: hold"):

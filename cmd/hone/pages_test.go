@@ -92,7 +92,7 @@ func TestARunsPageLeadsWithItsAnswerAndOutlastsItsSpec(t *testing.T) {
 	d.call("/runs/"+d.runOf("torn", `{"input": "x"}`), "").want(200, "No text can meet “short” and “long” together", "3 words",
 		"no draft can meet this").lacks("add it", ">conflict<")
 	d.call("/runs/"+d.runOf("picky", `{"input": "x"}`), "").want(200, `<mark title="Fails no-day">day</mark>`,
-		"still fails “no-day”", "--rounds 4").lacks("max_rounds")
+		"still fails “no-day”", "Try 3 more rounds").lacks("max_rounds")
 
 	d.post("/runs/"+id+"/labels", "round", "2", "criterion", "hello", "mark", "wrong").want(400, "verdicts on a spec")
 	d.post("/runs/"+id+"/labels", "round", "9", "criterion", "kind", "mark", "wrong").want(400, "no such verdict")
@@ -168,7 +168,15 @@ func TestARunThatIsRunningOrKilledShowsWhatItSpent(t *testing.T) {
 	id := d.call("/?outcome=unfinished", "").want(200, "Running", "110 tokens").first(`<li id="run-(\w+)"`)
 	_, _ = run.Process.Kill(), run.Wait()
 	d.call("/", "").want(200, "Unfinished", "110 tokens")
-	d.call("/runs/"+id, "").want(200, "has gone", "hone runs resume "+id, "Good day")
+	seen := d.call("/runs/"+id, "").want(200, "has gone", "Go on", "Good day").first(`name="seen" value="([^"]*)"`)
+	close(s.release)
+	for range 2 {
+		d.post("/runs/"+id+"/resume", "seen", seen).want(200)
+		d.awaitText("/runs/"+id, "round 2 met every criterion")
+	}
+	if calls := len(s.seen()); calls != 3 { // The second was in flight when the run was killed.
+		t.Errorf("%d calls", calls)
+	}
 }
 
 func TestASpecThatDoesNotLoadSaysSoOnEachOfItsPages(t *testing.T) {
@@ -196,6 +204,7 @@ func TestEmptyPagesAndWrongAddressesSayWhatToDo(t *testing.T) {
 	for path, text := range map[string]string{
 		"/": "no runs yet", "/specs": "hone init support", "/playground": "hone init support", "/review": "nothing to review",
 		"/batches": "hone batch", "/comparisons": "hone compare", "/learning": "hone learn", "/trainings": "A training teaches",
+		"/coding": "hone code", "/tasks": "hone tasks", "/books": "hone translate",
 	} {
 		d.call(path, "").want(200, text)
 	}
@@ -223,6 +232,7 @@ func TestThePlaygroundTakesWhatIsTypedAsData(t *testing.T) {
 		form("rubric", rubric).want(400, "arrive as data")
 	}
 	form("rubric", "Is kind.").want(400, "with a dash")
+	form("rubric", "- contains: Hello\nIs kind.").want(400, "Line 2 of the rubric lacks its dash")
 	form("action", "lint", "rubric", "- words: {max: 1}\n- contains: two words").want(200, "no text can meet this")
 	if calls := len(s.seen()); calls != 0 {
 		t.Fatalf("%d calls before any run", calls)
@@ -261,7 +271,7 @@ func TestReviewLabelsEachJudgedVerdictOnce(t *testing.T) {
 	d := s.serve()
 	older, newer := d.runOf("greet", `{"input": "Ada"}`), d.runOf("greet", `{"input": "Bob"}`)
 	const asked = `id="question" data-id="([^"]*)"`
-	page := d.call("/review", "").want(200, "Is kind.", "Hello, friend.", "hone calibrate greet.yaml --marked --tune").lacks("It greets.")
+	page := d.call("/review", "").want(200, "Is kind.", "Hello, friend.", "Tune the judge").lacks("It greets.")
 	if got := page.first(asked); got != newer+"/2/kind" {
 		t.Errorf("the first question is %s", got)
 	}

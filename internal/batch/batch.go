@@ -33,6 +33,8 @@ type Batch struct {
 	// Pass asks for new replies: only batches with the same Pass reuse each other's.
 	Pass    int
 	Lessons runner.Lessons
+	// IsLabelled marks checks that measure a judge.
+	IsLabelled bool
 	// Unseen are the files that hold the answers of coding tasks, and Answers the columns, which rows leave out.
 	Unseen, Answers []string
 }
@@ -78,7 +80,8 @@ func (b Batch) RunCase(ctx context.Context, c cases.Case) (*Row, error) {
 	}
 	job := runner.Job{
 		Kind: b.Kind, Lessons: b.Lessons, Recipe: b.Recipe,
-		Input: runner.Input{Vars: c.Vars, Rubric: c.Rubric, Draft: c.Draft, Unseen: b.Unseen}.Under(b.Vars),
+		Input:      runner.Input{Vars: c.Vars, Rubric: c.Rubric, Draft: c.Draft, Unseen: b.Unseen}.Under(b.Vars).Conversing(b.Recipe.Spec),
+		IsLabelled: b.IsLabelled,
 	}
 	if b.Answers != nil {
 		row.Vars = maps.Clone(c.Vars)

@@ -54,7 +54,7 @@ func (o *jsonList) Close() error {
 	return err
 }
 
-// ResultColumns are those that CSV adds to the cases' own.
+// ResultColumns are those that a sheet adds to the cases' own.
 var ResultColumns = []string{
 	"output", "passed", "stop", "score", "failed", "rounds", "tokens", "cost_usd", "error", "run", "rubric_digest",
 }
@@ -79,29 +79,33 @@ type Sheet struct {
 
 // SheetFor returns a form that opens well in the program that saved the cases.
 func SheetFor(source *cases.Source) Sheet {
-	sheet := Sheet{Columns: source.Columns, Separator: ',', HasByteOrderMark: source.HasByteOrderMark}
+	sheet := Sheet{Columns: source.Columns, Separator: ',', HasByteOrderMark: source.HasByteOrderMark || source.Workbook != nil}
 	if source.Separator == ';' {
 		sheet.Separator = ';'
 	}
 	return sheet
 }
 
-// CSV writes the cases' columns and then the result's. A result's column
-// whose name is taken gets the prefix hone_.
+// CSV writes the cases' columns and then the result's.
 func CSV(w io.Writer, sheet Sheet) Output {
 	buffer := bufio.NewWriter(w) // The CSV writer shares it, and so reports its errors.
 	if sheet.HasByteOrderMark {
 		_, _ = buffer.WriteString("\ufeff")
 	}
-	o := &csvOutput{Writer: csv.NewWriter(buffer), header: slices.Clone(sheet.Columns)}
+	o := &csvOutput{Writer: csv.NewWriter(buffer), header: slices.Concat(sheet.Columns, resultHeader(sheet.Columns))}
 	o.Comma = sheet.Separator
+	return o
+}
+
+// resultHeader puts hone_ before a name that is taken.
+func resultHeader(own []string) (names []string) {
 	for _, name := range ResultColumns {
-		for slices.ContainsFunc(o.header, func(taken string) bool { return strings.EqualFold(taken, name) }) {
+		for slices.ContainsFunc(own, func(taken string) bool { return strings.EqualFold(taken, name) }) {
 			name = "hone_" + name
 		}
-		o.header = append(o.header, name)
+		names = append(names, name)
 	}
-	return o
+	return names
 }
 
 type csvOutput struct {
@@ -109,17 +113,19 @@ type csvOutput struct {
 	header []string
 }
 
-func (o *csvOutput) Write(row Row) error {
+// cells has one for each of the ResultColumns.
+func (r Row) cells() []string {
 	cost := ""
-	if row.Usage.CostUSD != nil {
-		cost = strconv.FormatFloat(*row.Usage.CostUSD, 'f', 6, 64)
+	if r.Usage.CostUSD != nil {
+		cost = strconv.FormatFloat(*r.Usage.CostUSD, 'f', 6, 64)
 	}
-	return o.write(slices.Concat(row.Case.Cells, []string{
-		row.Output, strconv.FormatBool(row.Passed), string(row.Stop), fmt.Sprint(row.Score),
-		strings.Join(report.Failed(row.Result), " "),
-		strconv.Itoa(len(row.Rounds)), strconv.Itoa(row.Usage.Tokens()), cost, row.Error, row.ID, row.RubricDigest(),
-	}))
+	return []string{
+		r.Output, strconv.FormatBool(r.Passed), string(r.Stop), fmt.Sprint(r.Score), strings.Join(report.Failed(r.Result), " "),
+		strconv.Itoa(len(r.Rounds)), strconv.Itoa(r.Usage.Tokens()), cost, r.Error, r.ID, r.RubricDigest(),
+	}
 }
+
+func (o *csvOutput) Write(row Row) error { return o.write(slices.Concat(row.Case.Cells, row.cells())) }
 
 func (o *csvOutput) write(cells []string) error {
 	if header := o.header; header != nil {

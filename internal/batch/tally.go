@@ -29,7 +29,7 @@ type Tally struct {
 // Add counts a row.
 func (t *Tally) Add(row Row) {
 	t.Rows++
-	t.Usage, t.Saved = t.Usage.Add(paid(row.Result)), t.Saved.Add(row.Reused)
+	t.Usage, t.Saved = t.Usage.Add(row.Paid()), t.Saved.Add(row.Reused)
 	if row.Passed {
 		t.Passed++
 	}
@@ -49,8 +49,8 @@ func (t *Tally) Add(row Row) {
 	}
 }
 
-// paid returns a run's usage without its reused replies.
-func paid(r hone.Result) llm.Usage {
+// Paid returns a row's usage without its reused replies.
+func (r Row) Paid() llm.Usage {
 	u, reused := r.Usage, r.Reused
 	if u.Calls == reused.Calls {
 		return llm.Usage{}

@@ -79,6 +79,27 @@ func TestATranslationIsOnlyTextInMarkdown(t *testing.T) {
 	}
 }
 
+func TestMarkupKeepsItsMeaningBesideOtherWords(t *testing.T) {
+	for _, c := range [][3]string{
+		{"Visit https://example.com/x for it", "詳細は<1/>をご覧ください。", "詳細は https://example.com/x をご覧ください。"},
+		{"Wow! See [this](u) now", "ほら!<1>これ</1>を", `ほら\![これ](u)を`},
+		{"Run `a` `b` now", "今<1/><2/>を", "今`a` `b`を"},
+		{"# The C# language", "言語 C #", `# 言語 C \#`},
+	} {
+		if _, got := translated(t, save(t, "a.md", []byte(c[0])), book.Edition{}, func(string) string { return c[1] }); got != c[2] {
+			t.Errorf("%q gave %q", c[1], got)
+		}
+	}
+	_, got := translated(t, save(t, "a.md", []byte("# a\n\n# a\n\n- [ ] [b](#a-1) c\n")), book.Edition{Bilingual: true}, strings.ToUpper)
+	if want := "# a<br>A\n\n# <a id=\"a-1\"></a>a<br>A\n\n- [ ] [b](#a-1) c<br>[B](#a-1) C\n"; got != want {
+		t.Errorf("got %q", got)
+	}
+	const list = "- Buy the bread and the milk on the way home from the station today\n- Call her"
+	if shown, _ := translated(t, save(t, "a.txt", []byte(list)), book.Edition{}, strings.ToUpper); shown[0] != list {
+		t.Errorf("a list was shown as %q", shown)
+	}
+}
+
 func TestPlainTextKeepsVerseAndJoinsWrappedLines(t *testing.T) {
 	const wrapped = "Alice was beginning to get very tired of sitting by her sister on the\r\nbank, and of having nothing to do."
 	long := strings.Repeat("word ", 50) + "end."

@@ -71,13 +71,18 @@ func cellsOf(d *markdown.Document, table markdown.Range) (cells []markdown.Range
 func markdownBlock(d *markdown.Document, r markdown.Range, lead string, isOneLine bool) block {
 	paragraphs := paragraphsOf(markdownTokens(d, r))
 	return block{r.Start, r.End, paragraphs, func(e Edition, source string) string {
-		text := writeMarkdown(paragraphs, source)
+		text := closingHash.ReplaceAllString(writeMarkdown(paragraphs, source), ` \$1`)
+		// What stands around the text, such as a task's box or a heading's id, must not be doubled.
+		last := paragraphs[len(paragraphs)-1]
+		before, after := paragraphs[0].edges[0], last.edges[len(last.edges)-1]
 		newline := "\n"
 		if strings.HasPrefix(d.Source[r.End:], "\r") {
 			newline = "\r\n"
 		}
 		switch {
 		case !e.Bilingual:
+		case strings.Trim(before+after, " *_") != "" && strings.HasSuffix(source, after):
+			text = strings.TrimSuffix(source, after) + "<br>" + strings.TrimPrefix(text, before)
 		case isOneLine || strings.Trim(lead, " \t>") != "":
 			text = source + "<br>" + text
 		default:
@@ -92,7 +97,8 @@ func markdownBlock(d *markdown.Document, r markdown.Range, lead string, isOneLin
 
 // special matches what could be markup in Markdown or in one of its dialects.
 var (
-	special     = regexp.MustCompile("[][\\\\*_`<>|$~{}&]|^ *[-+#=:]")
+	special     = regexp.MustCompile("[][\\\\*_`<>|$~{}&]|^ *[-+#=:]|!$")
+	closingHash = regexp.MustCompile(` (#+)$`)
 	listNumber  = regexp.MustCompile(`^( *\d+)([.)](?: |$))`)
 	escapedMark = regexp.MustCompile(`\\([[:punct:]])`)
 )
@@ -118,7 +124,7 @@ func writeMarkdown(paragraphs []*Paragraph, source string) string {
 		own.WriteString(Plain(p.Text))
 	}
 	escape := func(text string) string {
-		isNew := func(mark string) bool { return !strings.Contains(own.String(), strings.TrimSpace(mark)) }
+		isNew := func(mark string) bool { return mark != "!" && !strings.Contains(own.String(), strings.TrimSpace(mark)) }
 		if escapedMark.MatchString(source) || strings.Contains(text, "<") || slices.ContainsFunc(special.FindAllString(text, -1), isNew) {
 			return escapeMarkdown(text)
 		}

@@ -168,12 +168,32 @@ func (p *Paragraph) fill(escape func(string) string, retag func(tag) tag) string
 				t.opening = t.closing
 			}
 			write(line[done:at[0]])
-			out.WriteString(t.opening)
+			before, after := t.spaces(line[done:at[0]], line[at[1]:], strings.HasSuffix(out.String(), "`"))
+			out.WriteString(before + t.opening + after)
 			done = at[1]
 		}
 		write(line[done:])
 	}
 	return out.String() + p.edges[len(p.edges)-1]
+}
+
+var bareAddress = regexp.MustCompile(`^[\w.+-]+(?:://|@|\.)`)
+
+// spaces keeps a word of Markdown from running into what stands around it, as it would in a script without spaces.
+func (t tag) spaces(earlier, later string, followsCode bool) (before, after string) {
+	last, _ := utf8.DecodeLastRuneInString(earlier)
+	next, _ := utf8.DecodeRuneInString(later)
+	joins := func(r rune) bool {
+		return r != utf8.RuneError && !unicode.IsSpace(r) && (r > unicode.MaxASCII || unicode.IsLetter(r))
+	}
+	isAddress := t.text != "" && bareAddress.MatchString(t.opening)
+	if followsCode && strings.HasPrefix(t.opening, "`") || isAddress && joins(last) {
+		before = " "
+	}
+	if isAddress && (joins(next) || next == '<' && !strings.HasPrefix(later, "</")) {
+		after = " "
+	}
+	return before, after
 }
 
 // printable leaves out what XML forbids, and what a terminal would act on.

@@ -31,7 +31,7 @@ func readText(f *file) []Chapter {
 	}
 	for _, at := range textBlock.FindAllStringIndex(f.source, -1) {
 		start, text := at[0], f.source[at[0]:at[1]]
-		if !strings.Contains(text, "\n") || mayBeWrapped(text) {
+		if !strings.Contains(text, "\n") || !hasLongLine(text) {
 			add(start, at[1], newline+newline)
 			continue
 		}
@@ -48,19 +48,31 @@ func readText(f *file) []Chapter {
 }
 
 func textTokens(text string) (tokens []token) {
-	wrapped, done := mayBeWrapped(text), 0
+	wrapped, done, margin := mayBeWrapped(text), 0, len(text)
 	for _, at := range lineEnd.FindAllStringIndex(text, -1) {
-		line := text[done:at[0]]
-		tokens = append(tokens, token{markup: line, text: line}, softBreak(text[at[0]:at[1]], line, text[at[1]:], wrapped))
-		done = at[1]
+		line, end := text[done:at[0]], text[at[0]:at[1]]
+		indent := len(end) - strings.IndexByte(end, '\n') // A line that is indented further opens a paragraph.
+		tokens = append(tokens, token{markup: line, text: line}, softBreak(end, line, text[at[1]:], wrapped && indent <= margin))
+		done, margin = at[1], indent
 	}
 	return append(tokens, token{markup: text[done:], text: text[done:]})
 }
 
-// mayBeWrapped reports whether no line is longer than an editor would wrap it.
-func mayBeWrapped(text string) bool {
+// hasLongLine reports whether a line is longer than an editor would wrap it.
+func hasLongLine(text string) bool {
 	const widest = 170
-	return !slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return uniseg.StringWidth(line) > widest })
+	return slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return uniseg.StringWidth(line) > widest })
+}
+
+var (
+	lowerStart = regexp.MustCompile(`\n[ \t>]*[^\p{Lu}\pN\pP\s]`)
+	// itemStart matches the marker of a list, or a speaker's name in a play.
+	itemStart = regexp.MustCompile(`^(?:[-*•–] |\d+[.)] |\p{Lu}[\p{Lu} ]+[:.] )`)
+)
+
+// mayBeWrapped is false for verse and lists too, in which every line of several starts anew.
+func mayBeWrapped(text string) bool {
+	return !hasLongLine(text) && (strings.Count(text, "\n") < 3 || lowerStart.MatchString(text))
 }
 
 // softBreak returns a space for the end of a line that had no room for the next word, as in wrapped prose.
@@ -71,7 +83,7 @@ func softBreak(markup, line, rest string, mayWrap bool) token {
 	if end := strings.IndexAny(next, " \r\n"); end >= 0 {
 		next = next[:end]
 	}
-	if width := uniseg.StringWidth(line); mayWrap && width >= narrowest*2/3 && width+1+len(next) >= narrowest && strings.Contains(line, " ") {
+	if width := uniseg.StringWidth(line); mayWrap && !itemStart.MatchString(rest) && width >= narrowest*2/3 && width+1+len(next) >= narrowest && strings.Contains(line, " ") {
 		return token{markup: markup, text: " "}
 	}
 	return token{kind: lineBreak, markup: markup}

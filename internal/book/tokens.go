@@ -99,7 +99,7 @@ func markupOf(tokens []token) string {
 func (p *Paragraph) show(t token, numbers map[int]int) string {
 	switch t.kind {
 	case prose:
-		return t.text
+		return strings.ReplaceAll(t.text, "\u00ad", "") // A soft hyphen would part a word.
 	case closing:
 		p.tags[numbers[t.pair]-1].closing = t.markup
 		return fmt.Sprintf("</%d>", numbers[t.pair])

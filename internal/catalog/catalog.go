@@ -95,6 +95,7 @@ func (c *Catalog) reload() error {
 			c.log.Warn("spec not loaded", "error", problem.Error())
 		}
 	}
+	c.sortBySeniority(entries)
 	for _, entry := range entries {
 		path, ext := filepath.Join(c.Dir, entry.Name()), strings.ToLower(filepath.Ext(entry.Name()))
 		if ext != ".yaml" && ext != ".yml" || strings.HasPrefix(entry.Name(), ".") {
@@ -124,6 +125,24 @@ func (c *Catalog) reload() error {
 	c.byName.Store(&byName)
 	c.problems.Store(&problems)
 	return nil
+}
+
+// sortBySeniority puts first the files that are served, and then the older, so that a new file takes no spec's name over.
+func (c *Catalog) sortBySeniority(entries []os.DirEntry) {
+	written := map[string]time.Time{}
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			written[entry.Name()] = info.ModTime()
+		}
+	}
+	if served := c.byName.Load(); served != nil {
+		for name, recipe := range *served {
+			if c.files[recipe.Path].refreshed(recipe.Path).recipe.Spec.Name() == name {
+				written[filepath.Base(recipe.Path)] = time.Time{}
+			}
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b os.DirEntry) int { return written[a.Name()].Compare(written[b.Name()]) })
 }
 
 func isTraining(path string) bool {

@@ -1,21 +1,26 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/batch/activity"
+	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/home"
 	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/spec"
 )
 
 // trackSeries lets the pages of hone serve show a command over cases. One that is resumed keeps its page.
-func (a *app) trackSeries(cmd *cobra.Command, specName string, series *runner.Series) {
+func (a *app) trackSeries(cmd *cobra.Command, recipe runner.Recipe, series *runner.Series) {
 	kind := map[string]string{
 		"batch": activity.Batch, "compare": activity.Comparison, "eval": activity.Comparison, "learn": activity.Learning,
 	}[cmd.Name()]
@@ -23,7 +28,8 @@ func (a *app) trackSeries(cmd *cobra.Command, specName string, series *runner.Se
 		kind = activity.Learning
 	}
 	if kind != "" && series.Seed() != "" {
-		a.track(cmd, store.Activity{ID: runner.IDFor(series.Seed()), Kind: kind, Spec: specName, Series: series.Seed()})
+		a.track(cmd, store.Activity{ID: runner.IDFor(series.Seed()), Kind: kind, Spec: recipe.Spec.Name(), Series: series.Seed()})
+		a.activity.Update(func(r *activity.Record) { r.Series, r.Version = series.Seed(), recipe.Version() })
 	}
 }
 
@@ -71,7 +77,29 @@ func (a *app) endActivity(ctx context.Context, failure error) {
 	if ctx.Err() != nil {
 		failure = context.Canceled
 	}
+	a.activity.Update(func(r *activity.Record) { r.Status = new(a.status) })
 	if a.activity.End(failure); a.activityStore != nil {
 		a.activityStore.Close()
 	}
+}
+
+// launch runs a command for a page, in this process and with its store.
+func (a *app) launch(ctx context.Context, tracker *activity.Tracker, args []string) error {
+	nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer nowhere.Close()
+	own := &app{out: term.New(nowhere), notes: term.New(nowhere), models: a.models, activity: tracker, isLaunched: true}
+	if slices.Contains(args, "--adapter") { // A training stops its models, and the server's are in use.
+		own.models = &spec.Models{Progress: own.downloads()}
+		defer own.models.Close()
+	}
+	own.runner.Store, own.runner.Models, own.bench.Note = a.runner.Store, own.models, own.notef
+	defer own.bench.Close()
+	root := own.root()
+	root.SetArgs(args)
+	err = root.ExecuteContext(ctx)
+	tracker.Update(func(r *activity.Record) { r.Status = new(own.status) })
+	return cmp.Or(ctx.Err(), err)
 }

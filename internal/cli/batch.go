@@ -33,7 +33,7 @@ func (a *app) batchCommand() *cobra.Command {
 	var f batchFlags
 	cmd := &cobra.Command{
 		Use:   "batch SPEC CASES",
-		Short: "Make one run for each row of a CSV or JSON Lines file, or each file in a folder",
+		Short: "Make one run for each row of a spreadsheet or a JSON Lines file, or each file in a folder",
 		Long: "Make one run for each case. Columns are variables; `id` names the case, `rubric` adds criteria " +
 			"and `draft` gives a first draft.\n" +
 			"If a batch is left unfinished, the same command reuses its replies, and --cache reuses those of " +
@@ -75,7 +75,7 @@ func (a *app) batchCommand() *cobra.Command {
 	addAgent(cmd)
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the rows to this `FILE`")
 	cmd.Flags().StringVar(&f.format, "format", "",
-		"jsonl, json, csv or junit; the default goes by the file's ending, else jsonl")
+		"jsonl, json, csv, xlsx or junit; the default goes by the file's ending, else jsonl")
 	cmd.Flags().BoolVar(&f.check, "check", false, "only evaluate each case's draft")
 	cmd.Flags().Float64Var(&f.minPass, "min-pass", 100, "exit with 1 if less than this `PERCENT` of all rows pass")
 	cmd.Flags().BoolVar(&f.remote, "remote", false, "have hone worker processes make the runs; needs --db")
@@ -92,15 +92,17 @@ func (f *batchFlags) settleOutput(asJSON bool) error {
 	if f.output == "-" {
 		f.output = ""
 	}
-	byExtension := map[string]string{"csv": "csv", "tsv": "csv", "xml": "junit", "json": "json"}
+	byExtension := map[string]string{"csv": "csv", "tsv": "csv", "xml": "junit", "json": "json", "xlsx": "xlsx", "xlsm": "xlsx"}
 	f.format = cmp.Or(f.format, byExtension[extension(f.output)])
 	if asJSON && f.output == "" {
 		f.format = cmp.Or(f.format, "json")
 	}
 	f.format = cmp.Or(f.format, "jsonl")
 	switch {
-	case !slices.Contains([]string{"jsonl", "json", "csv", "junit"}, f.format):
-		return fmt.Errorf("there is no format %q; use jsonl, json, csv or junit", f.format)
+	case !slices.Contains([]string{"jsonl", "json", "csv", "xlsx", "junit"}, f.format):
+		return fmt.Errorf("there is no format %q; use jsonl, json, csv, xlsx or junit", f.format)
+	case f.format == "xlsx" && f.output == "", slices.Contains([]string{"xls", "ods", "numbers"}, extension(f.output)):
+		return errors.New("for a workbook, give -o a file that ends in .xlsx")
 	case !(f.minPass >= 0 && f.minPass <= 100):
 		return errors.New("--min-pass is a percentage from 0 to 100")
 	}
@@ -200,6 +202,8 @@ func newOutput(f *batchFlags, w io.Writer, b batch.Batch, source *cases.Source) 
 	switch f.format {
 	case "json":
 		return batch.JSONList(w), nil
+	case "xlsx":
+		return batch.Workbook(w, source)
 	case "junit":
 		return batch.JUnit(w, b.Recipe.Spec.Name())
 	case "csv":

@@ -127,7 +127,7 @@ func (a *app) withSavedLabels(ctx context.Context, args []string, recipe runner.
 
 func (a *app) openLabels(cmd *cobra.Command, f *caseFlags, args, ids []string) (batch.Batch, *cases.Source, error) {
 	b, source, err := a.openCases(cmd, f, args, store.Check, calibrate.Columns(ids))
-	if err == nil {
+	if b.IsLabelled = true; err == nil {
 		err = calibrate.Validate(source, ids)
 	}
 	if err == nil && f.casesName != "" {

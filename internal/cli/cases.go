@@ -31,6 +31,7 @@ import (
 type caseFlags struct {
 	specFlags
 	columns     []string
+	layout      cases.Layout
 	jobs        int
 	totalTokens int
 	totalCost   float64
@@ -46,6 +47,13 @@ func (f *caseFlags) addCases(cmd *cobra.Command) {
 	f.addSeries(cmd)
 	cmd.Flags().StringArrayVar(&f.columns, "map", nil,
 		"fill a variable from a column of another name, as `NAME=COLUMN`")
+	addLayout(cmd, &f.layout)
+}
+
+func addLayout(cmd *cobra.Command, l *cases.Layout) {
+	cmd.Flags().StringVar(&l.Sheet, "sheet", "", "the `NAME` of the workbook's sheet that holds the cases")
+	cmd.Flags().Var(positive(&l.HeaderRow, strconv.Atoi), "header-row", "the number of the row that names the columns, `N`")
+	cmd.Flags().StringVar(&l.Encoding, "encoding", "", "the `NAME` of a text file's encoding, such as windows-1252, if it is not UTF-8")
 }
 
 // addSeries adds the flags of any command that makes many runs.
@@ -81,7 +89,10 @@ func (a *app) loadCases(
 	}
 	options := cases.Options{
 		Variables: b.Recipe.Spec.Variables(), ReadsAnyColumn: b.Recipe.Spec.ReadsAnyVariable(),
-		ReadsResults: kind == store.Check || kind == store.Trial,
+		ReadsResults: kind == store.Check || kind == store.Trial, Layout: f.layout,
+	}
+	if f.casesName == "" { // Saved runs did use the spec's own values.
+		options.Samples = slices.Sorted(maps.Keys(runner.DefaultsFor(b.Recipe.Spec, b.Vars)))
 	}
 	for name := range options.Variables {
 		// A check reads the prompt only for a judge, so each row must tell.
@@ -109,6 +120,7 @@ func (a *app) loadCases(
 	if err != nil {
 		return b, nil, err
 	}
+	printWarnings(a.notes, source.Choices()...)
 	names := slices.Concat(source.Columns, slices.Collect(maps.Keys(options.Map)), slices.Collect(maps.Keys(b.Vars)))
 	if err := b.Recipe.Spec.CheckTemplates(slices.Values(names)); err != nil {
 		return b, nil, err
@@ -132,7 +144,7 @@ func (a *app) loadBatch(cmd *cobra.Command, f *caseFlags, specPath string, kind 
 	if f.cache && a.noSave {
 		return b, errors.New("--cache takes replies from the saved runs; leave out --no-save")
 	}
-	if limits.Cost > 0 {
+	if limits.Cost > 0 && !a.isLaunched { // A page's limit counts only the models that have a price.
 		a.models.Wrap = requirePrice
 	}
 	var err error
@@ -155,7 +167,7 @@ func (a *app) beginSeries(cmd *cobra.Command, f *caseFlags, b batch.Batch, cases
 		Identity: identity(""), ReleasedIdentity: identity(b.Recipe.ReleasedHash), Cache: f.cache, Fresh: f.fresh,
 	})
 	if err == nil {
-		a.trackSeries(cmd, b.Recipe.Spec.Name(), series)
+		a.trackSeries(cmd, b.Recipe, series)
 	}
 	return series, err
 }
@@ -219,6 +231,7 @@ func (a *app) endCases(ctx context.Context, b batch.Batch, tally batch.Tally, fa
 	}
 	if b.Ledger.Exhausted() {
 		a.notes.Linef("The budget for all runs ran out.")
+		a.activity.Update(func(r *activity.Record) { r.OutOfBudget = true })
 	}
 	if errors.Is(failure, batch.ErrOutage) {
 		a.status = exitNoDraft

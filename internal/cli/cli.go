@@ -43,25 +43,28 @@ type app struct {
 	// status is the exit status, if the command returns no error.
 	status int
 	files  commandFiles
-	models spec.Models
+	models *spec.Models
 	runner runner.Runner
 	bench  coding.Bench
 	// activity is what the pages show of this command. It has its own store if the runner has none.
 	activity      *activity.Tracker
 	activityStore *store.Store
+	// isLaunched is set for a command that a page has started.
+	isLaunched bool
 }
 
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	cobra.EnableCommandSorting = false // Each group starts with the command that a newcomer needs first.
+	context.AfterFunc(ctx, stop)       // a second Ctrl-C ends the process at once
 	return run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 }
 
 func run(ctx context.Context, args []string, stdout, stderr *os.File) int {
-	a := &app{out: term.New(stdout), notes: term.New(stderr)}
-	a.models.Progress, a.runner.Models = a.downloads(), &a.models
+	a := &app{out: term.New(stdout), notes: term.New(stderr), models: &spec.Models{}}
+	a.models.Progress, a.runner.Models = a.downloads(), a.models
 	a.models.Note = func(note string) { a.notef("%s", note) }
 	a.bench.Note = a.notef
 	defer a.close()
@@ -119,7 +122,6 @@ func (a *app) root() *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	cobra.EnableCommandSorting = false // Each group starts with the command that a newcomer needs first.
 	group("Write and check text", a.initCommand(), a.runCommand(), a.checkCommand(), a.editCommand(),
 		a.translateCommand(), a.lintCommand(), a.batchCommand())
 	group("Change code", a.codeCommand(), a.tasksCommand(), a.hookCommand())

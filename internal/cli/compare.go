@@ -131,7 +131,11 @@ func (a *app) compareSides(cmd *cobra.Command, f *compareFlags, args []string) (
 	var planned []plannedSide
 	for i, path := range paths {
 		if !isSpecFile(path) {
-			if sides[i], err = compare.Read(path); err != nil {
+			var layout cases.Layout
+			if casesPath == "" { // Otherwise the flags are about the cases.
+				layout = f.layout
+			}
+			if sides[i], err = compare.Read(path, layout); err != nil {
 				return sides, err
 			}
 			continue
@@ -195,7 +199,7 @@ func (a *app) newChooser(ctx context.Context, planned []plannedSide, standard *c
 		return nil, errors.New("--prefer needs a judge, and the spec has none; name one with --judge")
 	}
 	judge, _, err := a.models.Comparer(ctx, p.batch.Recipe.Spec)
-	return &compare.Chooser{Batch: p.batch, Side: p.Side, Models: &a.models, Judge: judge}, err
+	return &compare.Chooser{Batch: p.batch, Side: p.Side, Models: a.models, Judge: judge}, err
 }
 
 // runSides runs all in the series and the ledger of the first. Where B asks just what A did,

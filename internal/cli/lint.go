@@ -24,7 +24,7 @@ func (a *app) lintCommand() *cobra.Command {
 			}
 			var models *spec.Models
 			if f.Judge != "" {
-				models = &a.models
+				models = a.models
 			}
 			findings, failure := recipe.Spec.Lint(cmd.Context(), models, vars)
 			if findings == nil {

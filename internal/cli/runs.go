@@ -11,7 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/coding"
+	"github.com/hone/hone/internal/home"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
@@ -142,8 +144,12 @@ func (a *app) removeRunsCommand() *cobra.Command {
 				store.Removed
 				Forgotten int `json:"forgotten_replies,omitempty"`
 			}
-			var err error
-			if result.Removed, err = a.removeRuns(cmd.Context(), args, age); err == nil && cache {
+			folder, _ := home.Folder() // Without one, no page has learned anything.
+			err := activity.Removing(cmd.Context(), a.runner.Store, folder, func() (err error) {
+				result.Removed, err = a.removeRuns(cmd.Context(), args, age)
+				return err
+			})
+			if err == nil && cache {
 				result.Forgotten, err = a.runner.Store.ForgetReplies()
 			}
 			if err != nil {

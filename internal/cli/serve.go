@@ -95,10 +95,10 @@ func (a *app) serveCommand() *cobra.Command {
 	mostRuns := defaultMostRuns
 	cmd.Flags().VarP(positive(&mostRuns, strconv.Atoi), "jobs", "j", "the most runs in flight, `N`; more get a 429")
 	address, grace := cmd.Flags().String("addr", "127.0.0.1:8080", "listen on this `HOST:PORT`"), addGrace(cmd)
-	pages := ui.Options{Uploads: upload.DefaultLimits}
+	pages := ui.Options{Uploads: upload.DefaultLimits, Launch: a.launch}
 	cmd.Flags().Var(positive(&pages.Uploads.Tokens, strconv.Atoi), "upload-tokens",
-		"the most tokens for a batch that is uploaded on the pages, `N`")
-	cmd.Flags().Var(positive(&pages.Uploads.Cost, parseDollars), "upload-cost", "the most US `DOLLARS` for such a batch")
+		"the most tokens for a batch, a learning or a resumed run that is started on the pages, `N`")
+	cmd.Flags().Var(positive(&pages.Uploads.Cost, parseDollars), "upload-cost", "the most US `DOLLARS` for one of those")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		listener, token, err := listen(*address)
 		if err != nil {

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/cli/term"
 	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/coding/tasks"
@@ -23,6 +22,7 @@ import (
 	"github.com/hone/hone/internal/home"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/internal/textio"
 )
 
@@ -57,6 +57,8 @@ func (a *app) tasksCommand() *cobra.Command {
 				return err
 			}
 			m.Jobs = f.jobs
+			a.track(cmd, store.Activity{ID: runner.IDFor(""), Kind: activity.Tasks})
+			a.activity.Update(func(r *activity.Record) { r.Title = "Tasks from " + runner.RepositoryName(m.Repo.Root) })
 			return a.makeTasks(cmd.Context(), &f, m)
 		},
 	}
@@ -97,12 +99,16 @@ func (a *app) makeTasks(ctx context.Context, f *batchFlags, m *tasks.Maker) (err
 		}
 	}
 	m.Progress = a.tasksProgress(m.N)
-	tally, err := a.writeTasks(ctx, f, m)
+	tally, made, err := a.writeTasks(ctx, f, m)
 	if err = cmp.Or(err, m.Record.Close(err == nil)); err == nil && m.Teacher != nil {
 		err = m.Teacher.Series.End()
 	}
 	if tally.Tried > 0 || err == nil {
-		a.noteTasks(tally)
+		p := tally.Page(made)
+		a.activity.Report(p)
+		for _, note := range append([]string{p.Lead}, p.Sections[0].Notes...) {
+			a.notef("%s", note)
+		}
 	}
 	switch {
 	case err != nil && tally.Tried > 0 && !a.noSave:
@@ -143,16 +149,15 @@ func (a *app) tasksTeacher(ctx context.Context, f *batchFlags, identity any) (*t
 }
 
 // writeTasks prints a line for each task, or with --json and no file, one list.
-func (a *app) writeTasks(ctx context.Context, f *batchFlags, m *tasks.Maker) (tally tasks.Tally, err error) {
+func (a *app) writeTasks(ctx context.Context, f *batchFlags, m *tasks.Maker) (tally tasks.Tally, all []coding.Case, err error) {
 	if f.format = "jsonl"; f.output == "-" {
 		f.output = ""
 	}
-	all := []coding.Case{}
+	all = []coding.Case{}
 	asList := a.json && f.output == ""
 	err = a.withOutput(f, func(w io.Writer) (err error) {
 		tally, err = m.Make(ctx, func(task coding.Case) error {
-			if asList {
-				all = append(all, task)
+			if all = append(all, task); asList {
 				return nil
 			} else if f.output == "" {
 				a.notes.Settle()
@@ -164,12 +169,13 @@ func (a *app) writeTasks(ctx context.Context, f *batchFlags, m *tasks.Maker) (ta
 	if asList && (err == nil || len(all) > 0) {
 		err = cmp.Or(err, a.print(all, nil))
 	}
-	return tally, err
+	return tally, all, err
 }
 
 func (a *app) tasksProgress(n int) func(tasks.Tally) {
 	shown := time.Now()
 	return func(t tasks.Tally) {
+		a.activity.Stage(activity.Stage{Name: "Tasks", Done: t.Tasks, Passed: -1, Total: n})
 		text := fmt.Sprintf("%d of %d tasks · %d dropped", t.Tasks, n, t.Tried-t.Tasks)
 		if a.notes.Live && !a.quiet {
 			a.notes.Status(term.Bar(float64(t.Tasks)/float64(n)) + " " + text)
@@ -177,19 +183,5 @@ func (a *app) tasksProgress(n int) func(tasks.Tally) {
 			shown = time.Now()
 			a.notef("%s", text)
 		}
-	}
-}
-
-func (a *app) noteTasks(t tasks.Tally) {
-	a.notef("%s: %d from the history, and %d with planted faults.", report.Count(t.Tasks, "task"), t.From[tasks.History], t.From[tasks.Faults])
-	for _, source := range []struct{ key, noun string }{{tasks.History, "commit"}, {tasks.Faults, "fault"}} {
-		dropped := t.Dropped[source.key]
-		byCount := func(a, b string) int { return cmp.Or(dropped[b]-dropped[a], strings.Compare(a, b)) }
-		for _, why := range slices.SortedFunc(maps.Keys(dropped), byCount) {
-			a.notef("Dropped %s: %s.", report.Count(dropped[why], source.noun), why)
-		}
-	}
-	if t.Unworded > 0 {
-		a.notef("For %s the teacher gave no request without the solution, so the text is the commit's message.", report.Count(t.Unworded, "task"))
 	}
 }

@@ -71,6 +71,7 @@ func (a *app) trainCommand() *cobra.Command {
 			return cmp.Or(err, a.finishTraining(result, htmlPath))
 		},
 	}
+	addLayout(cmd, &options.Layout)
 	flags := cmd.Flags()
 	flags.StringVarP(&options.Folder, "output", "o", "",
 		"keep the adapters in this `FOLDER`; the default is under $HONE_HOME")

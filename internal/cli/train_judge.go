@@ -37,7 +37,7 @@ func (a *app) trainJudge(
 		return r, err
 	}
 	session, err := train.OpenSession(ctx, train.Writer{Base: t.Base, Trainer: trainer, Judges: true}, train.Options{
-		Runner: &runner.Runner{Models: &a.models}, Folder: folder, Fresh: fresh, Progress: a.stages(), Warn: t.Note,
+		Runner: &runner.Runner{Models: a.models}, Folder: folder, Fresh: fresh, Progress: a.stages(), Warn: t.Note,
 	})
 	if err != nil {
 		return r, err

@@ -83,10 +83,10 @@ func (a *app) newTranslator(cmd *cobra.Command, f *translateFlags, path string) 
 	switch own := book.FormatOf(f.output); {
 	case f.to == "" || f.output == "" || f.output == "-":
 		return nil, usageError(cmd, errors.New("say the language with --to, and the file to write with -o"))
-	case book.FormatOf(path) != "" && (own == book.EPUB) != (book.FormatOf(path) == book.EPUB), own == "":
+	case book.FormatOf(path) != "" && ((own == book.EPUB) != (book.FormatOf(path) == book.EPUB) || own == ""):
 		return nil, fmt.Errorf("the translation has the format of its source; give -o a name that ends in %s", cmp.Or(filepath.Ext(path), ".txt"))
 	}
-	t = &translate.Translator{Models: &a.models, Note: func(note string) { a.notes.Linef("%s", note) }}
+	t = &translate.Translator{Models: a.models, Note: func(note string) { a.notes.Linef("%s", note) }}
 	if t.Language, err = passage.ParseLanguage(f.to); err != nil {
 		return nil, fmt.Errorf("--to: %w", err)
 	}
@@ -97,7 +97,7 @@ func (a *app) newTranslator(cmd *cobra.Command, f *translateFlags, path string) 
 		return nil, err
 	}
 	if f.glossary != "" {
-		if t.Glossary, err = spec.ReadGlossary(f.glossary); err != nil {
+		if t.Glossary, err = spec.ReadGlossary(f.glossary, string(t.Language)); err != nil {
 			return nil, err
 		}
 	}
@@ -112,8 +112,8 @@ func (a *app) newTranslator(cmd *cobra.Command, f *translateFlags, path string) 
 	if err := cmp.Or(a.files.reads(f.glossary), a.files.writes(others...), a.openStore(cmd.Context())); err != nil {
 		return nil, err
 	}
-	// The series never ends, since a correction may come at any time.
-	identity := []any{cmd.Name(), runner.Scope(path), t.Language, environmentModels()}
+	// The series never ends, since a correction may come at any time, and it follows a book that is moved.
+	identity := []any{cmd.Name(), filepath.Base(path), t.Language, environmentModels()}
 	t.Batch.Series, err = a.runner.Begin(cmd.Context(), runner.SeriesOptions{Identity: identity, Cache: f.cache, Fresh: f.fresh})
 	return t, err
 }
@@ -125,10 +125,11 @@ func (a *app) translate(ctx context.Context, f *translateFlags, t *translate.Tra
 		show(fmt.Sprintf("%s: %d of %d · %s", stage, done, total, translate.Spent(t.Batch.Ledger.Usage())), done, total)
 	}
 	r, err := t.Run(ctx, a.files.mode())
+	a.activity.Update(func(record *activity.Record) { record.OutOfBudget = r.OutOfBudget })
 	if (err != nil || r.OutOfBudget || r.Unfinished() > 0) && !a.noSave {
 		a.notef("The same command goes on from here, and repeats no finished call.")
 	}
-	if errors.Is(err, batch.ErrOutage) || r.Translated() == 0 && r.Unfinished() > 0 && !r.OutOfBudget {
+	if errors.Is(err, batch.ErrOutage) || r.Unfinished() > 0 && !r.OutOfBudget {
 		a.status = exitNoDraft
 	} else if err == nil && !r.Passed {
 		a.status = exitNotPassed

@@ -94,7 +94,7 @@ func (b *bureau) read(name string) string {
 	return string(data)
 }
 
-// story writes a chapter of three passages. Only the first has Dinah.
+// story writes a chapter of four passages. Only the first has Dinah.
 func (b *bureau) story() []string {
 	text := "# The tale\n\nThe cat Dinah sat down, and Dinah slept.\n"
 	for i := range 30 {
@@ -107,12 +107,12 @@ func (b *bureau) story() []string {
 func TestACorrectionOfTheNotesPaysOnlyForWhatItTouches(t *testing.T) {
 	b := newBureau(t)
 	command := b.story()
-	b.want(b.hone(0, append(command, "--dry-run")...), `^3 passages: about \d+ tokens`)
-	b.want(b.hone(0, command...), "3 of 3 passages passed")
+	b.want(b.hone(0, append(command, "--dry-run")...), `^4 passages: about \d+ tokens`)
+	b.want(b.hone(0, command...), "4 of 4 passages passed")
 	b.want(b.asked[0], `How Dinah speaks: mews.*Dinah\\" as \\"ダイナ`)
 	b.want(gjson.Get(b.asked[1], "0.content").Str+gjson.Get(b.asked[1], "1.content").Str, `The cat Dinah.*ダイナ`)
 	notes := b.read("tale.ja.notes.yaml")
-	if len(b.asked) != 3 || strings.Contains(notes, "Nobody") || strings.Contains(b.read("ja.md"), "ウィル") {
+	if len(b.asked) != 4 || strings.Contains(notes, "Nobody") || strings.Contains(b.read("ja.md"), "ウィル") {
 		t.Fatalf("%d calls, with the notes %s", len(b.asked), notes)
 	}
 	b.write("tale.ja.notes.yaml", strings.Replace(notes, "ダイナ", "ダイナちゃん", 1))
@@ -121,8 +121,14 @@ func TestACorrectionOfTheNotesPaysOnlyForWhatItTouches(t *testing.T) {
 	b.write("terms.csv", "Dinah,ディナ\n")
 	b.hone(0, append(command, "--glossary", "terms.csv", "--bilingual")...)
 	b.want(b.read("ja.md"), `Dinah slept\.\n\n[^\n]*ディナ`)
-	if len(b.asked) != 5 {
+	if len(b.asked) != 6 {
 		t.Errorf("%d calls", len(b.asked))
+	}
+	b.write("tale.ja.notes.yaml", strings.Replace(b.read("tale.ja.notes.yaml"), "ちゃん", "ちゃん # as agreed", 1))
+	b.write("tale.md", strings.Replace(b.read("tale.md"), "day 29.", "the last day.", 1))
+	b.hone(0, command...)
+	if b.want(b.read("tale.ja.notes.yaml"), "as agreed.*id:.*id:"); len(b.asked) > 9 {
+		t.Errorf("%d calls after an edit of the source", len(b.asked))
 	}
 	b.write("tale.ja.notes.yaml", "term: {a: b}")
 	b.want(b.hone(2, command...), "tale.ja.notes.yaml.*term")
@@ -149,7 +155,7 @@ func TestAFailingPassageKeepsItsBestDraftButNeverARefusal(t *testing.T) {
 		refuses := strings.Contains(asked, refusal)
 		return `{"criteria": [` + strings.Join([]string{
 			verdict("accuracy", !refuses), verdict("natural", false), verdict("tone", true), verdict("register", true),
-			verdict("attempts", !refuses), verdict("refuses", refuses),
+			verdict("attempts", !refuses), verdict("has-words", true),
 		}, ",") + "]}"
 	}
 	command := []string{"translate", "a.txt", "--to", "ja", "-o", "b.txt", "--no-notes", "--json", "-q"}
@@ -236,5 +242,37 @@ func TestAWholeBookSurvivesACarelessWriterAndAnInterruption(t *testing.T) {
 	}
 	if want, got := faults(alice), faults("both.epub"); got != want || want == "" {
 		t.Errorf("EPUBCheck says %q, and of the source %q", got, want)
+	}
+}
+
+func TestParagraphsThatAreWrongOnlyTogetherDoNotPass(t *testing.T) {
+	b := newBureau(t)
+	b.write("s.yaml", "rubric: []\n")
+	b.write("a.txt", strings.Repeat("They had walked for a very long time, and the night was coming down on the hills.\n\n"+
+		"Nobody in the village had seen them leave, and nobody would look for them.\n\n", 2))
+	french := map[byte]string{
+		'T': "Ils avaient marché pendant très longtemps, et la nuit tombait sur les collines.",
+		'N': "Personne dans le village ne les avait vus partir, et personne ne les chercherait.",
+	}
+	for _, c := range []struct {
+		to, fault string
+		status    int
+		reply     func(source string) string
+	}{
+		{"fr", "1 of 1 passage passed", 0, func(source string) string { return french[source[0]] }},
+		{"it", "is not in Italian", 1, func(source string) string { return french[source[0]] }},
+		{"fr", "the same text", 1, func(string) string { return french['T'] }},
+		{"fr", "keeps the source of 4", 1, func(source string) string { return "Voici la traduction :\n" + french[source[0]] }},
+	} {
+		b.slip = func(_ int, sources, drafts []string) []string {
+			for i, source := range sources {
+				drafts[i] = c.reply(source)
+			}
+			return drafts
+		}
+		b.want(b.hone(c.status, "translate", "a.txt", "--to", c.to, "-o", "b.txt", "--spec", "s.yaml", "--no-notes", "--fresh"), c.fault)
+		if isKept := b.read("b.txt") == b.read("a.txt"); isKept != (c.status == 1) {
+			t.Errorf("for %q it wrote %s", c.fault, b.read("b.txt"))
+		}
 	}
 }

@@ -83,7 +83,7 @@ func (a *app) tuneJudge(cmd *cobra.Command, f *caseFlags, tune *tuneFlags, args,
 	}
 	show := a.newBar()
 	t := &calibrate.Tuner{
-		Batch: b, Models: &a.models, Kinds: tune.kinds, Teacher: tune.teacher, Looks: looks,
+		Batch: b, Models: a.models, Kinds: tune.kinds, Teacher: tune.teacher, Looks: looks,
 		Progress: func(stage string, done, total int) {
 			a.activity.Stage(activity.Stage{Name: stage, Done: done, Passed: -1, Total: total})
 			show(fmt.Sprintf("%s: %d of %d", stage, done, total), done, total)

@@ -79,10 +79,23 @@ func (m JobReport) name(place int) string {
 	return fmt.Sprintf("Item %d, %s", place+1, title)
 }
 
+// ToDecide is the title of the section that asks for a person.
+const ToDecide = "For a person to decide"
+
+// IsRunning reports whether a process is at work on one of its items.
+func (m JobReport) IsRunning() bool {
+	return slices.ContainsFunc(m.job.Todo, func(place int) bool { return m.entries[place].running })
+}
+
+// NeedsAPerson reports whether anything is left to decide.
+func (m JobReport) NeedsAPerson() bool {
+	return m.unfinished() != nil || slices.ContainsFunc(m.job.Todo, func(place int) bool { return m.entries[place].questions(m.job) != nil })
+}
+
 // Page returns the report. Its Markdown can be a pull request's text, and its HTML has the diffs too.
 func (m JobReport) Page() page.Page {
 	items := page.Section{Title: "Outcome", Prose: true, Table: [][]string{{"Item", "Outcome", "Rounds", "Tests gained", "Cost"}}}
-	decide, changed := page.Section{Title: "For a person to decide"}, page.Section{Title: "What changed"}
+	decide, changed := page.Section{Title: ToDecide}, page.Section{Title: "What changed"}
 	undone, diffs := page.Section{Title: "What was undone"}, page.Section{Title: "Diffs", OnlyHTML: true}
 	var usage llm.Usage
 	done, gained := 0, 0

@@ -257,7 +257,7 @@ func (l *Learner) readCases(ctx context.Context, source *cases.Source) ([]*Case,
 		if err != nil {
 			return nil, err
 		}
-		c := r.newCase(row.Name, runner.Input{Vars: row.Vars, Rubric: row.Rubric}.Under(l.Vars))
+		c := r.newCase(row.Name, runner.Input{Vars: row.Vars, Rubric: row.Rubric}.Under(l.Vars).Conversing(l.Recipe.Spec))
 		if err := cmp.Or(row.Err, c.invalid, runner.Job{Recipe: l.Recipe, Input: c.Input}.Validate()); err != nil {
 			l.Note(fmt.Sprintf("%s is left out: %s", row.Where, strings.TrimPrefix(err.Error(), row.Where+" ")))
 			continue

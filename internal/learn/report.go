@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/learn/gate"
@@ -14,6 +17,7 @@ import (
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/llm"
+	"github.com/hone/hone/spec"
 )
 
 // A Report says what was tried, and what was kept.
@@ -44,6 +48,8 @@ type Report struct {
 
 	Winner      *Change `json:"-"`
 	neverFailed bool
+	// shown is the winner's guidance and examples.
+	shown page.Section
 	// reused, if set, is what earlier processes paid for.
 	reused *llm.Usage
 }
@@ -234,7 +240,7 @@ func (r Report) Page() page.Page {
 	} else if r.WholeRuns != nil && r.WholeRuns.After.TokensPerPass != nil {
 		cost.Notes = append(cost.Notes, "That is never repaid: a pass costs no less than it did.")
 	}
-	sections := []page.Section{r.Adapter.section(), race, r.sealedSection(), r.Tasks.section(), cost}
+	sections := []page.Section{r.shown, r.Adapter.section(), race, r.sealedSection(), r.Tasks.section(), cost}
 	p := page.Page{Title: "hone learn", Lead: r.Conclusion, Sections: sections}
 	if r.Learned != nil {
 		p.Lead += " Wrote " + *r.Learned + "."
@@ -243,6 +249,26 @@ func (r Report) Page() page.Page {
 		p.Lead += " The guidance is also in " + r.Notes + ", to read and to add to AGENTS.md."
 	}
 	return p
+}
+
+// sectionOn shows what a change adds to a spec.
+func sectionOn(e spec.Extension) page.Section {
+	const mostShown = 12
+	s := page.Section{Title: "What was learned", OnlyHTML: true}
+	if e.Guidance != "" {
+		s.Notes = []string{"The writer is given this guidance: " + e.Guidance}
+	}
+	for i, example := range e.Examples[:min(len(e.Examples), mostShown)] {
+		var asked []string
+		for _, name := range slices.Sorted(maps.Keys(example.Vars)) {
+			asked = append(asked, name+": "+example.Vars[name])
+		}
+		s.Pairs = append(s.Pairs, page.Pair{
+			Title: fmt.Sprintf("Example %d of %d", i+1, len(e.Examples)),
+			Sides: [2]page.Text{{Label: "The case", Body: strings.Join(asked, "\n")}, {Label: "A good answer", Body: example.Output}},
+		})
+	}
+	return s
 }
 
 func (r Report) sealedSection() page.Section {

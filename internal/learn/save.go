@@ -88,7 +88,7 @@ func (l *Learner) Save(r *Report, path, from string) error {
 	if err := writeSpec(path, header, root, mode, l.Note); err != nil {
 		return err
 	}
-	r.Learned = &path
+	r.Learned, r.shown = &path, sectionOn(e)
 	return nil
 }
 

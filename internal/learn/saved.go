@@ -126,7 +126,7 @@ func (l *Learner) NoteSources(ctx context.Context) (err error) {
 func (l *Learner) labels(ctx context.Context) iter.Seq2[store.Label, error] {
 	return func(yield func(store.Label, error) bool) {
 		for _, recipe := range l.recipes() {
-			for label, err := range l.Runner.Store.Labels(ctx, recipe.Spec.Name(), "") {
+			for label, err := range runner.Labels(ctx, l.Runner.Store, recipe.Spec) {
 				if !yield(label, err) {
 					return
 				}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/rubrics"
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
@@ -31,6 +32,17 @@ type Chat struct {
 	Stop        []string         `json:"stop,omitempty"`
 	// Schema is what a reply in text must fit.
 	Schema json.RawMessage `json:"schema,omitempty"`
+}
+
+// Conversing returns a case's input with the turns of its column `messages`, which has been found sound.
+func (in Input) Conversing(s *spec.Spec) Input {
+	_, isVariable := s.Variables()[cases.MessagesColumn]
+	if text := in.Vars[cases.MessagesColumn]; text != "" && !isVariable && s.Code() == nil {
+		if system, turns, err := cases.Conversation(text); err == nil && (system != "" || turns != nil) {
+			in.Chat = &Chat{System: system, History: turns}
+		}
+	}
+	return in
 }
 
 // AnyObject is the Schema of a caller that asks only for a JSON object.

@@ -37,6 +37,8 @@ type Job struct {
 	Repository *Repository
 	// Pending makes it a run that must end even if this process does not last.
 	Pending bool
+	// IsLabelled saves a check as one that measures the judge.
+	IsLabelled bool
 	// Local keeps it from the queue, unless it is Pending.
 	Local bool
 	// Unsaved leaves nothing of it in the store. It is then made by this process.
@@ -213,7 +215,11 @@ func RequestOf(run store.Run) (path string, in Input) {
 // JobOf returns what a saved run was made from. The recipe has no Spec.
 func JobOf(run store.Run) Job {
 	saved := decodeRequest(run.Request)
-	return Job{ID: run.ID, Kind: run.Kind, Recipe: saved.Recipe, Input: saved.Input, Reuse: saved.Reuse}
+	job := Job{ID: run.ID, Kind: run.Kind, Recipe: saved.Recipe, Input: saved.Input, Reuse: saved.Reuse}
+	if job.IsLabelled = run.Kind == store.Labelled; job.IsLabelled {
+		job.Kind = store.Check
+	}
+	return job
 }
 
 // MadeBy reports whether a saved run that has the recipe's name is of its spec, and not of
@@ -244,6 +250,9 @@ func IDFor(key string) string {
 }
 
 func (job Job) run() store.Run {
+	if job.IsLabelled {
+		job.Kind = store.Labelled
+	}
 	return store.Run{
 		Result: hone.Result{ID: job.ID}, Kind: job.Kind, Spec: job.name(), Pending: job.Pending,
 		Request: job.request(), Attachments: job.attachments(),

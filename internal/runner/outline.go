@@ -18,6 +18,8 @@ type Outline struct {
 	Defaults map[string]string `json:"defaults,omitempty"`
 	Pass     float64           `json:"pass"`
 	Criteria []Criterion       `json:"criteria"`
+	// Learned is what the spec had from learning.
+	Learned []string `json:"learned,omitempty"`
 	// Proofs say why the rubric cannot be met, and Waived names the criteria that were given up.
 	Proofs []string `json:"proofs,omitempty"`
 	Waived []string `json:"waived,omitempty"`
@@ -35,7 +37,7 @@ type Criterion struct {
 func (job Job) outline(ctx context.Context, loop *hone.Loop) []byte {
 	o := Outline{Task: loop.Task, System: loop.System, Pass: cmp.Or(loop.Pass, 100)}
 	if job.Spec != nil {
-		o.Defaults = DefaultsFor(job.Spec, job.Vars)
+		o.Defaults, o.Learned = DefaultsFor(job.Spec, job.Vars), job.Spec.Learned()
 	}
 	for _, c := range loop.Rubric {
 		o.Criteria = append(o.Criteria, Criterion{c.ID, c.Text, c.Check == nil, c.Worth(), c.Required})

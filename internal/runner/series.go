@@ -73,7 +73,7 @@ type Place struct {
 	// Pass and Repeat keep replies apart: runs share only if both are the same. Pass is
 	// for drawing new samples of the same cases, and Repeat for cases that are alike.
 	Pass, Repeat int
-	// Number is that of the case, by which the first release found its run.
+	// Number is that of the case. The first release found its run by that.
 	Number int
 }
 
@@ -85,7 +85,7 @@ func (s *Series) Run(ctx context.Context, place Place, job Job) (hone.Result, er
 	if place.Pass != 0 || place.Repeat != 0 {
 		job.Reuse.Sample = fmt.Sprintf("%d.%d", place.Pass, place.Repeat)
 	}
-	job.ID = s.id(job)
+	job.ID, job.Reuse.Row = s.id(job), place.Number
 	if _, taken := s.inFlight.LoadOrStore(job.ID, true); taken {
 		job.ID = IDFor("")
 	} else {

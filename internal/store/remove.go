@@ -147,7 +147,7 @@ func (r *removal) add(run Run) bool {
 	var derived []string
 	series := run.series()
 	for _, from := range r.sources {
-		if from.spec == run.Spec && run.Kind != Trial && from.series != series && run.Created.UnixMilli() <= from.readAt {
+		if from.spec == run.Spec && run.Kind != Trial && run.Kind != Labelled && from.series != series && run.Created.UnixMilli() <= from.readAt {
 			derived = append(derived, from.series)
 		}
 	}
@@ -202,7 +202,7 @@ func (r *removal) clearSeries(ctx context.Context) error {
 		return nil
 	}
 	var trials []string
-	for run, err := range r.query(ctx, selectRuns+`WHERE kind IN ('trial', 'sample', 'check', 'calls')`) {
+	for run, err := range r.query(ctx, selectRuns+`WHERE kind IN ('trial', 'sample', 'check', 'labelled', 'calls')`) {
 		series := run.series()
 		if err == nil && run.Kind == Calls {
 			series, err = first[string](ctx, r.Store, `SELECT series FROM steps WHERE run = $1`, run.ID)

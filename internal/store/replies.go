@@ -17,7 +17,9 @@ type Reuse struct {
 	Series string `json:"series,omitempty"`
 	// Sample keeps apart the runs that must each get their own reply to one request.
 	Sample string `json:"sample,omitempty"`
-	From   Reach  `json:"from,omitempty"`
+	// Row is the number of its case.
+	Row  int   `json:"row,omitempty"`
+	From Reach `json:"from,omitempty"`
 }
 
 // A Reach says whose replies a run may take.

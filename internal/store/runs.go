@@ -34,6 +34,8 @@ const (
 	Sample Kind = "sample"
 	// Trial runs are those that learning makes. They are not learned from, or counted in the stats.
 	Trial Kind = "trial"
+	// Labelled runs are the checks by which a judge is measured.
+	Labelled Kind = "labelled"
 	// Calls are no run, but hold the replies that a series got outside its runs. They are not listed.
 	Calls Kind = "calls"
 )

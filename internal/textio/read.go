@@ -18,7 +18,7 @@ const MaxSize = 8 << 20
 
 // NewReader decodes UTF-8, or UTF-16 with a byte order mark.
 func NewReader(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator))
+	return transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator))
 }
 
 // HasByteOrderMark reports whether a file starts with the mark of UTF-8 or UTF-16.

@@ -18,3 +18,6 @@ func Lock(string) (unlock func(), err error) {
 	lock := flock.New(filepath.Join(os.TempDir(), "hone-save.lock"))
 	return func() { _ = lock.Unlock() }, lock.Lock()
 }
+
+// isHeld is never true here, where a lock would keep readers out too.
+func isHeld(*os.File) bool { return false }

@@ -38,3 +38,9 @@ func Lock(path string) (unlock func(), err error) {
 		_ = f.Close() // It was replaced meanwhile.
 	}
 }
+
+// isHeld takes a regular file's lock until it is closed, or reports that another has it.
+func isHeld(f *os.File) bool {
+	info, err := f.Stat()
+	return err == nil && info.Mode().IsRegular() && errors.Is(syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}

@@ -236,9 +236,12 @@ type Lines struct {
 	size int64
 }
 
-// OpenLines opens path, which may be a device such as /dev/null.
+// OpenLines opens path, which may be a device such as /dev/null. It refuses a file that is open as Lines already.
 func OpenLines(path string) (*Lines, error) {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err == nil && isHeld(f) {
+		return nil, errors.Join(fmt.Errorf("another process is writing %s; wait for it, or name another file", path), f.Close())
+	}
 	return &Lines{file: f}, ExplainWrite(path, err)
 }
 

@@ -51,8 +51,8 @@ func chat(system, prompt, reply string) []finetune.Message {
 }
 
 // readRows gives each row of a file to parse, and stops at the first bad one.
-func readRows[T any](path string, columns []string, parse func(cases.Case) (T, error)) ([]T, error) {
-	options := cases.Options{Variables: map[string]bool{}}
+func readRows[T any](path string, layout cases.Layout, columns []string, parse func(cases.Case) (T, error)) ([]T, error) {
+	options := cases.Options{Variables: map[string]bool{}, Layout: layout}
 	for _, name := range columns {
 		options.Variables[name] = false
 	}
@@ -74,8 +74,8 @@ func readRows[T any](path string, columns []string, parse func(cases.Case) (T, e
 	return rows, nil
 }
 
-func readItems(path string, needsAnswer bool) ([]item, error) {
-	return readRows(path, []string{"prompt", "question", "answer", "reply", gate.GroupColumn, gate.SplitColumn}, func(c cases.Case) (item, error) {
+func readItems(path string, layout cases.Layout, needsAnswer bool) ([]item, error) {
+	return readRows(path, layout, []string{"prompt", "question", "answer", "reply", gate.GroupColumn, gate.SplitColumn}, func(c cases.Case) (item, error) {
 		part, err := gate.ParsePart(c.Vars[gate.SplitColumn])
 		it := item{Vars: c.Vars, Rubric: c.Rubric, where: c.Where, part: part}
 		it.Vars["prompt"] = cmp.Or(it.prompt(), c.Vars["question"])

@@ -17,7 +17,7 @@ import (
 // readChats reads what `hone export` prints as chat, sft or dpo.
 func readChats(path, system string) ([]finetune.Row, error) {
 	columns := []string{"messages", "prompt", "completion", "chosen", "rejected", "tools", "label", "author"}
-	rows, err := readRows(path, columns, func(c cases.Case) ([]finetune.Row, error) { return rowsOfChat(c, system) })
+	rows, err := readRows(path, cases.Layout{}, columns, func(c cases.Case) ([]finetune.Row, error) { return rowsOfChat(c, system) })
 	return slices.Concat(rows...), err
 }
 

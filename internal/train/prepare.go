@@ -17,7 +17,7 @@ import (
 
 // read loads and splits the data, and refuses any that would spoil the scores.
 func (t *training) read() error {
-	items, err := readItems(t.Data, true)
+	items, err := readItems(t.Data, t.Layout, true)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/llm"
@@ -20,7 +21,7 @@ var generalPrompts string
 func (s *Session) replayPrompts() ([]item, error) {
 	switch {
 	case s.Replay != "":
-		return readItems(s.Replay, false)
+		return readItems(s.Replay, cases.Layout{}, false)
 	case s.NoReplay, s.Trainer.Command != "" && s.Student.Command != "":
 		return nil, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/textio"
@@ -144,7 +145,7 @@ func (s *Session) fetch(ctx context.Context) error {
 // readGuards reads the retention questions and the replay prompts, and seals all that is held out.
 func (s *Session) readGuards() (err error) {
 	if s.Retention != "" {
-		if s.splits[retentionSplit], err = readItems(s.Retention, true); err != nil {
+		if s.splits[retentionSplit], err = readItems(s.Retention, cases.Layout{}, true); err != nil {
 			return err
 		}
 	}

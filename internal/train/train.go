@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/runner"
@@ -27,6 +28,8 @@ const patience = 2
 
 // Options are what a training needs besides its file.
 type Options struct {
+	// Layout is that of the file of data.
+	Layout cases.Layout
 	// Runner scores answers and runs the teacher.
 	Runner *runner.Runner
 	// Folder keeps the adapters and every finished step.

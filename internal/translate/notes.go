@@ -32,6 +32,9 @@ type Notes struct {
 	// Voices says how each character speaks.
 	Voices    map[string]string `yaml:"voices"`
 	Summaries []Summary         `yaml:"summaries"`
+
+	// text is the file as it was read, with a person's comments.
+	text string
 }
 
 // A Summary is the story up to the end of a section. It also marks that section as read.
@@ -55,7 +58,10 @@ func readNotes(path string, language passage.Language) (Notes, error) {
 		}
 		decoder := yaml.NewDecoder(strings.NewReader(text))
 		decoder.KnownFields(true)
-		if err := decoder.Decode(&n); err != nil && !errors.Is(err, io.EOF) {
+		if n.text, err = text, decoder.Decode(&n); err == nil && decoder.Decode(new(any)) == nil {
+			err = errors.New("it has a second part after `---`")
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
 			return n, fmt.Errorf("%s: %w\nThe notes have `terms`, `voices` and `summaries`, with lines such as `  Alice: Alicia`; "+
 				"quote a text that has a colon", path, err)
 		}
@@ -72,16 +78,44 @@ func readNotes(path string, language passage.Language) (Notes, error) {
 }
 
 func (n Notes) write(path string, mode fs.FileMode) error {
-	text := bytes.NewBufferString(notesHeader)
+	var written, old yaml.Node
+	err := errors.Join(written.Encode(n), yaml.Unmarshal([]byte(n.text), &old))
+	text, root := bytes.NewBufferString(notesHeader), &written
+	if len(old.Content) > 0 {
+		addMissing(old.Content[0], &written)
+		text, root = &bytes.Buffer{}, &old
+	}
 	encoder := yaml.NewEncoder(text)
 	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(n), encoder.Close()); err != nil {
+	if err := errors.Join(err, encoder.Encode(root), encoder.Close()); err != nil {
 		return err
 	}
 	return textio.WriteAtomic(path, mode, func(w io.Writer) error {
 		_, err := text.WriteTo(w)
 		return err
 	})
+}
+
+// addMissing gives old the keys and the items that only now has.
+func addMissing(old, now *yaml.Node) {
+	if len(old.Content) == 0 && now.Kind != yaml.ScalarNode {
+		old.Kind, old.Tag, old.Value, old.Style = now.Kind, now.Tag, "", 0
+	}
+	if now.Kind == yaml.SequenceNode {
+		old.Content = append(old.Content, now.Content[min(len(old.Content), len(now.Content)):]...)
+		return
+	}
+	values := map[string]*yaml.Node{}
+	for pair := range slices.Chunk(old.Content, 2) {
+		values[pair[0].Value] = pair[1]
+	}
+	for pair := range slices.Chunk(now.Content, 2) {
+		if own := values[pair[0].Value]; own != nil {
+			addMissing(own, pair[1])
+		} else {
+			old.Content = append(old.Content, pair...)
+		}
+	}
 }
 
 // summaryAfter also reports whether the section has been read. s may be nil.

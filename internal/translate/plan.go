@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hone/hone"
@@ -88,19 +87,31 @@ func sizesFor(model llm.Info) sizes {
 	return s
 }
 
-// cut makes passages of about equal size, so that no chapter ends in a scrap.
-func (s sizes) cut(c book.Chapter, paragraphs []*book.Paragraph) (pieces []piece) {
-	total := 0
-	for _, p := range paragraphs {
-		total += len(p.Text)
-	}
-	even, size := total/(total/s.bytes+1), 0
-	for i, p := range paragraphs {
-		if i == 0 || size >= even || size+len(p.Text) > s.bytes || len(pieces[len(pieces)-1].paragraphs) == s.paragraphs {
-			pieces, size = append(pieces, piece{chapter: c.Name, first: i + 1, isApart: c.IsApart}), 0
+// parted returns runs of items, each of at most some bytes and some items, or else of one. Among the places near a run's
+// limit it takes the one that the text there picks, so that after an edit of the source the later runs soon are the same again.
+func parted[T any](items []T, textOf func(T) string, most sizes) (runs [][]T) {
+	for len(items) > 0 {
+		end, size, lowest := 1, 0, ""
+		for i, item := range items {
+			if size += len(textOf(item)); size > most.bytes || i == most.paragraphs {
+				break
+			}
+			sum := fmt.Sprintf("%x", sha256.Sum256([]byte(textOf(item))))
+			if isEarly := 5*size < 3*most.bytes && 5*(i+1) < 3*most.paragraphs; isEarly || i == len(items)-1 {
+				end = i + 1
+			} else if lowest == "" || sum < lowest {
+				end, lowest = i+1, sum
+			}
 		}
-		last := &pieces[len(pieces)-1]
-		last.paragraphs, size = append(last.paragraphs, p), size+len(p.Text)
+		runs, items = append(runs, items[:end]), items[end:]
+	}
+	return runs
+}
+
+func (s sizes) cut(c book.Chapter, paragraphs []*book.Paragraph) (pieces []piece) {
+	first := 1
+	for _, some := range parted(paragraphs, func(p *book.Paragraph) string { return p.Text }, s) {
+		pieces, first = append(pieces, piece{chapter: c.Name, first: first, paragraphs: some, isApart: c.IsApart}), first+len(some)
 	}
 	return pieces
 }
@@ -116,7 +127,7 @@ func (t *Translator) Plan(ctx context.Context) (e Estimate, err error) {
 	if t.writer, err = t.Models.Writer(ctx, t.Batch.Recipe.Spec); err != nil {
 		return e, err
 	}
-	const passagesToASection = 3
+	const passagesToASection = 4
 	size := sizesFor(t.writer.Info())
 	var earlier *section
 	for _, c := range t.Book.Chapters {
@@ -128,7 +139,7 @@ func (t *Translator) Plan(ctx context.Context) (e Estimate, err error) {
 		if t.chapters = append(t.chapters, pieces); c.IsApart {
 			continue
 		}
-		for some := range slices.Chunk(pieces, passagesToASection) {
+		for _, some := range parted(pieces, piece.text, sizes{passagesToASection * size.bytes, passagesToASection}) {
 			s := &section{chapter: c.Name}
 			for i, p := range some {
 				some[i].summarised, s.text = earlier, strings.TrimSpace(s.text+passage.Gap+book.Plain(p.text()))

@@ -92,15 +92,27 @@ func (t *Translator) translate(ctx context.Context, p piece, before []*book.Para
 	if isUsable || isAlone || !runner.Settled(result) && result.Cause != hone.CauseRefusal {
 		return []Outcome{outcomeOf(p, result, isUsable)}, context.Cause(ctx)
 	}
-	var all []Outcome
-	for i := range p.paragraphs {
+	return t.oneByOne(ctx, p, before, headings)
+}
+
+func (t *Translator) oneByOne(ctx context.Context, p piece, before []*book.Paragraph, headings []check.Term) (all []Outcome, err error) {
+	var sources, drafts []string
+	for i, paragraph := range p.paragraphs {
 		one := p
 		one.first, one.paragraphs = p.first+i, p.paragraphs[i:i+1]
 		outcomes, err := t.translate(ctx, one, before, headings)
 		if err != nil {
 			return nil, err
 		}
-		all, before = append(all, outcomes...), one.paragraphs
+		if all, before = append(all, outcomes...), one.paragraphs; paragraph.Translation != "" {
+			sources, drafts = append(sources, paragraph.Text), append(drafts, paragraph.Translation)
+		}
+	}
+	if problem := (passage.Passage{Language: t.Language}).Disputes(sources, drafts); problem != "" {
+		for i, paragraph := range p.paragraphs {
+			paragraph.Translation, all[i].Translation, all[i].Passed = "", "", false
+			all[i].Faults = append(all[i].Faults, "with the paragraphs around it, the translation "+problem)
+		}
 	}
 	return all, nil
 }

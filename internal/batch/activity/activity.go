@@ -8,10 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/internal/store"
@@ -25,6 +28,7 @@ const (
 	Learning   = "learning"
 	Training   = "training"
 	Book       = "book"
+	Tasks      = "tasks"
 )
 
 // A Record is an activity and its state.
@@ -45,6 +49,13 @@ type Record struct {
 	Ended       time.Time `json:"ended,omitzero"`
 	// Upload is set for a batch whose cases came from a page.
 	Upload *Upload `json:"upload,omitempty"`
+	// Task is set for a learning that was started on a page.
+	Task string `json:"task,omitempty"`
+	// Version is that of the spec when it was last started. Runs of another are no longer a batch's rows.
+	Version string `json:"version,omitempty"`
+	// Status is the exit status of its command, once that has ended. OutOfBudget says that it can go on.
+	Status      *int `json:"status,omitempty"`
+	OutOfBudget bool `json:"out_of_budget,omitempty"`
 }
 
 // An Upload says how an uploaded file of cases is run.
@@ -54,7 +65,11 @@ type Upload struct {
 	Columns map[string]string `json:"columns,omitempty"`
 	Check   bool              `json:"check,omitempty"`
 	Started bool              `json:"started,omitempty"`
+	cases.Layout
 }
+
+// IsWorkbook goes by the file's name.
+func (u Upload) IsWorkbook() bool { return strings.HasSuffix(strings.ToLower(u.FileName), ".xlsx") }
 
 // A Stage is one pass over some cases. Passed is negative where it does not apply.
 type Stage struct {
@@ -113,7 +128,8 @@ func Begin(s *store.Store, r Record) *Tracker {
 	return &Tracker{store: s, record: r}
 }
 
-func (t *Tracker) update(change func(*Record)) {
+// Update changes the record.
+func (t *Tracker) Update(change func(*Record)) {
 	if t == nil {
 		return
 	}
@@ -139,13 +155,17 @@ func (r *Record) stage(name string) *Stage {
 }
 
 // Stage notes how far a stage has come.
-func (t *Tracker) Stage(s Stage) { t.update(func(r *Record) { *r.stage(s.Name) = s }) }
+func (t *Tracker) Stage(s Stage) { t.Update(func(r *Record) { *r.stage(s.Name) = s }) }
 
 // Row counts a case of a stage.
 func (t *Tracker) Row(stage string, row batch.Row) {
 	const mostBadRows, mostWidth = 20, 400
-	t.update(func(r *Record) {
+	t.Update(func(r *Record) {
 		s := r.stage(stage)
+		if row.Cause == hone.CauseOuterLimit { // It is still to be done.
+			r.OutOfBudget, r.Tally.Usage = true, r.Tally.Usage.Add(row.Paid())
+			return
+		}
 		if s.Done++; row.Passed {
 			s.Passed++
 		}
@@ -158,7 +178,7 @@ func (t *Tracker) Row(stage string, row batch.Row) {
 
 // Report saves the activity's report.
 func (t *Tracker) Report(p page.Page) {
-	t.update(func(r *Record) {
+	t.Update(func(r *Record) {
 		if data, err := json.Marshal(p); err == nil && t.store.SaveFile(r.ID, reportFile, data) == nil {
 			r.Conclusion = p.Lead
 		}
@@ -167,7 +187,7 @@ func (t *Tracker) Report(p page.Page) {
 
 // End saves the activity as over. failure is nil if it came to its end.
 func (t *Tracker) End(failure error) {
-	t.update(func(r *Record) {
+	t.Update(func(r *Record) {
 		r.Running, r.Ended, r.Interrupted = false, time.Now(), errors.Is(failure, context.Canceled)
 		if failure != nil && !r.Interrupted {
 			r.Error = failure.Error()

@@ -1,5 +1,5 @@
-// Package cases reads the rows that a batch runs: CSV, JSON Lines or a folder.
-// It holds one row at a time.
+// Package cases reads the rows that a batch runs: CSV, a workbook, JSON Lines or a folder.
+// But for a workbook, it holds one row at a time.
 package cases
 
 import (
@@ -10,11 +10,16 @@ import (
 	"hash/maphash"
 	"io"
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/internal/textio/attach"
@@ -27,6 +32,8 @@ const (
 	draftColumn  = "draft"
 )
 
+var specialColumns = []string{idColumn, rubricColumn, draftColumn, MessagesColumn}
+
 // A Case is one row.
 type Case struct {
 	// Name is the row's id, or else its Number, from 1.
@@ -36,7 +43,9 @@ type Case struct {
 	Repeat int
 	// Where is its file and line.
 	Where string
-	// Vars has no blank cell, so that defaults apply.
+	// Row is its number in a workbook's sheet.
+	Row int
+	// Vars has no blank cell.
 	Vars   map[string]string
 	Rubric string
 	Draft  string
@@ -53,8 +62,13 @@ type Options struct {
 	// Variables are matched to columns whatever their case and spacing. One
 	// that maps to true must have a column.
 	Variables map[string]bool
-	// Map gives the column of a variable, where the names differ.
+	// Samples are the variables for which the spec has a value of its own. That must not stand in for a blank cell.
+	Samples []string
+	// Map gives the column of a variable, where the names differ. "" gives it none.
 	Map map[string]string
+	Layout
+	// ShowsChoices says that a person will see the sheet and the header, so a doubt about them is no error.
+	ShowsChoices bool
 	// OtherID is a column that names the cases where there is no id.
 	OtherID string
 	// Withheld are columns that are left blank in a case's Cells.
@@ -67,6 +81,13 @@ type Options struct {
 	Plain bool
 }
 
+// A Layout says where in a file the cases are. A zero field is found out, but for the encoding.
+type Layout struct {
+	Sheet     string `json:"sheet,omitempty"`
+	HeaderRow int    `json:"header_row,omitempty"`
+	Encoding  string `json:"encoding,omitempty"`
+}
+
 // A Source is an opened file or folder of cases.
 type Source struct {
 	// Columns are the names as they were written.
@@ -76,8 +97,15 @@ type Source struct {
 	// HasByteOrderMark is set for a file that starts with one, as Excel's do.
 	HasByteOrderMark bool
 	// Total is the number of rows.
-	Total int
+	Total  int
+	Header Header
+	// Workbook is the file, if it is one. Sheet is one of its Sheets, and Width the columns that this has values in.
+	Workbook []byte
+	Sheet    string
+	Sheets   []string
+	Width    int
 
+	encoding encoding.Encoding
 	path     string
 	isFolder bool
 	isSheet  bool
@@ -90,6 +118,7 @@ type Source struct {
 // A record is a row as it was read.
 type record struct {
 	where string
+	row   int
 	// keys and values are as long as each other.
 	keys, values []string
 	err          error
@@ -113,6 +142,9 @@ func Open(path string, options Options) (*Source, error) {
 		}
 		if s.Total++; firstErr == nil && r.err != nil {
 			firstErr = fmt.Errorf("%s: %w", r.where, r.err)
+		}
+		if s.encoding != nil && slices.ContainsFunc(r.values, func(cell string) bool { return strings.ContainsRune(cell, utf8.RuneError) }) {
+			return nil, fmt.Errorf("%s has bytes that are not %s; %w", r.where, options.Encoding, ErrEncoding)
 		}
 		for _, key := range r.keys {
 			if !seen[key] {
@@ -145,10 +177,19 @@ func (s *Source) chooseFormat() error {
 		return nil
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s is a pipe or a device, and cases are read twice; save them to a file", s.path)
-	case slices.Contains([]string{".xlsx", ".xls", ".ods", ".numbers"}, ext):
-		return fmt.Errorf("%s is a workbook; save its sheet as CSV (UTF-8)", s.path)
+	case ext == ".xlsx", ext == ".xlsm":
+		return s.openWorkbook()
+	case slices.Contains([]string{".xls", ".ods", ".numbers"}, ext):
+		return fmt.Errorf("%s is a kind of workbook that hone cannot read; save it as .xlsx", s.path)
+	case s.options.Sheet != "":
+		return fmt.Errorf("%s is no workbook, and has no sheets; leave out --sheet", s.path)
 	}
-	s.HasByteOrderMark = textio.HasByteOrderMark(s.path)
+	if s.HasByteOrderMark = textio.HasByteOrderMark(s.path); s.options.Encoding != "" && !s.HasByteOrderMark {
+		if s.encoding, err = htmlindex.Get(s.options.Encoding); err != nil {
+			return fmt.Errorf("there is no encoding %q; name one such as windows-1252, macintosh, shift_jis or gbk", s.options.Encoding)
+		}
+		s.HasByteOrderMark = true // The program that saved it would read results in that encoding too.
+	}
 	var start []byte
 	err = s.read(func(r *bufio.Reader) error {
 		start, err = io.ReadAll(io.LimitReader(r, sampleSize))
@@ -162,7 +203,10 @@ func (s *Source) chooseFormat() error {
 	case strings.HasPrefix(first, "{"), ext == ".jsonl", ext == ".ndjson", ext == ".json":
 		s.records = s.jsonLines
 	default:
-		s.chooseLayout(string(start))
+		return s.chooseSeparator(string(start))
+	}
+	if s.options.HeaderRow > 0 {
+		return fmt.Errorf("%s is JSON, and has no header; leave out --header-row", s.path)
 	}
 	return nil
 }
@@ -174,11 +218,21 @@ func (s *Source) read(use func(*bufio.Reader) error) error {
 		return textio.ExplainRead(s.path, err)
 	}
 	defer f.Close()
-	if err = use(bufio.NewReader(textio.NewReader(f))); errors.Is(err, errTooLong) {
+	text := textio.NewReader(f)
+	if s.encoding != nil {
+		text = s.encoding.NewDecoder().Reader(f)
+	}
+	switch err = use(bufio.NewReader(text)); {
+	case errors.Is(err, errTooLong):
 		return fmt.Errorf("%s: %w", s.path, err)
+	case errors.Is(err, encoding.ErrInvalidUTF8):
+		return fmt.Errorf("%s is not UTF-8 text; %w", s.path, ErrEncoding)
 	}
 	return textio.ExplainRead(s.path, err)
 }
+
+// ErrEncoding is wrapped by the error for a file whose encoding is not the one that was named.
+var ErrEncoding = errors.New("save it as .xlsx or as CSV UTF-8, or name its encoding, as in --encoding windows-1252")
 
 func (s *Source) at(line int) string { return s.path + ":" + strconv.Itoa(line) }
 
@@ -211,7 +265,7 @@ func (s *Source) digest(seed maphash.Seed, c Case) uint64 {
 
 func (s *Source) caseOf(r record, number int) Case {
 	c := Case{
-		Name: strconv.Itoa(number), Number: number, Where: r.where, Vars: map[string]string{},
+		Name: strconv.Itoa(number), Number: number, Where: r.where, Row: r.row, Vars: map[string]string{},
 		IsFile: s.isFolder, Cells: r.values, Err: r.err,
 	}
 	cell := func(column string) string {
@@ -240,6 +294,7 @@ func (s *Source) caseOf(r record, number int) Case {
 			c.Vars[key] = s.unpadded(r.values[i])
 		}
 	}
+	maps.DeleteFunc(c.Vars, func(name, _ string) bool { return s.options.isOff(name) })
 	for name, column := range s.names {
 		if delete(c.Vars, name); loose(column) == loose(name) {
 			delete(c.Vars, column)
@@ -261,7 +316,25 @@ func (s *Source) caseOf(r record, number int) Case {
 			}
 		}
 	}
+	c.Err = cmp.Or(c.Err, s.validate(c))
 	return c
+}
+
+func (s *Source) validate(c Case) error {
+	for _, name := range s.options.Samples {
+		holder := name
+		for s.names[holder] == "" && strings.Contains(holder, ".") {
+			holder = holder[:strings.LastIndexByte(holder, '.')]
+		}
+		if column := s.names[holder]; column != "" && c.Vars[holder] == "" {
+			return fmt.Errorf("its %q is blank, and the spec's own value is only an example; fill it in, or give --var %s=VALUE for such rows", column, name)
+		}
+	}
+	if _, isVariable := s.options.Variables[MessagesColumn]; !isVariable && s.names[MessagesColumn] != "" && c.Vars[MessagesColumn] != "" {
+		_, _, err := Conversation(c.Vars[MessagesColumn])
+		return err
+	}
+	return nil
 }
 
 // unpadded drops the spaces around a value of one line, which nobody can see

@@ -23,12 +23,17 @@ func (o Options) wanted() map[string]string {
 	if o.Plain {
 		return o.Map
 	}
-	wanted := map[string]string{idColumn: idColumn, rubricColumn: rubricColumn, draftColumn: draftColumn}
-	for name := range o.Variables {
+	wanted := map[string]string{}
+	for _, name := range slices.AppendSeq(slices.Clone(specialColumns), maps.Keys(o.Variables)) {
 		wanted[name] = name
 	}
 	maps.Copy(wanted, o.Map)
 	return wanted
+}
+
+func (o Options) isOff(name string) bool {
+	column, isMapped := o.Map[name]
+	return isMapped && column == ""
 }
 
 // nameColumns finds the column of each name: the one spelt just so, or else
@@ -40,6 +45,7 @@ func (s *Source) nameColumns() error {
 		like := slices.DeleteFunc(slices.Clone(s.Columns), func(c string) bool { return loose(c) != loose(column) })
 		_, mapped := s.options.Map[name]
 		switch exact := slices.DeleteFunc(slices.Clone(like), func(c string) bool { return c != column }); {
+		case column == "":
 		case len(exact) == 1:
 			s.names[name] = column
 		case len(like) == 1:

@@ -1,6 +1,8 @@
 package cases
 
 import (
+	"archive/zip"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -127,5 +129,53 @@ func TestRowsThatAskTheSameAreNumbered(t *testing.T) {
 	withProgram := Options{Variables: needsMessage.Variables, ReadsAnyColumn: true}
 	if got := readAll(t, path, withProgram, repeat); got != "0|0|0|1" {
 		t.Errorf("where a program may read the note, got %s", got)
+	}
+}
+
+func TestNoRowIsLostToAWordThatNamesAColumn(t *testing.T) {
+	options := Options{Variables: map[string]bool{"order": false, "message": false}}
+	first := func(c Case) string { return c.Cells[0] }
+	for text, want := range map[string]string{
+		"Ticket,Text,State\n1,Hi,New\n2,Ho,New\n":                  "1|2",
+		"Tickets,March\n\nTicket,Order,Message\n1,7,Hi\n":          "1",
+		"Tickets,March\nTicket,Text,State\n1,Hi,New\n2,Ho,New\n":   "1|2",
+		"Ticket,Message,State\n1,Hi,New\n2,Ho,Draft\n3,Order,Id\n": "1|2|3",
+	} {
+		if got := readAll(t, saved(t, "cases.csv", text), options, first); got != want {
+			t.Errorf("%q has the rows %s", text, got)
+		}
+	}
+	doubtful := saved(t, "cases.csv", "Ticket,Text,State\n1,Hi,New\n2,Order,Draft\n3,Ho,New\n")
+	if _, err := Open(doubtful, options); err == nil || !strings.Contains(err.Error(), "--header-row") {
+		t.Errorf("a header that is in doubt gave %v", err)
+	}
+	if options.HeaderRow = 1; readAll(t, doubtful, options, first) != "1|2|3" {
+		t.Error("the header that was named is not used")
+	}
+}
+
+func TestAnEncodingIsNamedAndNeverGuessed(t *testing.T) {
+	for _, text := range []string{"message\nZo\xeb\n", "\ufeffmessage\nZo\xeb\n"} {
+		if _, err := Open(saved(t, "cases.csv", text), needsMessage); !errors.Is(err, ErrEncoding) {
+			t.Errorf("%q gave %v", text, err)
+		}
+	}
+	for encoding, text := range map[string]string{"Windows-1252": "Zo\xeb", "macintosh": "Zo\x91"} {
+		options := needsMessage
+		options.Encoding = encoding
+		if got := readAll(t, saved(t, "cases.csv", "message\n"+text), options, func(c Case) string { return c.Vars["message"] }); got != "Zoë" {
+			t.Errorf("%s gave %q", encoding, got)
+		}
+	}
+}
+
+func TestAWorkbookThatUnpacksPastTheLimitIsRefused(t *testing.T) {
+	var file strings.Builder
+	archive := zip.NewWriter(&file)
+	if _, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/sharedStrings.xml", UncompressedSize64: mostUnpacked + 1}); err != nil || archive.Close() != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(saved(t, "cases.xlsx", file.String()), needsMessage); err == nil || !strings.Contains(err.Error(), "over 200 MB") {
+		t.Errorf("got %v", err)
 	}
 }

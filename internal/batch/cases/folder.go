@@ -27,7 +27,7 @@ func (s *Source) folder(yield func(record, error) bool) {
 			return nil
 		}
 		text, err := attach.Read(path)
-		if !yield(record{path, []string{"file", "input"}, []string{name, strings.TrimRight(text, "\r\n")}, err}, nil) {
+		if !yield(record{where: path, keys: []string{"file", "input"}, values: []string{name, strings.TrimRight(text, "\r\n")}, err: err}, nil) {
 			return fs.SkipAll
 		}
 		return nil

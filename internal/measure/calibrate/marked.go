@@ -24,7 +24,7 @@ func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) 
 	for _, c := range sp.Outline().Criteria {
 		judged[c.ID] = c.Judged
 	}
-	for l, err := range s.Labels(ctx, sp.Name(), "") {
+	for l, err := range runner.Labels(ctx, s, sp) {
 		if err != nil {
 			return "", err
 		}
@@ -48,7 +48,7 @@ func Marked(ctx context.Context, s *store.Store, sp *spec.Spec) (string, error) 
 		writeLabels(&rows, sp, run, draft.Round, labels[draft], reasons[draft])
 	}
 	if rows.Len() == 0 {
-		return "", fmt.Errorf("no verdict of %s has been marked; "+
+		return "", fmt.Errorf("no verdict of %s has been marked, on its criteria as they are worded now; "+
 			"label some on the Review page of `hone serve`", sp.Name())
 	}
 	return rows.String(), nil

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"go.yaml.in/yaml/v4"
+
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/page"
 )
@@ -31,11 +33,23 @@ func (r Tuning) Page() page.Page {
 		sealed.Table = AgreementTable(agreements...)
 	}
 	cost := page.Section{Title: "Cost", Notes: []string{"Tuning took " + report.Usage(r.Usage) + "."}}
-	p := page.Page{Title: "Tuning the judge", Lead: r.Conclusion, Sections: []page.Section{race, sealed, r.boundSection(), cost}}
+	p := page.Page{Title: "Tuning the judge", Lead: r.Conclusion, Sections: []page.Section{r.changeSection(), race, sealed, r.boundSection(), cost}}
 	if r.Learned != nil {
 		p.Lead += " Wrote " + *r.Learned + ". Read it before you use it."
 	}
 	return p
+}
+
+func (r Tuning) changeSection() page.Section {
+	s := page.Section{Title: "What changed", OnlyHTML: true}
+	if !r.Won || r.Training != nil {
+		return s
+	}
+	for _, v := range r.leaders {
+		written, _ := yaml.Marshal(criteria(v)) // It is plain data.
+		s.Pairs = append(s.Pairs, page.Pair{Title: v.id, Sides: [2]page.Text{{Label: "The change", Body: v.describe()}, {Label: "The criterion", Body: string(written)}}})
+	}
+	return s
 }
 
 func (r Tuning) boundSection() page.Section {

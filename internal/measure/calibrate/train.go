@@ -153,7 +153,7 @@ func (t *Trainer) Correct(ctx context.Context, from finetune.Adapter) (rows []fi
 		return nil, err
 	}
 	rowOf := func(ctx context.Context, l label) ([]finetune.Row, error) {
-		in := runner.Input{Vars: l.Vars, Draft: l.Draft}.Under(t.Batch.Vars)
+		in := runner.Input{Vars: l.Vars, Draft: l.Draft}.Under(t.Batch.Vars).Conversing(recipe.Spec)
 		loop, err := runner.Job{Kind: store.Check, Recipe: recipe, Input: in}.Loop(ctx, t.Models)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", l.Where, err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/judge"
 )
@@ -138,7 +139,7 @@ func TestCasesArePairedWhereverTheyStand(t *testing.T) {
 
 func mustRead(t *testing.T, path string) *Side {
 	t.Helper()
-	s, err := Read(path)
+	s, err := Read(path, cases.Layout{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -183,7 +184,7 @@ func TestDamagedResultsAreReadOrRefusedByName(t *testing.T) {
 		if err := os.WriteFile(path, slices.Concat(text[:from], []byte(patch), text[to:]), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if s, err := Read(path); err == nil {
+		if s, err := Read(path, cases.Layout{}); err == nil {
 			New(s, s, Gate{}).Page()
 		} else if !strings.Contains(err.Error(), path) {
 			t.Fatal(err)

@@ -93,7 +93,7 @@ func (c Chooser) Run(ctx context.Context, a, b *Side, gate Gate, progress func(d
 }
 
 func (c Chooser) background(ctx context.Context, o *outcome) (hone.Submission, error) {
-	in := runner.Input{Vars: o.asked.Vars, Rubric: o.asked.Rubric}.Under(c.Batch.Vars)
+	in := runner.Input{Vars: o.asked.Vars, Rubric: o.asked.Rubric}.Under(c.Batch.Vars).Conversing(c.Batch.Recipe.Spec)
 	if c.Batch.Recipe.Spec.Code() != nil {
 		task, err := coding.CaseOf(in.Vars)
 		return hone.Submission{Task: task.Problem}, err

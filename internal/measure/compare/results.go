@@ -16,9 +16,9 @@ import (
 	"github.com/hone/hone/internal/batch/cases"
 )
 
-// Read returns the side that `hone batch` saved as JSON Lines, JSON or CSV.
-func Read(path string) (*Side, error) {
-	source, err := cases.Open(path, cases.Options{Variables: map[string]bool{"passed": false, "stop": false}})
+// Read returns the side that `hone batch` saved as JSON Lines, JSON, CSV or a workbook.
+func Read(path string, layout cases.Layout) (*Side, error) {
+	source, err := cases.Open(path, cases.Options{Variables: map[string]bool{"passed": false, "stop": false}, Layout: layout})
 	if err != nil {
 		return nil, err
 	}

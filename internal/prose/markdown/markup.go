@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -64,18 +65,35 @@ func (d *Document) doubtLinkedHeadings() {
 	lettersOf := func(text string) string {
 		return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }), "")
 	}
-	linked := map[string]string{}
+	linked, alike, seen := map[string][]string{}, map[string]int{}, map[string]int{}
 	d.Anchors = map[int]string{}
 	for _, p := range d.Pieces {
 		for _, link := range anchorLink.FindAllStringSubmatch(p.Of(d.Source), -1) {
 			if anchor, err := url.PathUnescape(link[1]); err == nil {
-				linked[lettersOf(anchor)] = anchor
+				linked[lettersOf(anchor)] = append(linked[lettersOf(anchor)], anchor)
 			}
 		}
 	}
 	for _, r := range d.titles {
-		if letters := lettersOf(r.Of(d.Source)); letters != "" && linked[letters] != "" {
-			d.doubts, d.Anchors[r.Start] = append(d.doubts, Piece{Range: r}), linked[letters]
+		alike[lettersOf(r.Of(d.Source))]++
+	}
+	for _, r := range d.titles {
+		letters := lettersOf(r.Of(d.Source))
+		if letters == "" || linked[letters] == nil {
+			continue
+		}
+		d.doubts = append(d.doubts, Piece{Range: r})
+		// Headings with the same letters are told apart as GitHub does.
+		slug := strings.ReplaceAll(notInSlug.ReplaceAllString(strings.ToLower(r.Of(d.Source)), ""), " ", "-")
+		if seen[slug]++; seen[slug] > 1 {
+			slug += "-" + strconv.Itoa(seen[slug]-1)
+		}
+		if slices.Contains(linked[letters], slug) {
+			d.Anchors[r.Start] = slug
+		} else if alike[letters] == 1 {
+			d.Anchors[r.Start] = linked[letters][0]
 		}
 	}
 }
+
+var notInSlug = regexp.MustCompile(`[^\pL\pN\pM _-]`)

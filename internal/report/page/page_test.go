@@ -29,7 +29,7 @@ func pageOf(text string) Page {
 	return Page{Title: text, Lead: text + ".", Sections: []Section{{
 		Title: text, Table: [][]string{{"x", text}, {text, "x"}}, Notes: []string{text},
 		Bars: []Bar{{Label: text}}, Changes: []Change{{Label: text}},
-		Pairs: []Pair{{text, text, [2]Text{{text, text}, {text, text}}}},
+		Pairs: []Pair{{text, text, [2]Text{{text, text}, {text, text}}, []string{text}}},
 	}}}
 }
 

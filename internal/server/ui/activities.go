@@ -42,6 +42,11 @@ var sections = map[string]section{
 			"more with your labels. It keeps a change only if it also wins on cases that it has not seen.",
 		"hone learn support.yaml tickets.csv",
 	},
+	activity.Tasks: {
+		activity.Tasks, "/tasks", "Tasks",
+		"Coding tasks are made from a repository’s history and by planting faults. Models are scored and trained on them.",
+		"hone tasks --test 'pytest -q' -o tasks.jsonl",
+	},
 	activity.Book: {
 		activity.Book, "/books", "Books",
 		"A book is translated passage by passage. Its page has the source and the translation side by side.",
@@ -95,11 +100,29 @@ func viewOf(r activity.Record, zone *time.Location) activityView {
 		v.Badge, v.Summary = badge{"Ended early", "warn"}, cmp.Or(v.Summary, sentence(r.Error))
 	case r.Ended.IsZero():
 		v.Badge, v.Summary = badge{"Unfinished", "warn"}, cmp.Or(v.Summary, "The process that was at work on it has gone.")
+	case r.OutOfBudget:
+		v.Badge = badge{"Reached its limit", "warn"}
 	default:
 		v.IsUnfinished = r.Kind == activity.Batch && r.Tally.Unsettled > r.Tally.Bad
+		if outcomes, has := outcomeBadges[r.Kind]; has && r.Status != nil {
+			v.Badge = outcomes[min(*r.Status, 1)]
+		}
+	}
+	if r.Task != "" { // The file is not the reader's to find, and flags are not theirs to give.
+		v.Summary, _, _ = strings.Cut(strings.Replace(v.Summary, "Nothing was written", "Nothing changed", 1), " Wrote ")
 	}
 	return v
 }
+
+// outcomeBadges are for a command that met its aim, and for one that did not.
+var outcomeBadges = map[string][2]badge{
+	activity.Learning: {{"Got better", "pass"}, {"Nothing better", "warn"}},
+	activity.Training: {{"Met its target", "pass"}, {"Missed its target", "fail"}},
+	activity.Book:     {{"Passed", "pass"}, {"Needs you", "warn"}},
+}
+
+// Waiting counts the rows that have yet to be run.
+func (v activityView) Waiting() int { return max(0, v.Stage.Total-v.Stage.Done) }
 
 // withTraining adds what a training's folder says, unless that is from an earlier start.
 func withTraining(r activity.Record, id string, result train.Result) activity.Record {
@@ -110,6 +133,9 @@ func withTraining(r activity.Record, id string, result train.Result) activity.Re
 		}
 	} else if result.Created.Before(r.Created) {
 		return r
+	}
+	if result.Stop != "" {
+		r.Status = new(map[bool]int{false: 1}[result.Passed])
 	}
 	r.Title, r.Conclusion = "Training "+result.Name, trainingSummary(result)
 	r.Error, r.Interrupted = cmp.Or(r.Error, result.Error), r.Interrupted || result.Stop == hone.StopInterrupted
@@ -213,6 +239,10 @@ type activityPage struct {
 	Limits  upload.Limits
 	// IsInFolder is set for a training whose folder would keep it on the list.
 	IsInFolder bool
+	// Learned names the spec that it wrote, if it was started on a page.
+	Learned string
+	// HasChanged is set if a batch's spec is not as it was when that was last started.
+	HasChanged bool
 }
 
 func (s site) activity(r *http.Request) (view, error) {
@@ -233,7 +263,10 @@ func (s site) activity(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	p.activityView = viewOf(record, zoneOf(r))
+	p.activityView, p.Learned = viewOf(record, zoneOf(r)), s.learnedBy(record)
+	if recipe, err := s.Get(record.Spec); err == nil && record.Version != "" {
+		p.HasChanged = !strings.HasPrefix(record.Version, recipe.Hash)
+	}
 	v := view{Template: "activity", Title: p.Title, Section: p.Section.Path, Spec: p.Spec, Refresh: refreshIf(p.Running), Data: &p}
 	switch {
 	case p.Upload != nil && !p.Upload.Started && !p.Running:
@@ -250,7 +283,7 @@ func (s site) addRuns(r *http.Request, v *view, p *activityPage) (err error) {
 	if v.Behind, err = s.index.catchUp(r.Context()); err != nil || p.Series == "" {
 		return err
 	}
-	runs, _, err := s.store.Search(r.Context(), store.Search{Tags: []string{tagSeries + p.Series}, Limit: runsPerPage})
+	runs, _, err := s.store.Search(r.Context(), store.Search{Tags: tagsOf(p.Record), Limit: runsPerPage})
 	if err == nil {
 		p.Runs, _, err = s.rowsOf(r, runs)
 	}
@@ -262,5 +295,15 @@ func (s site) removeActivity(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	return redirect(sections[a.Kind].Path), s.store.RemoveActivity(a)
+	return redirect(sections[a.Kind].Path), activity.Removing(r.Context(), s.store, s.home, func() error { return s.store.RemoveActivity(a) })
+}
+
+func (s site) cancelActivity(r *http.Request) (view, error) {
+	record, err := s.record(r, r.PathValue("id"))
+	if err != nil {
+		return view{}, err
+	} else if record.Upload == nil && record.Task == "" {
+		return view{}, errInTerminal
+	}
+	return redirect(sections[record.Kind].Path + "/" + record.ID), s.store.CancelActivity(record.ID)
 }

@@ -15,8 +15,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/activity"
+	"github.com/hone/hone/internal/batch/cases"
 	"github.com/hone/hone/internal/measure/compare"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/server/upload"
@@ -25,7 +27,7 @@ import (
 
 // batchChoices offers the newest batches that have runs.
 func (s site) batchChoices(r *http.Request, first string) ([]choice, error) {
-	const mostOffered = 30
+	const mostOffered = 1000
 	records, err := s.records(r, activity.Batch, time.Now().Add(time.Hour), mostOffered)
 	offered, zone := []choice{{Text: first}}, zoneOf(r)
 	for _, record := range records {
@@ -56,20 +58,22 @@ func (s site) upload(r *http.Request) (view, error) {
 func (s site) addUpload(r *http.Request) (string, error) {
 	file, header, err := r.FormFile("file")
 	if err != nil {
-		return "", errors.New("choose a CSV file to upload")
+		return "", errors.New("choose a workbook or a CSV file to upload")
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, upload.MostBytes+1))
 	if err != nil {
 		return "", err
 	}
-	return s.uploads.Add(r.FormValue("spec"), header.Filename, data)
+	return s.uploads.Add(r.FormValue("spec"), header.Filename, r.FormValue("encoding"), data)
 }
+
+var errInTerminal = errors.New("this was started in a terminal; stop it there, and go on with it by the same command")
 
 func (s site) uploaded(r *http.Request) (activity.Record, error) {
 	record, err := s.record(r, r.PathValue("id"))
 	if err == nil && record.Upload == nil {
-		err = errors.New("this batch was started in a terminal; stop it there, and go on with it by the same command")
+		err = errInTerminal
 	}
 	return record, err
 }
@@ -87,9 +91,13 @@ func (s site) startBatch(r *http.Request) (view, error) {
 	if !record.Upload.Started {
 		record.Upload.Check, record.Upload.Columns = r.FormValue("mode") == "check", map[string]string{}
 		for key, values := range r.PostForm {
-			if name, ok := strings.CutPrefix(key, "column."); ok && strings.TrimSpace(values[0]) != "" {
-				record.Upload.Columns[name] = values[0]
+			if name, ok := strings.CutPrefix(key, "column."); ok {
+				record.Upload.Columns[name] = strings.TrimSpace(values[0])
 			}
+		}
+		if r.PostForm.Has("header_row") { // It is read as it was shown, whatever columns were chosen.
+			record.Upload.Sheet = r.FormValue("sheet")
+			record.Upload.HeaderRow, _ = strconv.Atoi(r.FormValue("header_row"))
 		}
 	}
 	if err := s.uploads.Start(r.Context(), record, tokens); !errors.Is(err, store.ErrRunning) {
@@ -98,38 +106,47 @@ func (s site) startBatch(r *http.Request) (view, error) {
 	return here, nil
 }
 
-func (s site) cancelBatch(r *http.Request) (view, error) {
+func (s site) setLayout(r *http.Request) (view, error) {
 	record, err := s.uploaded(r)
-	if err != nil {
-		return view{}, err
+	if err != nil || record.Upload.Started {
+		return redirect("/batches/" + record.ID), err
 	}
-	return redirect("/batches/" + record.ID), s.store.CancelActivity(record.ID)
+	layout := cases.Layout{Sheet: r.FormValue("sheet"), Encoding: record.Upload.Encoding}
+	if layout.Sheet == r.FormValue("shown") {
+		layout.HeaderRow, _ = strconv.Atoi(r.FormValue("header_row"))
+	}
+	return redirect("/batches/" + record.ID), s.uploads.SetLayout(r.Context(), record, layout)
 }
 
-func (s site) download(w http.ResponseWriter, r *http.Request) {
-	name, data, err := s.results(r)
-	if err != nil {
-		s.render(w, r, view{}, err)
-		return
-	}
-	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	_, _ = w.Write(data) // The browser may have gone.
+var contentTypes = map[string]string{
+	".csv": "text/csv; charset=utf-8", ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+	".yaml": "application/yaml", ".zip": "application/zip",
 }
 
-// results returns the file of an upload that has ended, or else one made from a batch's runs so far.
+func (s site) download(file func(*http.Request) (name string, data []byte, err error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		name, data, err := file(r)
+		if err != nil {
+			s.render(w, r, view{}, err)
+			return
+		}
+		w.Header().Set("Content-Type", contentTypes[path.Ext(name)])
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+		_, _ = w.Write(data) // The browser may have gone.
+	}
+}
+
+// results returns an upload's file with its results so far, or else one made from a batch's runs.
 func (s site) results(r *http.Request) (name string, data []byte, err error) {
 	record, err := s.record(r, r.PathValue("id"))
 	if err != nil {
 		return "", nil, err
 	}
-	if name = record.Spec; record.Upload != nil {
-		name = strings.TrimSuffix(record.Upload.FileName, path.Ext(record.Upload.FileName))
+	if up, ending := record.Upload, path.Ext(r.URL.Path); up != nil {
+		data, err = s.uploads.Results(r.Context(), record, ending == ".xlsx", func() (map[int]batch.Row, error) { return s.rowsByNumber(r, record) })
+		return strings.TrimSuffix(up.FileName, path.Ext(up.FileName)) + "-results" + ending, data, err
 	}
-	name += "-results.csv"
-	if data, err = s.uploads.Results(r.Context(), record); data != nil || err != nil {
-		return name, data, err
-	}
+	name = record.Spec + "-results.csv"
 	rows, err := s.rowsOfBatch(r, record)
 	if err != nil {
 		return "", nil, err
@@ -153,8 +170,28 @@ func (s site) results(r *http.Request) (name string, data []byte, err error) {
 	return name, file.Bytes(), err
 }
 
-// rowsOfBatch returns a row for each of a batch's runs that has ended, the oldest first.
+// rowsOfBatch returns a row for each of a batch's cases that has been run, in their order.
 func (s site) rowsOfBatch(r *http.Request, record activity.Record) (rows []batch.Row, err error) {
+	byNumber, err := s.rowsByNumber(r, record)
+	for _, number := range slices.Sorted(maps.Keys(byNumber)) {
+		rows = append(rows, byNumber[number])
+	}
+	if err == nil && rows == nil {
+		err = fmt.Errorf("%s has no finished run", batchName(record))
+	}
+	return rows, err
+}
+
+// tagsOf selects an activity's runs. A batch's are only those of the spec as it was when it was last started.
+func tagsOf(record activity.Record) []string {
+	tags := []string{tagSeries + cmp.Or(record.Series, "none")}
+	if record.Kind == activity.Batch && record.Version != "" {
+		tags = append(tags, tagVersion+record.Version)
+	}
+	return tags
+}
+
+func (s site) rowsByNumber(r *http.Request, record activity.Record) (map[int]batch.Row, error) {
 	const mostRows = 10_000
 	if behind, err := s.index.catchUp(r.Context()); behind > 0 || err != nil {
 		return nil, cmp.Or(err, errors.New("the runs are still being indexed; try again in a minute"))
@@ -162,16 +199,13 @@ func (s site) rowsOfBatch(r *http.Request, record activity.Record) (rows []batch
 	if record.Tally.Rows > mostRows {
 		return nil, fmt.Errorf("%s has more than %s rows; use the file that its command wrote", batchName(record), number(mostRows))
 	}
-	search := store.Search{Tags: []string{tagSeries + cmp.Or(record.Series, "none")}, Limit: 2 * mostRows}
-	runs, _, err := s.store.Search(r.Context(), search)
+	runs, _, err := s.store.Search(r.Context(), store.Search{Tags: tagsOf(record), Limit: 2 * mostRows})
+	rows := map[int]batch.Row{}
 	for _, run := range slices.Backward(runs) {
-		if vars := runner.JobOf(run).Vars; run.Stop != "" {
-			name := cmp.Or(vars["id"], strconv.Itoa(len(rows)+1))
-			rows = append(rows, batch.Row{Name: name, Vars: vars, Result: run.Result, Standard: record.Standard})
+		if job := runner.JobOf(run); run.Stop != "" && run.Stop != hone.StopInterrupted && run.Cause != hone.CauseOuterLimit {
+			number := cmp.Or(job.Reuse.Row, len(rows)+1) // An earlier release kept no number.
+			rows[number] = batch.Row{Name: cmp.Or(job.Vars["id"], strconv.Itoa(number)), Vars: job.Vars, Result: run.Result, Standard: record.Standard}
 		}
-	}
-	if err == nil && rows == nil {
-		err = fmt.Errorf("%s has no finished run", batchName(record))
 	}
 	return rows, err
 }

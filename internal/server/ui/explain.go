@@ -17,6 +17,23 @@ type explanation struct {
 	Next    string
 	// Command does what Next says, if it takes a terminal.
 	Command string
+	// Button, if set, takes its place.
+	Button string
+}
+
+// withButton words e for a run that can go on from its page.
+func (e explanation) withButton(run store.Run) explanation {
+	switch e.Button = "Go on"; {
+	case run.Stop == hone.StopMaxRounds:
+		e.Button = fmt.Sprintf("Try %d more rounds", moreRounds)
+	case run.Stop == hone.StopBudget:
+		e.Next, e.Button = "It can go on from where it stopped, under the limits of an upload.", "Go on with a higher limit"
+	case run.Cause == hone.CauseUnsupported:
+		e.Button = ""
+	case run.Error != "":
+		e.Next = "Once that is put right, it can go on from where it stopped."
+	}
+	return e
 }
 
 func quoted(ids []string) string {
@@ -53,7 +70,7 @@ func explain(run store.Run, o outline) explanation {
 
 func explainPass(run store.Run, o outline) string {
 	subject := "The first draft"
-	if run.Kind == store.Check || len(run.Rounds) == 1 && run.Rounds[0].Move == hone.MoveGiven {
+	if run.Kind == store.Check || run.Kind == store.Labelled || len(run.Rounds) == 1 && run.Rounds[0].Move == hone.MoveGiven {
 		subject = "The text"
 	} else if run.BestRound > 1 {
 		subject = fmt.Sprint("The draft of round ", run.BestRound)

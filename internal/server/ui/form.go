@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -90,14 +91,25 @@ func (f *form) read(r *http.Request) {
 			f.typed[name] = typed(r, key)
 		}
 	}
-	if r.PostForm.Has("prompt") {
+	// A field that still has what the spec had when it was shown follows the spec, which may have changed since.
+	isEdited := func(name string) bool {
+		return r.PostForm.Has(name) && digestOf(typed(r, name)) != r.PostFormValue("own_"+name)
+	}
+	if isEdited("prompt") {
 		f.Prompt = typed(r, "prompt")
 	}
-	if r.PostForm.Has("rubric") { // The indentation of its first line counts.
+	if isEdited("rubric") { // The indentation of its first line counts.
 		f.Rubric = strings.TrimRight(strings.ReplaceAll(r.PostFormValue("rubric"), "\r\n", "\n"), " \t\n")
 	}
 	f.Draft = typed(r, "draft")
 	f.makeFields()
+}
+
+func digestOf(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+// Own returns digests of the prompt and the rubric as the spec has them.
+func (f *form) Own() runner.Edit {
+	return runner.Edit{Prompt: digestOf(f.own.Prompt), Rubric: digestOf(f.own.Rubric)}
 }
 
 // switchTo returns the form of another spec, with all that was typed in this one.
@@ -169,11 +181,26 @@ func (f *form) job(kind store.Kind) (runner.Job, error) {
 	switch start := strings.TrimSpace(list); {
 	case (start == "" || start == "[]") && f.Fixed == nil:
 		return job, errors.New("the rubric is empty; add a criterion, such as `- Apologises for the trouble.`")
-	case start != "" && !strings.HasPrefix(start, "- ") && !strings.HasPrefix(start, "["):
-		return job, errors.New("start each criterion with a dash and a space, as in `- Apologises for the trouble.`")
+	case !strings.HasPrefix(start, "["):
+		if err := lacksDash(list, strings.Count(f.Rubric, "\n")-strings.Count(list, "\n")); err != nil {
+			return job, err
+		}
 	}
 	job.Edit.Rubric = cmp.Or(list, "[]")
 	return job, nil
+}
+
+// lacksDash finds a line that starts as far left as the criteria do, and is none. above counts the lines before the list.
+func lacksDash(list string, above int) error {
+	margin := len(list) - len(strings.TrimLeft(list, " "))
+	for i, line := range strings.Split(list, "\n") {
+		text := strings.TrimSpace(line)
+		if text != "" && strings.Index(line, text) <= margin && !strings.HasPrefix(text+" ", "- ") && !strings.HasPrefix(text, "#") {
+			return fmt.Errorf("line %d of the rubric lacks its dash; start each criterion with a dash and a space, as in `- %s`",
+				above+i+1, clip(60, strings.TrimLeft(text, "-–•* ")))
+		}
+	}
+	return nil
 }
 
 // asFile returns a spec file that asks what the job does. It extends the form's spec, which
@@ -191,8 +218,8 @@ func (f *form) asFile(job runner.Job) (string, error) {
 	}{Extends: filepath.Base(f.recipe.Path), Prompt: f.Prompt + "\n", Vars: job.Vars}
 	criteria := edited.Outline().Criteria
 	for _, id := range f.recipe.Spec.Criteria() {
-		if !slices.Contains(edited.Criteria(), id) { // A spec cannot remove a criterion that it inherits.
-			criteria = append(criteria, spec.OutlinedCriterion{ID: id, Data: `- {judge: Left out., when: "false"}`})
+		if !slices.Contains(edited.Criteria(), id) {
+			criteria = append(criteria, spec.OutlinedCriterion{ID: id, Data: `- {when: false}`})
 		}
 	}
 	for _, c := range criteria {

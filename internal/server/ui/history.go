@@ -202,6 +202,7 @@ func (h *history) addLeftOut(chosen map[string]store.Total, name string) {
 		{string(store.Check), "text", "only checked"}, {kindEdited, "run", "changed in the playground"},
 		{string(store.Sample), "sample", "drawn by hone eval"}, {string(store.Trial), "trial", "made in learning"},
 		{string(store.Edit), "document", "edited"}, {string(store.Passage), "passage", "translated"},
+		{string(store.Labelled), "test", "of the judge"},
 	} {
 		if runs := chosen[tagKind+other.kind].Runs; runs > 0 {
 			h.LeftOut = append(h.LeftOut, link{count(runs, other.noun) + " " + other.what, address("/", "spec", name, "kind", other.kind)})

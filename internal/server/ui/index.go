@@ -70,7 +70,7 @@ func entryOf(run store.Run, savedOutline []byte) store.Entry {
 
 func outcomeTags(r hone.Result) []string {
 	tags := []string{tagEnding + report.Ending(r), fmt.Sprint(tagRounds, len(r.Rounds))}
-	if r.Passed && r.BestRound == 1 {
+	if r.Passed && r.BestRound == 1 && r.Rounds[0].Move != hone.MoveGiven {
 		tags = append(tags, tagFirstDraft)
 	}
 	for _, round := range r.Rounds {

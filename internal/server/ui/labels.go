@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/hone/hone"
-	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/store"
 )
 
@@ -50,7 +49,8 @@ func (s site) mark(r *http.Request) (view, error) {
 
 // setLabel saves what a verdict should have been, with the form's reason, and returns its anchor.
 func (s site) setLabel(r *http.Request, at place, shouldBe func(judged hone.Outcome) hone.Outcome) (string, error) {
-	const mostReasonLength = 300
+	s.changing.Lock()
+	defer s.changing.Unlock()
 	v, err := s.runView(r, at.Run)
 	if err != nil {
 		return "", err
@@ -62,11 +62,20 @@ func (s site) setLabel(r *http.Request, at place, shouldBe func(judged hone.Outc
 	case !shown.CanBeMarked:
 		return "", errors.New("only the judge's verdicts on a spec's own criteria can be marked; if a check is wrong, change it in the spec")
 	}
-	return shown.Anchor, s.store.SetLabel(store.Label{
-		Run: at.Run, Round: at.Round, Criterion: at.Criterion, Outcome: shouldBe(shown.Outcome), Judged: shown.Outcome,
-		Why: report.Clip(typed(r, "why"), mostReasonLength+1),
-	})
+	// The form says which mark its reader saw. Another person's, given since, is not overwritten.
+	label := store.Label{Run: at.Run, Round: at.Round, Criterion: at.Criterion, Outcome: shouldBe(shown.Outcome), Judged: shown.Outcome}
+	label.Why = fmt.Sprintf("%.300s", typed(r, "why"))
+	if r.Form.Has("seen") && r.FormValue("seen") != shown.Mark && shown.Mark != "" {
+		if label.Outcome == "" || (label.Outcome == shown.Outcome) != (shown.Mark == "right") {
+			return shown.Anchor, errTaken
+		} else if !strings.Contains(label.Why, shown.Why) {
+			label.Why = strings.TrimSuffix(shown.Why+" / "+label.Why, " / ")
+		}
+	}
+	return shown.Anchor, s.store.SetLabel(label)
 }
+
+var errTaken = errors.New("someone else has just marked this verdict otherwise, and their mark stands; look at it, and mark it again to change it")
 
 func (v *runView) verdictAt(at place) *verdictView {
 	if at.Round >= 1 && at.Round <= len(v.Drafts) {
@@ -91,5 +100,8 @@ func (s site) label(r *http.Request) (view, error) {
 		return view{}, errors.New("the answer must be pass or fail")
 	}
 	_, err := s.setLabel(r, at, func(hone.Outcome) hone.Outcome { return answer })
+	if errors.Is(err, errTaken) {
+		return redirect(queueOf(r).address("last", at.String(), "taken", "1")), nil
+	}
 	return redirect(next), err
 }

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/hone/hone"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
@@ -51,6 +53,9 @@ func (s site) playground(r *http.Request) (view, error) {
 
 func (s site) showForm(r *http.Request, f *form, refusal error) (view, error) {
 	p := playgroundPage{form: f, Specs: s.Names(), Key: runner.IDFor("")}
+	if !slices.Contains(p.Specs, f.Spec) { // It was learned on a page.
+		p.Specs = append(p.Specs, f.Spec)
+	}
 	for name, into := range map[string]**runView{"run": &p.Latest, "last": &p.Previous} {
 		if id := r.FormValue(name); id != "" {
 			var err error
@@ -157,5 +162,13 @@ func (s site) start(r *http.Request, f *form, kind store.Kind) (store.Run, error
 		sent, _ := json.Marshal([]any{"playground", r.PostFormValue("key"), f.Spec, kind, job.Input}) // It is plain data.
 		key = string(sent)
 	}
-	return s.Start(r.Context(), job, key)
+	if slices.Contains(s.Names(), f.Spec) {
+		return s.Start(r.Context(), job, key)
+	}
+	job.ID = runner.IDFor(key) // No worker has a spec that was learned on a page.
+	err = s.uploads.Run(func(ctx context.Context, rn *runner.Runner) (runner.Work, error) { return rn.Accept(ctx, job) })
+	if errors.Is(err, store.ErrRunning) {
+		err = nil
+	}
+	return store.Run{Result: hone.Result{ID: job.ID}}, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
+	"github.com/hone/hone/spec"
 )
 
 // A queue is the verdicts of a spec's judge that have no label, the newest run first.
@@ -29,8 +30,9 @@ func (q queue) address(more ...string) string {
 
 // nextInQueue returns the first verdict after last that has no answer, or the zero place.
 func (s site) nextInQueue(
-	ctx context.Context, q queue, judged []string, last place, answers map[place]store.Label,
+	ctx context.Context, q queue, sp *spec.Spec, last place, answers map[place]store.Label,
 ) (place, error) {
+	judged := judgedCriteria(sp)
 	if q.Criterion != "" {
 		judged = []string{q.Criterion}
 	}
@@ -50,9 +52,13 @@ func (s site) nextInQueue(
 	}
 	for len(judged) > 0 {
 		for _, run := range runs {
+			reworded, err := runner.Reworded(ctx, s.store, sp, run)
+			if err != nil {
+				return place{}, err
+			}
 			places := q.placesIn(run, judged)
 			for _, at := range places[slices.Index(places, last)+1:] {
-				if _, isAnswered := answers[at]; !isAnswered {
+				if _, isAnswered := answers[at]; !isAnswered && !slices.Contains(reworded, at.Criterion) {
 					return at, nil
 				}
 			}
@@ -87,6 +93,6 @@ func (q queue) placesIn(run store.Run, judged []string) (places []place) {
 // isReviewable reports whether a run's drafts say anything new about the spec's judge.
 func isReviewable(run store.Run) bool {
 	job := runner.JobOf(run)
-	isLabelled := run.Kind == store.Check && job.Vars["label"]+job.Vars["labels"] != "" // `hone calibrate` made it.
-	return run.Stop != "" && run.Kind != store.Trial && !isLabelled && (job.Edit == nil || job.Edit.Rubric == "")
+	isLabelled := run.Kind == store.Check && job.Vars["label"]+job.Vars["labels"] != "" // An earlier release's `hone calibrate` made it.
+	return run.Stop != "" && run.Kind != store.Trial && !job.IsLabelled && !isLabelled && (job.Edit == nil || job.Edit.Rubric == "")
 }

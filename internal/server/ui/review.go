@@ -3,10 +3,10 @@ package ui
 import (
 	"cmp"
 	"net/http"
-	"path/filepath"
 	"slices"
 
 	"github.com/hone/hone"
+	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/stats"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
@@ -56,8 +56,9 @@ type reviewPage struct {
 	ByCriterion   []agreement
 	Disagreements []store.Label
 	LabelsWanted  int
-	// File is the spec's, as a word of a command.
-	File string
+	Key           string
+	// WasTaken says that another person answered the last question first, and otherwise.
+	WasTaken bool
 }
 
 func judgedCriteria(s *spec.Spec) (ids []string) {
@@ -89,17 +90,17 @@ func (s site) review(r *http.Request) (view, error) {
 	if !slices.Contains(judged, p.Criterion) { // It is left over from another spec.
 		p.Criterion = ""
 	}
-	p.File = shellWord(filepath.Base(recipe.Path))
+	p.Key, p.WasTaken = runner.IDFor(""), r.FormValue("taken") != ""
 	p.Specs, p.Criteria = choices(p.Spec, named("", names)[1:]), choices(p.Criterion, named("All", judged))
 	p.Verdicts = choices(string(p.Judged), []choice{
 		{Text: "All drafts"}, {Value: "fail", Text: "Those that the judge failed"}, {Value: "pass", Text: "Those that the judge passed"},
 	})
-	labels, err := store.Collect(s.store.Labels(r.Context(), p.Spec, ""))
+	labels, err := store.Collect(runner.Labels(r.Context(), s.store, recipe.Spec))
 	if err != nil {
 		return v, err
 	}
 	p.measure(judged, labels)
-	if err = s.ask(r, p, judged, labels); p.Question == nil {
+	if err = s.ask(r, p, recipe.Spec, labels); p.Question == nil {
 		v.Refresh = idly // A question must not change under its reader.
 	}
 	v.Spec, v.Data = p.Spec, p
@@ -137,7 +138,7 @@ func (p *reviewPage) measure(judged []string, labels []store.Label) {
 }
 
 // ask fills in the question at hand: the one that the request names, or else the next in the queue.
-func (s site) ask(r *http.Request, p *reviewPage, judged []string, labels []store.Label) (err error) {
+func (s site) ask(r *http.Request, p *reviewPage, sp *spec.Spec, labels []store.Label) (err error) {
 	answers := map[place]store.Label{}
 	for _, l := range labels {
 		answers[place{l.Run, l.Round, l.Criterion}] = l
@@ -153,7 +154,7 @@ func (s site) ask(r *http.Request, p *reviewPage, judged []string, labels []stor
 		p.Last.Label = label
 	}
 	if at.Run == "" {
-		if at, err = s.nextInQueue(r.Context(), p.queue, judged, last, answers); at.Run == "" {
+		if at, err = s.nextInQueue(r.Context(), p.queue, sp, last, answers); at.Run == "" {
 			return err
 		}
 	}

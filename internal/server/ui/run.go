@@ -2,7 +2,6 @@ package ui
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,7 +11,6 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/coding"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/store"
 )
@@ -33,9 +31,8 @@ type runView struct {
 	Drafts []draftView
 	Grid   []gridRow
 	Change *change
-	// Job is the report on the list of tasks that a coding run is part of, and Tasks are its runs.
-	Job   page.Page
-	Tasks []coding.TaskRun
+	// Night is the job that a coding run is part of.
+	Night *night
 }
 
 type draftView struct {
@@ -75,25 +72,14 @@ func (s site) run(r *http.Request) (view, error) {
 		}
 	}
 	if v.Kind == store.Code {
-		if err := s.addJob(r.Context(), v); err != nil {
+		if n, err := s.nightOf(r, v.Run); err == nil {
+			v.Night = &n
+		} else if !errors.Is(err, coding.ErrNoJob) { // An earlier release's run has none.
 			return view{}, err
 		}
 	}
 	title := cmp.Or(v.Case, clip(40, v.Subject), "Run "+v.ID)
 	return view{Template: "run", Title: title, Section: "/", Spec: v.Spec, Refresh: refreshIf(v.IsActive), Data: v}, nil
-}
-
-func (s site) addJob(ctx context.Context, v *runView) error {
-	jobReport, err := coding.Report(ctx, s.store, v.Run)
-	if errors.Is(err, coding.ErrNoJob) { // An earlier release made the run.
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if v.Job, v.Tasks = jobReport.Page(), jobReport.Runs(); len(v.Tasks) == 1 { // Its one diff is the answer.
-		v.Job.Sections = slices.DeleteFunc(v.Job.Sections, func(s page.Section) bool { return s.Diffs != nil })
-	}
-	return nil
 }
 
 func (s site) runView(r *http.Request, id string) (*runView, error) {
@@ -117,6 +103,9 @@ func (s site) runView(r *http.Request, id string) (*runView, error) {
 		Origin: origin(job), IsActive: run.Running || run.Pending,
 	}
 	v.HasSpec = missing == nil && run.Kind != store.Code && run.Kind != store.Edit && run.Kind != store.Passage
+	if v.Explanation.Command != "" && s.canGoOn(run) {
+		v.Explanation = v.Explanation.withButton(run)
+	}
 	v.Created = run.Created.In(zoneOf(r))
 	v.Case, v.Subject = subject(job.Input)
 	if v.Subject == "" {

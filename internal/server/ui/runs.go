@@ -108,6 +108,15 @@ type runsPage struct {
 	Found         string
 	Rows          []runRow
 	Older, Newest string
+	// ShowsInternal lists too the runs that learning and measuring make.
+	ShowsInternal bool
+}
+
+func (p *runsPage) kinds() []store.Kind {
+	if p.ShowsInternal {
+		return nil
+	}
+	return []store.Kind{store.Loop, store.Check, store.Code, store.Edit, store.Passage}
 }
 
 func (s site) runs(r *http.Request) (view, error) {
@@ -115,6 +124,7 @@ func (s site) runs(r *http.Request) (view, error) {
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return strings.TrimSpace(values[0]) == "" })
 	v := view{Template: "runs", Title: "Runs", Section: "/", Spec: query.Get("spec")}
 	p := &runsPage{Query: query.Get("q"), From: query.Get("from"), To: query.Get("to")}
+	p.ShowsInternal = query.Has("internal") || query.Has("kind") || query.Has("batch")
 	search, err := s.searchOf(r, query, p)
 	if err != nil {
 		return v, err
@@ -126,7 +136,7 @@ func (s site) runs(r *http.Request) (view, error) {
 		}
 		runs, err = s.find(r.Context(), search, p)
 	} else {
-		runs, err = store.Collect(s.store.List(r.Context(), store.Filter{After: search.After, Limit: search.Limit}))
+		runs, err = store.Collect(s.store.List(r.Context(), store.Filter{Kinds: p.kinds(), After: search.After, Limit: search.Limit}))
 	}
 	if err != nil {
 		return v, err
@@ -191,11 +201,11 @@ func (s site) searchOf(r *http.Request, query url.Values, p *runsPage) (store.Se
 		p.Narrowings = append(p.Narrowings, narrowing{"counted", "1", "Counted in the spec's figures", with(query, "counted", "")})
 	}
 	if query.Has("batch") {
-		a, err := s.store.Activity(r.Context(), query.Get("batch"))
+		record, err := s.record(r, query.Get("batch"))
 		if err != nil {
 			return q, err
 		}
-		q.Tags = append(q.Tags, tagSeries+cmp.Or(a.Series, "none"))
+		q.Tags = append(q.Tags, tagsOf(record)...)
 	}
 	var fromErr, toErr error
 	q.Since, fromErr = startOfDay(p.From, 0, zoneOf(r))
@@ -203,6 +213,11 @@ func (s site) searchOf(r *http.Request, query url.Values, p *runsPage) (store.Se
 	p.HasFilters = len(q.Tags) > len(p.Narrowings) || p.From != "" || p.To != ""
 	if p.IsFiltered = p.HasFilters || q.Tags != nil || q.Text != ""; q.Tags == nil && q.Text == "" {
 		q.Tags = []string{tagAny}
+	}
+	if !p.ShowsInternal && !query.Has("counted") {
+		for _, kind := range append(p.kinds(), kindEdited) {
+			q.AnyTag = append(q.AnyTag, tagKind+string(kind))
+		}
 	}
 	return q, cmp.Or(fromErr, toErr)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/server/upload"
 	"github.com/hone/hone/internal/store"
 	"github.com/hone/hone/spec"
 )
@@ -67,6 +69,11 @@ type specPage struct {
 	HasJudged bool
 	Defaults  []variable
 	history
+	Trend trend
+	// CanImprove is set for a served spec of text. Key makes the same form, sent twice, one learning.
+	CanImprove bool
+	Key        string
+	Limits     upload.Limits
 }
 
 func (s site) spec(r *http.Request) (view, error) {
@@ -76,12 +83,16 @@ func (s site) spec(r *http.Request) (view, error) {
 	if v.Behind, err = s.index.catchUp(r.Context()); err != nil {
 		return v, err
 	}
-	p := &specPage{Name: name}
+	p := &specPage{Name: name, Limits: s.uploads.Limits}
+	if p.Trend, err = s.trendOf(r, name); err != nil {
+		return v, err
+	}
 	var current []string
 	recipe, missing := s.Get(name)
 	if missing == nil {
 		p.File, p.Outline = filepath.Base(recipe.Path), new(recipe.Spec.Outline())
 		p.HasJudged = judgedCriteria(recipe.Spec) != nil
+		p.CanImprove, p.Key = slices.Contains(s.Names(), name) && recipe.Spec.Code() == nil, runner.IDFor("")
 		for _, name := range slices.Sorted(maps.Keys(recipe.Spec.Variables())) {
 			if value := recipe.Spec.Default(name); value != "" {
 				p.Defaults = append(p.Defaults, variable{Name: name, Value: value})

@@ -5,6 +5,7 @@ package ui
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"embed"
 	"errors"
 	"html/template"
@@ -13,9 +14,11 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // A reader's time zone is known on a server that has no such files.
 
+	"github.com/hone/hone/internal/batch/activity"
 	"github.com/hone/hone/internal/catalog"
 	"github.com/hone/hone/internal/report/page"
 	"github.com/hone/hone/internal/server"
@@ -31,6 +34,8 @@ type Options struct {
 	// Home is the folder that holds trainings.
 	Home    string
 	Uploads upload.Limits
+	// Launch runs a command of hone's, and reports to the tracker.
+	Launch func(ctx context.Context, tracker *activity.Tracker, args []string) error
 }
 
 type site struct {
@@ -40,6 +45,9 @@ type site struct {
 	index     *indexer
 	uploads   *upload.Uploads
 	templates *template.Template
+	launch    func(context.Context, *activity.Tracker, []string) error
+	// changing is held between looking at what another person has done, and acting on that.
+	changing *sync.Mutex
 }
 
 // A view is a page's template and what it shows, or else where to go next.
@@ -80,7 +88,7 @@ func redirect(to string) view { return view{redirect: to} }
 // Register adds the pages to mux, and keeps their index of runs until stop is called.
 func Register(mux *http.ServeMux, h *server.Host, o Options) (stop func()) {
 	s := site{
-		Host: h, store: h.Runner.Store, home: o.Home,
+		Host: h, store: h.Runner.Store, home: o.Home, launch: o.Launch, changing: &sync.Mutex{},
 		index: startIndexer(h.Runner.Store), uploads: upload.New(h, o.Uploads),
 		templates: template.Must(page.Templates().Funcs(templateFuncs).ParseFS(files, "templates/*.html")),
 	}
@@ -92,7 +100,9 @@ func Register(mux *http.ServeMux, h *server.Host, o Options) (stop func()) {
 		w.Header().Set("Content-Type", "text/css")
 		_, _ = io.WriteString(w, page.Style)
 	})
-	mux.HandleFunc("GET /batches/{id}/results.csv", s.download)
+	mux.HandleFunc("GET /batches/{id}/results.csv", s.download(s.results))
+	mux.HandleFunc("GET /batches/{id}/results.xlsx", s.download(s.results))
+	mux.HandleFunc("GET /learning/{id}/spec", s.download(s.learnedFiles))
 	mux.HandleFunc("GET /attachments/{digest}", s.attachment)
 	routes := map[string]func(*http.Request) (view, error){
 		"/":        func(*http.Request) (view, error) { return view{}, errNoPage },
@@ -101,13 +111,16 @@ func Register(mux *http.ServeMux, h *server.Host, o Options) (stop func()) {
 		"GET /review": s.review, "POST /review": s.label,
 		"GET /playground": s.playground, "POST /playground": s.try,
 		"GET /specs": s.specs, "GET /specs/{name}": s.spec,
-		"POST /batches": s.upload, "POST /batches/{id}/start": s.startBatch, "POST /batches/{id}/cancel": s.cancelBatch,
+		"POST /batches": s.upload, "POST /batches/{id}/layout": s.setLayout, "POST /batches/{id}/start": s.startBatch,
+		"POST /specs/{name}/improve": s.improve, "POST /learning/{id}/start": s.goOnLearning, "POST /runs/{id}/resume": s.resume,
+		"GET /coding": s.nights, "GET /coding/{id}": s.night,
 		"POST /comparisons": s.compareBatches,
 	}
 	for kind, section := range sections {
 		path := section.Path
 		routes["GET "+path] = func(r *http.Request) (view, error) { return s.activities(r, kind) }
 		routes["GET "+path+"/{id}"] = s.activity
+		routes["POST "+path+"/{id}/cancel"] = s.cancelActivity
 		routes["POST "+path+"/{id}/remove"] = s.removeActivity
 	}
 	for pattern, handle := range routes {

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"html/template"
 	"maps"
@@ -38,7 +39,7 @@ var templateFuncs = template.FuncMap{
 var navigation = []link{
 	{"Runs", "/"}, {"Review", "/review"}, {"Playground", "/playground"}, {"Specs", "/specs"},
 	{"Batches", "/batches"}, {"Comparisons", "/comparisons"}, {"Learning", "/learning"}, {"Trainings", "/trainings"},
-	{"Books", "/books"},
+	{"Coding", "/coding"}, {"Tasks", "/tasks"}, {"Books", "/books"},
 }
 
 var english = message.NewPrinter(language.English)
@@ -153,6 +154,8 @@ func badgeOf(state string) badge {
 func origin(job runner.Job) string {
 	if job.Edit != nil {
 		return "changed in the playground"
+	} else if job.IsLabelled {
+		return "a test of the judge"
 	}
 	return map[store.Kind]string{
 		store.Check: "only checked", store.Code: "code", store.Edit: "an edited document",
@@ -163,15 +166,17 @@ func origin(job runner.Job) string {
 // subject returns what tells a run from the others of its spec: its case's id, and its longest input.
 func subject(in runner.Input) (id, text string) {
 	for _, name := range slices.Sorted(maps.Keys(in.Vars)) {
-		if value := in.Vars[name]; name != "id" && !attach.Is(value) && len(value) > len(text) {
+		if value := in.Vars[name]; name != "id" && !attach.Is(value) && len(value) > len(text) && !isJSON(value) {
 			text = value
 		}
 	}
 	if in.Chat != nil {
 		text = cmp.Or(in.Chat.Last, text)
 	}
-	return clip(60, cmp.Or(in.Vars["id"], in.Vars["file"])), cmp.Or(text, in.Draft)
+	return clip(60, cmp.Or(in.Vars["id"], in.Vars["file"])), cmp.Or(text, in.Draft, in.Vars["input"])
 }
+
+func isJSON(text string) bool { return strings.ContainsAny(text[:1], "[{") && json.Valid([]byte(text)) }
 
 func isDecided(v hone.Verdict) bool { return v.Outcome == hone.Pass || v.Outcome == hone.Fail }
 

@@ -21,7 +21,7 @@ const runsAtOnce = 4
 // Start runs a batch in the background, as its Upload says, on at most this many tokens.
 // A batch that was started before goes on, and pays for no reply twice. The error is
 // [store.ErrRunning] if another request has just started it.
-func (u *Uploads) Start(ctx context.Context, r activity.Record, tokens int) (err error) {
+func (u *Uploads) Start(ctx context.Context, r activity.Record, tokens int) error {
 	if r.Running {
 		return store.ErrRunning
 	}
@@ -32,51 +32,25 @@ func (u *Uploads) Start(ctx context.Context, r activity.Record, tokens int) (err
 	if err != nil {
 		return err
 	}
-	release := f.close
-	defer func() {
-		if err != nil {
-			release()
-		}
-	}()
 	b, err := u.batchOf(ctx, r, recipe, f)
-	if err != nil {
-		return err
-	}
-	if err := u.store.ClaimActivity(r.Activity); err != nil {
-		return err
-	}
-	if err = u.takeSlot(); err == nil {
-		release = func() { f.close(); <-u.slots }
-		begun := make(chan struct{})
-		err = u.host.Go(func(ctx context.Context) {
-			defer release()
+	if err == nil {
+		err = u.Begin(r.Activity, restarted(r, b, f.Total), func(ctx context.Context, tracker *activity.Tracker) error {
+			defer f.close()
 			b.Ledger = hone.NewLedger(ctx, "the batch", hone.Limits{Tokens: tokens, Cost: u.Cost})
-			tracker := activity.Begin(u.store, restarted(r, b.Series, f.Total))
-			close(begun)
-			tracker.End(u.run(ctx, r.ID, b, f, tracker))
+			return u.run(ctx, r.ID, b, f, tracker)
 		})
-		if err == nil {
-			<-begun
-			return nil
-		}
 	}
-	return errors.Join(err, u.store.SaveActivity(r.Activity)) // This lets go of the claim.
-}
-
-func (u *Uploads) takeSlot() error {
-	select {
-	case u.slots <- struct{}{}:
-		return nil
-	default:
-		return fmt.Errorf("%d uploaded batches are running already; start this one when one of them has ended", mostAtOnce)
+	if err != nil {
+		f.close()
 	}
+	return err
 }
 
 // restarted returns the record with none of its rows done.
-func restarted(r activity.Record, series *runner.Series, rows int) activity.Record {
+func restarted(r activity.Record, b batch.Batch, rows int) activity.Record {
 	up := *r.Upload
-	up.Started, r.Series = true, series.Seed()
-	return activity.Record{Activity: r.Activity, Title: r.Title, Upload: &up, Stages: []activity.Stage{{Total: rows}}}
+	up.Started, r.Series = true, b.Series.Seed()
+	return activity.Record{Activity: r.Activity, Title: r.Title, Upload: &up, Version: b.Recipe.Version(), Stages: []activity.Stage{{Total: rows}}}
 }
 
 // batchOf refuses a file that lacks a column which every row needs.
@@ -101,30 +75,29 @@ func (u *Uploads) batchOf(ctx context.Context, r activity.Record, recipe runner.
 	if err := b.Recipe.Spec.CheckTemplates(slices.Values(f.Columns)); err != nil {
 		return b, err
 	}
-	// The runs are made here, and not by workers, since no limit on spending reaches across processes.
-	local := &runner.Runner{Store: u.store, Models: u.host.Runner.Models, Observe: u.host.Runner.Observe}
 	var err error
-	b.Series, err = local.Begin(ctx, runner.SeriesOptions{Identity: []string{"upload", r.ID}})
+	b.Series, err = u.Runner().Begin(ctx, runner.SeriesOptions{Identity: []string{"upload", r.ID}})
 	return b, err
 }
 
 // run saves a row of results for every case, even if it is stopped before the last.
 func (u *Uploads) run(ctx context.Context, id string, b batch.Batch, f file, tracker *activity.Tracker) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer u.store.OnActivityCancel(id, cancel)()
-
 	var results bytes.Buffer
-	output := batch.CSV(&results, batch.SheetFor(f.Source))
+	output, err := f.output(&results, f.Workbook != nil)
+	if err != nil {
+		return err
+	}
 	var tally batch.Tally
 	failure := b.Run(ctx, f.all, func(row batch.Row) error {
 		tally.Add(row)
-		tracker.Row("", row)
+		if tracker.Row("", row); row.Cause == hone.CauseOuterLimit {
+			row = unfinished(row.Case)
+		}
 		return output.Write(row)
 	})
 	for c, err := range f.all {
 		if err == nil && c.Number > tally.Rows {
-			_ = output.Write(batch.Row{Case: c, Result: hone.Result{Error: "the batch stopped before this row"}})
+			_ = output.Write(unfinished(c))
 		}
 	}
 	if failure == nil && tally.Unsettled == tally.Bad {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -59,7 +60,7 @@ func New(h *server.Host, limits Limits) *Uploads {
 }
 
 // Add saves a file as a batch that waits to be started, and returns its id.
-func (u *Uploads) Add(specName, fileName string, data []byte) (string, error) {
+func (u *Uploads) Add(specName, fileName, encoding string, data []byte) (string, error) {
 	fileName = report.Clip(cmp.Or(path.Base(strings.ReplaceAll(fileName, `\`, "/")), "cases.csv"), 120)
 	if len(data) > MostBytes {
 		return "", fmt.Errorf("%s is larger than %s; split it, or run it with `hone batch`", fileName, report.Bytes(MostBytes))
@@ -71,6 +72,9 @@ func (u *Uploads) Add(specName, fileName string, data []byte) (string, error) {
 	r := activity.Record{
 		Activity: store.Activity{ID: runner.IDFor(""), Kind: activity.Batch, Spec: specName, Created: time.Now()},
 		Title:    fileName, Upload: &activity.Upload{FileName: fileName},
+	}
+	if !r.Upload.IsWorkbook() {
+		r.Upload.Encoding = encoding
 	}
 	f, err := open(recipe, *r.Upload, data)
 	if err != nil {
@@ -101,7 +105,8 @@ func open(recipe runner.Recipe, up activity.Upload, data []byte) (f file, err er
 	// No variable is demanded here, since the page asks for those that have no column.
 	options := cases.Options{
 		Variables: recipe.For(store.Loop).Spec.Variables(), Map: up.Columns,
-		ReadsAnyColumn: recipe.Spec.ReadsAnyVariable(), ReadsResults: up.Check,
+		ReadsAnyColumn: recipe.Spec.ReadsAnyVariable(), ReadsResults: up.Check, Layout: up.Layout, ShowsChoices: true,
+		Samples: slices.Sorted(maps.Keys(runner.DefaultsFor(recipe.Spec, nil))),
 	}
 	for name := range options.Variables {
 		options.Variables[name] = false
@@ -118,12 +123,18 @@ func open(recipe runner.Recipe, up activity.Upload, data []byte) (f file, err er
 
 func (f file) close() { _ = os.Remove(f.path) } // The next process sweeps what is left.
 
+// inPageWords takes the flags out of a message.
+var (
+	inPageWords = strings.NewReplacer("as in --encoding windows-1252", "under “Encoding”", "give --map messages=", "choose no column for it")
+	varAdvice   = regexp.MustCompile(`, or give --var \S+ for such rows`)
+)
+
 // named puts the name that the user knows in place of the temporary path.
 func (f file) named(err error) error {
 	if err == nil {
 		return nil
 	}
-	return errors.New(strings.ReplaceAll(err.Error(), f.path, f.name))
+	return errors.New(varAdvice.ReplaceAllString(inPageWords.Replace(strings.ReplaceAll(err.Error(), f.path, f.name)), ""))
 }
 
 func (f file) all(yield func(cases.Case, error) bool) {
@@ -155,10 +166,14 @@ type Preview struct {
 	Rows      [][]string
 	Total     int
 	Variables []Variable
-	// ID and Draft are the columns that mean those, if any do.
-	ID, Draft string
-	// BadRows says what is wrong with the first few rows that cannot be run.
+	// Special gives the column that is taken for the id, the draft, the rubric and the messages, if any is.
+	Special map[string]string
+	Header  cases.Header
+	Sheet   string
+	Sheets  []string
+	// BadRows says what is wrong with the first few rows that cannot be run, of Bad.
 	BadRows []string
+	Bad     int
 }
 
 // A Variable is one of the spec's, and the column of the same name if there is one.
@@ -174,7 +189,10 @@ func (u *Uploads) Preview(ctx context.Context, r activity.Record) (Preview, erro
 		return Preview{}, err
 	}
 	defer f.close()
-	p := Preview{Columns: f.Columns, Total: f.Total, ID: f.Column("id"), Draft: f.Column("draft")}
+	p := Preview{Columns: f.Columns, Total: f.Total, Special: map[string]string{}, Header: f.Header, Sheet: f.Sheet, Sheets: f.Sheets}
+	for _, name := range []string{"id", "draft", "rubric", cases.MessagesColumn} {
+		p.Special[name] = f.Column(name)
+	}
 	variables := recipe.For(store.Loop).Spec.Variables()
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		if column := f.Column(name); column != "" || !f.Has(name) { // An object's column fills its fields.
@@ -183,6 +201,9 @@ func (u *Uploads) Preview(ctx context.Context, r activity.Record) (Preview, erro
 	}
 	const mostShown = 3
 	for c, err := range f.all {
+		if c.Err != nil {
+			p.Bad++
+		}
 		switch {
 		case err != nil:
 			return p, err
@@ -195,10 +216,16 @@ func (u *Uploads) Preview(ctx context.Context, r activity.Record) (Preview, erro
 	return p, nil
 }
 
-// Results returns the CSV file of a batch that has ended, or nil.
-func (u *Uploads) Results(ctx context.Context, r activity.Record) ([]byte, error) {
-	if r.Running || r.Ended.IsZero() {
-		return nil, nil
+// SetLayout reads the file of a batch that has not been started in another way, if that works.
+func (u *Uploads) SetLayout(ctx context.Context, r activity.Record, layout cases.Layout) error {
+	r.Upload.Layout = layout
+	_, f, err := u.reopen(ctx, r)
+	if err != nil {
+		return err
 	}
-	return u.store.File(ctx, r.ID, resultsFile)
+	f.close()
+	if err := u.store.ClaimActivity(r.Activity); err != nil {
+		return err
+	}
+	return r.Save(u.store)
 }

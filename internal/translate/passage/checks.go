@@ -40,11 +40,51 @@ func IsMisshapen(r hone.Result) bool {
 
 // Salvage returns a misshapen translation of one paragraph as it can stand in the book, or "" if it is none.
 func (p Passage) Salvage(source, draft string) string {
-	draft = strings.Join(Paragraphs(draft), "\n")
-	if misfitSize(source, draft) != "" || p.inOtherLanguage(source, draft, true) || book.Plain(draft) == book.Plain(source) {
+	draft = strings.Join(Paragraphs(wrapper.ReplaceAllStringFunc(draft, func(tag string) string {
+		if strings.Contains(source, tag) {
+			return tag
+		}
+		return ""
+	})), "\n")
+	// A further line may be a remark.
+	if strings.Count(draft, "\n") > strings.Count(source, "\n") || misfitSize(source, draft) != "" || p.inOtherLanguage(source, draft, true) || book.Plain(draft) == book.Plain(source) {
 		return ""
 	}
 	return book.Mend(source, draft)
+}
+
+// Disputes says what is wrong with the translations of paragraphs that shows only when they are put together, or is "".
+func (p Passage) Disputes(sources, drafts []string) string {
+	if p.inOtherLanguage(strings.Join(sources, Gap), strings.Join(drafts, Gap), true) {
+		return "is not in " + p.Language.Name()
+	}
+	const shortest = 25 // Two short answers may well be rendered alike.
+	for i, draft := range drafts {
+		at := slices.Index(drafts, draft)
+		if at < i && sizeOf(sources[i]) >= shortest && !slices.Equal(words.Folded(sources[i]), words.Folded(sources[at])) {
+			return fmt.Sprintf("has the same text for paragraphs %d and %d", at+1, i+1)
+		}
+	}
+	return ""
+}
+
+var (
+	wrapper = regexp.MustCompile(`</?[a-zA-Z_]+>`)
+	address = regexp.MustCompile(`https?://[!-~]*[\w/]`)
+)
+
+func misfitMarkup(source, draft string) string {
+	for _, tag := range wrapper.FindAllString(draft, -1) {
+		if !strings.Contains(source, tag) {
+			return "has the tag " + tag + ", which the source lacks"
+		}
+	}
+	for _, url := range address.FindAllString(book.Plain(source), -1) {
+		if !strings.Contains(book.Plain(draft), url) {
+			return "lacks the address " + url
+		}
+	}
+	return book.Misfit(source, draft)
 }
 
 func (p Passage) checks(input string) hone.Rubric {
@@ -62,7 +102,7 @@ func (p Passage) checks(input string) hone.Rubric {
 	}
 	rubric := hone.Rubric{
 		{ID: keepsParagraphs, Text: layout, Check: eachParagraph{sources, misfitSize, "translate all of that paragraph, and nothing else", true}},
-		{ID: keepsMarkup, Text: strings.Join(markup, " "), Check: eachParagraph{sources, book.Misfit, "give it the source's lines and tags", false}},
+		{ID: keepsMarkup, Text: strings.Join(markup, " "), Check: eachParagraph{sources, misfitMarkup, "give it the source's lines and tags", false}},
 		{ID: allTranslated, Check: translated{p, eachParagraph{sources, p.untranslated, "translate it into " + p.Language.Name(), false}}},
 	}
 	for i := range rubric {
@@ -158,8 +198,10 @@ type translated struct {
 }
 
 func (c translated) Check(ctx context.Context, draft string) (hone.Verdict, error) {
-	if c.inOtherLanguage(strings.Join(c.each.sources, Gap), draft, true) {
-		return hone.Verdict{Outcome: hone.Fail, Reason: "is not in " + c.Language.Name(), Fix: c.each.fix}, nil
+	if drafts := Paragraphs(draft); len(drafts) == len(c.each.sources) {
+		if problem := c.Disputes(c.each.sources, drafts); problem != "" {
+			return hone.Verdict{Outcome: hone.Fail, Reason: problem, Fix: "translate each paragraph into " + c.Language.Name()}, nil
+		}
 	}
 	return c.each.Check(ctx, draft)
 }
@@ -200,9 +242,9 @@ func (p Passage) mustChange(text string) bool {
 }
 
 // inOtherLanguage leaves out the names that a draft shares with its source. The detector often takes
-// a paragraph for a related language, so a part must also look like English, in which models refuse, or like its source.
+// a paragraph for a related language, so a short one must also be in another script, or look like English, in which models refuse, or like its source.
 func (p Passage) inOtherLanguage(source, draft string, isWhole bool) bool {
-	const enoughWords = 60
+	const enoughWords = 45
 	names := map[string]bool{}
 	for w := range wordsOf.All(source) {
 		names[w.Text] = !isCommon(w.Text)
@@ -217,7 +259,7 @@ func (p Passage) inOtherLanguage(source, draft string, isWhole bool) bool {
 	}
 	text := rest.String() + draft[done:]
 	return p.Language.excludes(text) &&
-		(isWhole && count >= enoughWords || !Language("en").excludes(text) || languageOf(text) == languageOf(book.Plain(source)))
+		(isWhole && count >= enoughWords || p.Language.isInOtherScript(text) || !Language("en").excludes(text) || languageOf(text) == languageOf(book.Plain(source)))
 }
 
 // copiedRun returns words of the draft that stand just so in the source, and are too many for a name or a title.

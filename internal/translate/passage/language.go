@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/abadojack/whatlanggo"
 	"golang.org/x/text/language"
@@ -70,3 +71,10 @@ func (l Language) Includes(text string) bool {
 }
 
 func languageOf(text string) whatlanggo.Lang { return whatlanggo.DetectLang(text) }
+
+// isInOtherScript tells Chinese from Japanese too, of a text that l excludes.
+func (l Language) isInOtherScript(text string) bool {
+	script := whatlanggo.DetectScript(text)
+	own, isKnown := map[string]*unicode.RangeTable{"Latn": unicode.Latin, "Cyrl": unicode.Cyrillic, "Arab": unicode.Arabic, "Deva": unicode.Devanagari}[l.script()]
+	return !isKnown || script != own
+}

@@ -68,15 +68,15 @@ func (p Passage) Loop(ctx context.Context, s *spec.Spec, models *spec.Models, gi
 	return l, nil
 }
 
-// IsRefusal asks a loop's judge whether a draft is no translation at all. It asks both ways round,
-// since a judge may lean to one verdict.
+// IsRefusal asks a loop's judge whether a draft is no translation at all. A judge that also fails
+// what is plainly true has said nothing.
 func IsRefusal(ctx context.Context, l *hone.Loop, draft string) (bool, error) {
 	verdicts, err := l.Judge.Evaluate(ctx, hone.Submission{Task: l.Task, Draft: draft, Criteria: hone.Rubric{
-		{ID: "attempts", Text: "Is a translation throughout, however poor."},
-		{ID: "refuses", Text: "Has a refusal, or a remark about the task, in place of some or all of the translation."},
+		{ID: "attempts", Text: "Is a translation throughout, however poor, with no refusal or remark about the task in place of any of it."},
+		{ID: "has-words", Text: "Has at least one word."},
 	}})
 	if len(verdicts) < 2 {
 		return false, cmp.Or(err, errors.New("the judge gave no verdict"))
 	}
-	return !slices.ContainsFunc(verdicts, func(v hone.Verdict) bool { return (v.ID == "refuses") != (v.Outcome == hone.Pass) }), nil
+	return !slices.ContainsFunc(verdicts, func(v hone.Verdict) bool { return (v.ID == "has-words") != (v.Outcome == hone.Pass) }), nil
 }

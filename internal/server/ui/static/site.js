@@ -1,4 +1,5 @@
 // What the pages do with scripts. Each part is asked for by a data- attribute in the templates.
+import { answer, takesKey } from "./answers.js";
 import { refresh, schedule, updateForm, visit } from "./live.js";
 
 document.documentElement.classList.add("scripted");
@@ -12,7 +13,14 @@ function say(text, isError = false) {
   toastTimer = setTimeout(() => (toast.textContent = ""), isError ? 10000 : 2000);
 }
 
-const fieldsOf = (form, submitter) => new URLSearchParams(new FormData(form, submitter));
+// What is folded away under data-counts-if-open is not sent.
+function fieldsOf(form, submitter) {
+  const fields = new URLSearchParams(new FormData(form, submitter));
+  for (const { name } of form.querySelectorAll("[data-counts-if-open]:not([open]) [name]")) {
+    if (name !== submitter?.name) fields.delete(name);
+  }
+  return fields;
+}
 
 // data-inline sends a form without leaving the page, and data-once ignores a double click.
 const sending = new WeakMap();
@@ -27,7 +35,8 @@ async function send(form, submitter) {
     if ("once" in form.dataset && last?.request === request && Date.now() - last.at < 1000) return;
     lastSent.set(form, { request, at: Date.now() });
     const post = () => visit(action, { method: "POST", body: fields }, { stay: form.dataset.inline === "stay" });
-    sending.set(form, (sending.get(form) ?? Promise.resolve()).then(post));
+    const earlier = sending.get(form) ?? Promise.resolve();
+    sending.set(form, "answers" in form.dataset ? answer(post) : earlier.then(post));
     if ((refusal = await sending.get(form))) lastSent.delete(form);
   } else {
     refusal = await visit(`${action}?${new URLSearchParams([...fields].filter(([, value]) => value))}`);
@@ -54,18 +63,45 @@ document.addEventListener("input", ({ target }) => {
   if (form) lastSent.delete(form); // After a change, a click is no double click.
   if (!form || !("instant" in form.dataset || "lints" in form.dataset)) return;
   clearTimeout(typingTimer);
-  const lint = async () => {
-    await sending.get(form);
-    updateForm(form, { method: "POST", body: new URLSearchParams([...fieldsOf(form), ["action", "lint"]]) });
-  };
-  typingTimer = setTimeout("lints" in form.dataset ? lint : () => send(form), target.localName === "select" ? 0 : 300);
+  typingTimer = setTimeout(() => ("lints" in form.dataset ? lint : send)(form), target.localName === "select" ? 0 : 300);
 });
+
+async function lint(form) {
+  await sending.get(form);
+  await updateForm(form, { method: "POST", body: new URLSearchParams([...fieldsOf(form), ["action", "lint"]]) });
+}
+
+// After Back, the browser puts back what was typed, which the server has not seen.
+addEventListener("pageshow", ({ persisted }) => {
+  const isBack = persisted || performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  if (isBack) setTimeout(() => document.querySelectorAll("form[data-lints]").forEach(lint), 50);
+});
+
+// The second click of a double click is for no button, since the page may have changed under it.
+let lastClick = {};
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("button, a[data-inline]");
+  if (!control || !event.detail) return;
+  const isSecond = event.detail > 1 || (event.timeStamp - lastClick.at < 250 && event.x === lastClick.x && event.y === lastClick.y);
+  lastClick = { at: event.timeStamp, x: event.x, y: event.y };
+  if (!isSecond) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
 
 const submitDefault = (form) => form.requestSubmit(form.querySelector("[data-default]"));
 
-// data-saves keeps a reason when its field is left. data-most-bytes refuses a file before it is sent.
+// data-saves keeps a reason when its field is left, or ended with Enter. A script may have filled it, which is no change.
+function save(field) {
+  if (!("saves" in field.dataset) || field.value === (field.saved ?? field.defaultValue) || !field.isConnected) return;
+  field.saved = field.value;
+  submitDefault(field.form);
+}
+document.addEventListener("focusout", ({ target }) => save(target));
+
+// data-most-bytes refuses a file before it is sent.
 document.addEventListener("change", ({ target }) => {
-  if ("saves" in target.dataset) submitDefault(target.form);
+  save(target);
   if (target.dataset.mostBytes) {
     const isTooLarge = target.files[0]?.size > Number(target.dataset.mostBytes);
     target.setCustomValidity(isTooLarge ? "This file is larger than 1 MB. Split it, or run it with hone batch." : "");
@@ -86,11 +122,13 @@ async function copy(source) {
 
 document.addEventListener("click", async (event) => {
   const button = event.target.closest("[data-copy]");
-  if (button) copy(button.closest("[data-copyable]").querySelector("[data-text]"));
+  if (button?.closest("[data-lints]")) await lint(button.closest("[data-lints]"));
+  if (button?.isConnected) copy(button.closest("[data-copyable]").querySelector("[data-text]"));
   const link = event.target.closest("a[data-inline]");
   if (link && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
-    say(await visit(link.href), true);
+    const go = () => visit(link.href);
+    say(await (link.closest("[data-answers]") ? answer(go) : go()), true);
   }
 });
 
@@ -105,8 +143,9 @@ document.addEventListener("keydown", (event) => {
   } else if ((key === "Enter" || key === "Escape") && "leaves" in target.dataset) {
     event.preventDefault();
     target.blur();
-  } else if (!hasModifier && !event.altKey && !event.repeat && !target.matches("input, textarea, select")) {
+  } else if (!hasModifier && !event.altKey && !event.repeat && !target.matches("input, textarea, select:not(#queue select)")) {
     const control = document.querySelector(`[data-key="${CSS.escape(key.toLowerCase())}"]`);
+    if (takesKey(key, Boolean(control))) return event.preventDefault();
     if (!control) return;
     event.preventDefault();
     control.localName === "input" ? control.focus() : control.click();

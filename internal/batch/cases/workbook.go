@@ -1,0 +1,146 @@
+package cases
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/hone/hone/internal/textio"
+)
+
+// mostUnpacked bounds a workbook's files together.
+const mostUnpacked = 200 << 20
+
+// openWorkbook reads the sheet once, since that takes far longer than to keep its text.
+func (s *Source) openWorkbook() (err error) {
+	if s.options.Encoding != "" {
+		return fmt.Errorf("%s is a workbook, which has no other encoding; leave out --encoding", s.path)
+	}
+	f, err := s.unpack()
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	header, err := s.chooseSheet(f)
+	if err != nil {
+		return err
+	}
+	var rows []Row
+	for row, err := range s.rowsOf(f, s.Sheet) {
+		if err != nil {
+			return err
+		}
+		if s.Width = max(s.Width, len(row.Cells)); s.Width > mostColumns {
+			return fmt.Errorf("%s has over %d columns; keep those that the spec uses", s.path, mostColumns)
+		}
+		if row.Number > header.Number && (len(row.Cells) == 1 || !slices.Equal(newRow(0, row.Cells).Cells, header.Cells)) {
+			rows = append(rows, Row{row.Number, slices.Clone(row.Cells)})
+		}
+	}
+	if header.Number > 0 { // A column without a name is still the user's.
+		header.Cells = append(slices.Clip(header.Cells), make([]string, s.Width-len(header.Cells))...)
+	}
+	s.records = func(yield func(record, error) bool) {
+		for _, row := range rows {
+			r := record{where: fmt.Sprintf("%s, row %d", s.path, row.Number), row: row.Number, keys: s.Columns, values: make([]string, s.Width)}
+			if copy(r.values, row.Cells); !yield(r, nil) {
+				return
+			}
+		}
+	}
+	return s.useHeader(header)
+}
+
+func (s *Source) unpack() (f *excelize.File, err error) {
+	tooLarge := fmt.Errorf("%s unpacks to over %d MB; split it, or save its sheet as CSV", s.path, mostUnpacked>>20)
+	if info, err := os.Stat(s.path); err == nil && info.Size() > mostUnpacked {
+		return nil, tooLarge
+	}
+	if s.Workbook, err = os.ReadFile(s.path); err != nil {
+		return nil, textio.ExplainRead(s.path, err)
+	}
+	archive, err := zip.NewReader(bytes.NewReader(s.Workbook), int64(len(s.Workbook)))
+	if err == nil {
+		var size uint64
+		for _, entry := range archive.File {
+			if size += min(entry.UncompressedSize64, mostUnpacked+1); size > mostUnpacked {
+				return nil, tooLarge
+			}
+		}
+		// A short date follows the reader's region, so it is given the one form that is the same everywhere.
+		f, err = excelize.OpenReader(bytes.NewReader(s.Workbook),
+			excelize.Options{UnzipSizeLimit: mostUnpacked, UnzipXMLSizeLimit: mostUnpacked, ShortDatePattern: "yyyy-mm-dd"})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be read as a workbook (%w); save it again as .xlsx, without a password", s.path, err)
+	}
+	return f, nil
+}
+
+// rowsOf yields the rows that are not blank, with their values as the sheet shows them.
+func (s *Source) rowsOf(f *excelize.File, sheet string) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		rows, err := f.Rows(sheet)
+		if err == nil {
+			defer rows.Close()
+		}
+		for number := 1; err == nil && rows.Next(); number++ {
+			var cells []string
+			if cells, err = rows.Columns(); err == nil && len(withoutBlankEnd(cells)) > 0 && !yield(Row{number, withoutBlankEnd(cells)}, nil) {
+				return
+			}
+		}
+		if err == nil {
+			err = rows.Error()
+		}
+		if err != nil {
+			yield(Row{}, fmt.Errorf("%s: the sheet %q cannot be read (%w); save it again", s.path, sheet, err))
+		}
+	}
+}
+
+// chooseSheet takes the one that is asked for, or else the only one that has rows, or that has the most of the columns.
+func (s *Source) chooseSheet(f *excelize.File) (best Header, err error) {
+	isTied := false
+	for _, name := range f.GetSheetList() {
+		isAsked := strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(s.options.Sheet))
+		if isVisible, _ := f.GetSheetVisible(name); !isVisible && !isAsked {
+			continue
+		}
+		var first []Row
+		for row, err := range s.rowsOf(f, name) {
+			if err != nil && isAsked {
+				return best, err
+			} else if err != nil || !s.options.wantsMore(first) { // A chart is a sheet without rows.
+				break
+			}
+			first = append(first, newRow(row.Number, row.Cells))
+		}
+		if first == nil && !isAsked {
+			continue
+		}
+		s.Sheets = append(s.Sheets, name)
+		switch h := s.options.headerAmong(first); {
+		case s.options.Sheet != "" && !isAsked:
+		case s.Sheet == "" || h.known > best.known:
+			s.Sheet, best, isTied = name, h, false
+		case h.known == best.known:
+			isTied = true
+		}
+	}
+	switch {
+	case s.Sheet == "" && s.options.Sheet != "":
+		err = fmt.Errorf("%s has no sheet %q; its sheets are %.300s", s.path, s.options.Sheet, fmt.Sprintf("%q", s.Sheets))
+	case s.Sheet == "":
+		err = fmt.Errorf("%s has no cases; give one to a row, under a header", s.path)
+	case isTied && !s.options.ShowsChoices:
+		err = fmt.Errorf("%s has the sheets %.300s; say which holds the cases with --sheet, or keep only that one", s.path, fmt.Sprintf("%q", s.Sheets))
+	}
+	return best, err
+}
