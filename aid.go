@@ -35,6 +35,7 @@ func (r *run) aidFor(writer Writer) aid {
 	if isModel && !w.extractsCode() {
 		a.writesText = true
 		a.writesProse = !r.wanted.JSON && r.wanted.Choices == nil && !r.loop.usesTools()
+		a.trims = a.writesProse && !r.loop.NoCleaning
 	}
 	return a
 }

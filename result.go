@@ -99,6 +99,8 @@ const (
 	MoveFresh Move = "fresh"
 	// MoveAdd asks a small writer for only what its draft lacks, and adds that.
 	MoveAdd Move = "add"
+	// MoveTrim takes the unsupported sentences out of a small writer's draft, with no call.
+	MoveTrim Move = "trim"
 	// MoveEscalate is the first draft of the Escalate writer.
 	MoveEscalate Move = "escalate"
 )

@@ -100,6 +100,11 @@ func (r *run) write(ctx context.Context, move Move) (round Round, _ Draft, _ err
 	round = Round{N: len(r.rounds) + 1, Move: move}
 	if move == MoveGiven {
 		return round, Draft{Text: r.loop.Draft}, nil
+	} else if move == MoveTrim {
+		from, text := r.trimmed()
+		round.From, round.Writer = from.N, from.Writer
+		r.emit(EventWriting, round, "")
+		return round, Draft{Text: text}, nil
 	}
 	ctx, p := r.begin(ctx, meter.Writing, round)
 	defer func() { round.Usage = p.End() }()

@@ -18,6 +18,8 @@ type smallAid struct {
 	// writesText is set for a ModelWriter whose draft is not code, and writesProse if it is not JSON,
 	// a tool call or one of a few choices either.
 	writesText, writesProse bool
+	// trims allows [MoveTrim].
+	trims bool
 	// maxTokens is the model's own cap, if it has one.
 	maxTokens int
 }
@@ -28,8 +30,16 @@ const shortSystem = "You are a helpful assistant."
 // A tiny model gets more tries: they are cheap, and it often passes by luck.
 const giveUpAfterTiny = 7
 
-// nextMove turns to a fresh draft sooner than for a capable writer, since a small one makes little of feedback.
 func (a smallAid) nextMove(h history) (move Move, stalled bool) {
+	move, stalled = a.writersMove(h)
+	if a.trimsNext(h, stalled) {
+		return MoveTrim, false
+	}
+	return move, stalled
+}
+
+// writersMove turns to a fresh draft sooner than for a capable writer, since a small one makes little of feedback.
+func (a smallAid) writersMove(h history) (move Move, stalled bool) {
 	if g := a.nextGap(h); g.Kind != small.NoGap {
 		return MoveAdd, false
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
+	"github.com/hone/hone/judge"
 	"github.com/hone/hone/llm"
 	"github.com/hone/hone/llm/llmtest"
 )
@@ -213,5 +214,41 @@ func TestASmallWriterIsStuckOnlyIfItDoesNothingButRepeat(t *testing.T) {
 		l, _ := smallLoop([]check.Check{check.Contains(exact, "Jam")}, c.replies...)
 		l.Strategy, l.Limits.Rounds = hone.Fresh, 12
 		equal(t, "rounds", len(mustRun(t, l, c.stop).Rounds), c.rounds)
+	}
+}
+
+func TestAPromiseThatKeepsComingBackIsRemovedFromASmallWritersDraft(t *testing.T) {
+	const facts = "We are sorry about the lid. Your order is refunded."
+	doubting := &llmtest.Model{Reply: func(_ int, req llm.Request) (llm.Response, error) {
+		yes := 0.99
+		if strings.Contains(req.Messages[len(req.Messages)-1].Content, "voucher") {
+			yes = 0.01
+		}
+		return llm.Response{Text: "Yes", TopTokens: map[string]float64{"Yes": yes, "No": 1 - yes}}, nil
+	}}
+	for name, c := range map[string]struct {
+		change func(*hone.Loop, *llmtest.Model)
+		want   string
+	}{
+		"a small writer":   {func(*hone.Loop, *llmtest.Model) {}, facts},
+		"a capable writer": {func(_ *hone.Loop, m *llmtest.Model) { m.About.Parameters = 30e9 }, ""},
+		"no cleaning":      {func(l *hone.Loop, _ *llmtest.Model) { l.NoCleaning = true }, ""},
+		"two rounds":       {func(l *hone.Loop, _ *llmtest.Model) { l.Limits.Rounds = 2 }, ""},
+		"a check needs it": {func(l *hone.Loop, _ *llmtest.Model) {
+			l.Rubric = append(l.Rubric, check.Criterion("long", check.Length(check.Sentences, exactly(3))))
+		}, ""},
+	} {
+		model := llmtest.Texts(facts+" A large voucher is on its way.", "Have a voucher. "+facts, facts+" We add a voucher.", facts+" A voucher follows.")
+		model.About.Parameters = 3e9
+		l := loopOf(model)
+		l.Rubric, l.Judge = hone.Rubric{judge.Claims("claims", facts)}, judge.YesNo{Model: doubting}
+		c.change(l, model)
+		result, err := l.Run(t.Context())
+		if err != nil || result.Passed != (c.want != "") || len(result.Rounds) > 4 {
+			t.Errorf("%s: %s after %d rounds, %v", name, result.Stop, len(result.Rounds), err)
+		}
+		if last := result.Rounds[len(result.Rounds)-1]; result.Passed && (result.Output != c.want || last.Move != hone.MoveTrim || last.From != 2) {
+			t.Errorf("%s: the last round is %+v", name, last)
+		}
 	}
 }

@@ -170,6 +170,7 @@ func Move(m hone.Move) string {
 	return map[hone.Move]string{
 		hone.MoveGiven: "the given draft", hone.MoveFirst: "first draft", hone.MoveRevise: "revising",
 		hone.MoveFresh: "writing afresh", hone.MoveAdd: "adding what is missing", hone.MoveEscalate: "escalating",
+		hone.MoveTrim: "removing what is unsupported",
 	}[m]
 }
 
