@@ -3,26 +3,36 @@ package cases
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
+	"compress/flate"
+	"encoding/gob"
 	"fmt"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/textio"
 )
 
 // mostUnpacked bounds a workbook's files together.
 const mostUnpacked = 200 << 20
 
-// openWorkbook reads the sheet once, since that takes far longer than to keep its text.
+// openWorkbook reads the sheet once, which is slow, and keeps its text compressed.
 func (s *Source) openWorkbook() (err error) {
 	if s.options.Encoding != "" {
 		return fmt.Errorf("%s is a workbook, which has no other encoding; leave out --encoding", s.path)
 	}
-	f, err := s.unpack()
+	scratch, err := proc.TempDir("hone-workbook-*")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	f, err := s.unpack(scratch)
 	if err != nil {
 		return err
 	}
@@ -31,7 +41,9 @@ func (s *Source) openWorkbook() (err error) {
 	if err != nil {
 		return err
 	}
-	var rows []Row
+	var kept bytes.Buffer
+	packer, _ := flate.NewWriter(&kept, flate.BestSpeed) // The level is valid, and a buffer never fails.
+	rows, count := gob.NewEncoder(packer), 0
 	for row, err := range s.rowsOf(f, s.Sheet) {
 		if err != nil {
 			return err
@@ -40,16 +52,23 @@ func (s *Source) openWorkbook() (err error) {
 			return fmt.Errorf("%s has over %d columns; keep those that the spec uses", s.path, mostColumns)
 		}
 		if row.Number > header.Number && (len(row.Cells) == 1 || !slices.Equal(newRow(0, row.Cells).Cells, header.Cells)) {
-			rows = append(rows, Row{row.Number, slices.Clone(row.Cells)})
+			_, count = rows.Encode(row), count+1
 		}
+	}
+	// The library reads blanks where it could not write its own files.
+	if err := cmp.Or(packer.Close(), os.WriteFile(filepath.Join(scratch, "room"), make([]byte, 64<<10), 0o600)); err != nil {
+		return fmt.Errorf("%s cannot be unpacked: %w", s.path, err)
 	}
 	if header.Number > 0 { // A column without a name is still the user's.
 		header.Cells = append(slices.Clip(header.Cells), make([]string, s.Width-len(header.Cells))...)
 	}
 	s.records = func(yield func(record, error) bool) {
-		for _, row := range rows {
+		rows := gob.NewDecoder(flate.NewReader(bytes.NewReader(kept.Bytes())))
+		for range count {
+			var row Row
+			err := rows.Decode(&row)
 			r := record{where: fmt.Sprintf("%s, row %d", s.path, row.Number), row: row.Number, keys: s.Columns, values: make([]string, s.Width)}
-			if copy(r.values, row.Cells); !yield(r, nil) {
+			if copy(r.values, row.Cells); !yield(r, err) {
 				return
 			}
 		}
@@ -57,7 +76,8 @@ func (s *Source) openWorkbook() (err error) {
 	return s.useHeader(header)
 }
 
-func (s *Source) unpack() (f *excelize.File, err error) {
+// unpack puts the larger files in scratch.
+func (s *Source) unpack(scratch string) (f *excelize.File, err error) {
 	tooLarge := fmt.Errorf("%s unpacks to over %d MB; split it, or save its sheet as CSV", s.path, mostUnpacked>>20)
 	if info, err := os.Stat(s.path); err == nil && info.Size() > mostUnpacked {
 		return nil, tooLarge
@@ -75,7 +95,7 @@ func (s *Source) unpack() (f *excelize.File, err error) {
 		}
 		// A short date follows the reader's region, so it is given the one form that is the same everywhere.
 		f, err = excelize.OpenReader(bytes.NewReader(s.Workbook),
-			excelize.Options{UnzipSizeLimit: mostUnpacked, UnzipXMLSizeLimit: mostUnpacked, ShortDatePattern: "yyyy-mm-dd"})
+			excelize.Options{UnzipSizeLimit: mostUnpacked, UnzipXMLSizeLimit: 8 << 20, TmpDir: scratch, ShortDatePattern: "yyyy-mm-dd"})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read as a workbook (%w); save it again as .xlsx, without a password", s.path, err)
