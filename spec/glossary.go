@@ -86,6 +86,12 @@ func columnsInto(path, into string) ([]string, error) {
 		})
 	}
 	if len(others) < 2 {
+		if len(table.Columns) > 1 && at >= 0 && table.Header.Number > 0 { // The one language is that of the renderings.
+			rest := slices.DeleteFunc(slices.Clone(table.Columns), func(c string) bool { return !slices.Contains(sourceHeadings, strings.ToLower(c)) })
+			if len(rest) == 1 {
+				return []string{rest[0], others[at]}, nil
+			}
+		}
 		return nil, nil
 	} else if at < 0 {
 		return nil, fmt.Errorf("%s has terms in %s, and none in %s; add a column for that", path, strings.Join(others, ", "), into)

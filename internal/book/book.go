@@ -74,6 +74,9 @@ func readPlain(path, format string) (*Book, error) {
 	} else if strings.ContainsRune(source, 0) {
 		return nil, fmt.Errorf("%s is not text; save it as UTF-8", path)
 	}
+	if !strings.Contains(source, "\n") { // An old Mac ends its lines so.
+		source = strings.ReplaceAll(source, "\r", "\n")
+	}
 	f, b := &file{source: source}, &Book{}
 	if format == Markdown {
 		b.Chapters = readMarkdown(f)
