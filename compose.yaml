@@ -1,4 +1,4 @@
-# A server, two workers and their database. See docs/workers.md.
+# A server, two workers and their database. See docs/serve.md#many-machines.
 x-hone: &hone
   build: .
   restart: unless-stopped

@@ -126,7 +126,7 @@ func (a *app) root() *cobra.Command {
 		a.translateCommand(), a.lintCommand(), a.batchCommand())
 	group("Change code", a.codeCommand(), a.tasksCommand(), a.hookCommand())
 	group("Measure", a.compareCommand(), a.evalCommand(), a.calibrateCommand(), a.statsCommand())
-	group("Get better from past runs", a.learnCommand(), a.trainCommand(), a.lessonsCommand(), a.exportCommand())
+	group("Get better from past runs (start with learn)", a.learnCommand(), a.trainCommand(), a.lessonsCommand(), a.exportCommand())
 	group("Serve", a.serveCommand(), a.mcpCommand(), a.workerCommand())
 	root.AddCommand(a.runsCommand(), a.modelsCommand(), a.doctorCommand(), a.schemaCommand(), a.versionCommand())
 	return root

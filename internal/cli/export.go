@@ -15,7 +15,7 @@ func (a *app) exportCommand() *cobra.Command {
 	var format, author string
 	cmd := &cobra.Command{
 		Use:     "export",
-		Short:   "Print corrected failures as JSON Lines to train on",
+		Short:   "Print corrected failures as JSON Lines, to train with other tools",
 		Example: "  hone export --format dpo --spec support --since 30d > pairs.jsonl",
 		Args:    takes(0, 0),
 	}

@@ -26,12 +26,12 @@ func (a *app) learnCommand() *cobra.Command {
 	var output, teacher string
 	cmd := &cobra.Command{
 		Use:   "learn SPEC [CASES]",
-		Short: "Learn examples, guidance or an adapter so that more first drafts pass, and prove it on unseen cases",
+		Short: "Make more first drafts pass, by examples, guidance or an adapter, and prove it on unseen cases",
 		Long: "Learn from the cases, or else from the spec's saved runs, and write a spec that extends SPEC.\n" +
 			"It is written only if it beats SPEC beyond chance on cases that it did not learn from; " +
 			"otherwise the status is 1.\nA case's right answer, if you have it, goes in a column `output`.\n" +
 			"For a coding spec the cases are tasks, as `hone tasks` makes them, or the repository's runs of `hone code`.",
-		Example: "  hone learn support.yaml tickets.csv\n  hone learn support.yaml --teacher anthropic/claude-opus-5-5\n" +
+		Example: "  hone learn support.yaml tickets.csv\n  hone learn support.yaml --teacher anthropic/claude-opus-5-6\n" +
 			"  hone learn support.yaml --adapter\n  hone learn coder.yaml tasks.jsonl --adapter",
 		Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {

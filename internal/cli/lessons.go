@@ -46,7 +46,7 @@ func (a *app) lessonsCommand() *cobra.Command {
 	})
 	remove := within(func(_ context.Context, _, id string) error { return a.runner.Store.RemoveLesson(id) })
 	cmd := &cobra.Command{
-		Use: "lessons", Short: "List, search, add and remove what corrected failures have taught",
+		Use: "lessons", Short: "Read, add and remove the notes that later runs are shown",
 		Args: takes(0, 0), RunE: list,
 	}
 	cmd.PersistentFlags().StringVar(&owner, "for", "", "the `PATH` of a spec or a repository")

@@ -31,7 +31,7 @@ func (a *app) trainCommand() *cobra.Command {
 	options := train.Options{Runner: &a.runner, Jobs: local.Slots}
 	cmd := &cobra.Command{
 		Use:   "train FILE",
-		Short: "Train a LoRA adapter, correct its failures and train again, until it meets a target",
+		Short: "Teach a local model facts or an identity, from questions and answers",
 		Long: "Train a LoRA adapter, test it, turn its failures on practice rows into corrections, and train again.\n" +
 			"If a training is left unfinished, the same command goes on with it.",
 		Example: "  hone init knowledge && hone train knowledge.yaml --html report.html",
