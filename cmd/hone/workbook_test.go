@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -126,5 +127,29 @@ func TestASecondBatchLeavesTheFirstOnesFileWhole(t *testing.T) {
 	close(s.release)
 	if err, text := first.Wait(), string(s.read("out.jsonl")); err != nil || strings.Count(text, `{"case":`) != 2 || strings.Contains(text, "\x00") {
 		t.Errorf("%v: %q", err, text)
+	}
+}
+
+func TestATableTakesInItsResultsAndKeepsEveryDigit(t *testing.T) {
+	s := newSite(t)
+	f := opened(t, workbook(t, []any{"Input", "Note"}, []any{"Ada"}, []any{400123456789}, []any{"#N/A"}))
+	bold, _ := f.NewStyle(&excelize.Style{Font: &excelize.Font{Bold: true}})
+	if err := cmp.Or(f.SetCellStyle("Sheet1", "A3", "A3", bold), f.AddTable("Sheet1", &excelize.Table{Range: "A1:B4"})); err != nil {
+		t.Fatal(err)
+	}
+	s.write("table.xlsx", string(saved(t, f)))
+	if out, _ := s.command("batch", "greet.yaml", "table.xlsx", "-o", "out.xlsx").CombinedOutput(); !strings.Contains(string(out), `row 4: its "Input" is #N/A`) ||
+		!strings.Contains(fmt.Sprint(s.seen()), "Greet: 400123456789") {
+		t.Errorf("the batch says %s, and asked %s", out, s.seen())
+	}
+	if tables, err := opened(t, s.read("out.xlsx")).GetTables("Sheet1"); err != nil || tables[0].Range != "A1:M4" {
+		t.Errorf("the tables are %+v, %v", tables, err)
+	}
+
+	own, _ := f.Pkg.Load("xl/tables/table1.xml")
+	f.Pkg.Store("xl/tables/table1.xml", bytes.Replace(own.([]byte), []byte("<table "), []byte(`<table totalsRowCount="1" `), 1))
+	s.write("table.xlsx", string(saved(t, f)))
+	if out, err := s.command("batch", "greet.yaml", "table.xlsx").CombinedOutput(); err != nil || !strings.Contains(string(out), "row 4 is the table's totals") {
+		t.Errorf("%v: %s", err, out)
 	}
 }

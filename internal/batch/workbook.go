@@ -9,7 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +18,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/batch/xlsx"
 )
 
 // Workbook writes the source's own workbook with the results beside its columns. Cases of another format get a new one.
@@ -35,6 +36,7 @@ func Workbook(w io.Writer, source *cases.Source) (Output, error) {
 		}
 		data, sheet, header, o.headerRow, o.isNew = buffer.Bytes(), empty.GetSheetName(0), slices.Concat(source.Columns, header), 1, true
 	}
+	o.header = header
 	if err := o.start(data, sheet); err != nil {
 		return nil, err
 	}
@@ -49,19 +51,31 @@ type workbook struct {
 	// width is that of the user's columns, and row the number of the last that was read.
 	width, headerRow, row int
 	isNew                 bool
+	// header names the columns that are added.
+	header []string
 	// prefix is that of the sheet's tags, such as "x:".
 	prefix string
 }
 
-// start copies all files but the sheet, and opens that.
+// start writes all files but the sheet, and opens that.
 func (o *workbook) start(data []byte, sheet string) error {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return err
 	}
-	name, err := fileOf(archive, sheet)
+	parts, err := xlsx.Find(archive, sheet)
+	name, written := parts.File, map[string]bool{parts.File: true}
+	for _, table := range parts.Tables {
+		if top, right, _ := table.Range.Bounds(); err == nil && top == o.headerRow && right == o.width && table.Type == "" {
+			text, readErr := o.widened(archive, table)
+			entry, createErr := o.out.Create(table.File)
+			if written[table.File], err = true, cmp.Or(readErr, createErr); err == nil {
+				_, err = io.WriteString(entry, text)
+			}
+		}
+	}
 	for _, f := range archive.File {
-		if err == nil && f.Name != name {
+		if err == nil && !written[f.Name] {
 			err = o.out.Copy(f)
 		}
 	}
@@ -77,39 +91,37 @@ func (o *workbook) start(data []byte, sheet string) error {
 	return err
 }
 
-// fileOf follows the package's relationships to the workbook, and the workbook's to the sheet.
-func fileOf(archive *zip.Reader, sheet string) (string, error) {
-	type entry struct {
-		ID     string `xml:"Id,attr"`
-		Link   string `xml:"id,attr"`
-		Name   string `xml:"name,attr"`
-		Type   string `xml:"Type,attr"`
-		Target string `xml:"Target,attr"`
+// widened returns a table's file with the results as further columns, so that they are sorted with their rows.
+func (o *workbook) widened(archive fs.FS, table xlsx.Table) (string, error) {
+	data, err := fs.ReadFile(archive, table.File)
+	id := 0
+	for _, column := range table.Columns {
+		id = max(id, column.ID)
 	}
-	find := func(name string, test func(entry) bool) entry {
-		var list struct {
-			Links  []entry `xml:"Relationship"`
-			Sheets []entry `xml:"sheets>sheet"`
-		}
-		if f, err := archive.Open(name); err == nil {
-			_ = xml.NewDecoder(f).Decode(&list) // What cannot be read is not found.
-		}
-		all := append(list.Links, list.Sheets...)
-		if at := slices.IndexFunc(all, test); at >= 0 {
-			return all[at]
-		}
-		return entry{}
+	text := columnCount.ReplaceAllString(o.widenRanges(string(data)), fmt.Sprintf(`${1}"%d"`, len(table.Columns)+len(o.header)))
+	var added strings.Builder
+	for i, name := range o.header {
+		fmt.Fprintf(&added, `<${1}tableColumn id="%d" name="%s"/>`, id+i+1, name)
 	}
-	book := strings.TrimPrefix(find("_rels/.rels", func(e entry) bool { return strings.HasSuffix(e.Type, "/officeDocument") }).Target, "/")
-	id := find(book, func(e entry) bool { return e.Name == sheet }).Link
-	target := find(path.Join(path.Dir(book), "_rels", path.Base(book)+".rels"), func(e entry) bool { return e.ID == id }).Target
-	if name, isAbsolute := strings.CutPrefix(target, "/"); isAbsolute {
-		return name, nil
-	} else if target == "" {
-		return "", fmt.Errorf("the workbook does not say where its sheet %q is; save it again", sheet)
-	}
-	return path.Join(path.Dir(book), target), nil
+	return columnsEnd.ReplaceAllString(text, added.String()+"$0"), err
 }
+
+// widenRanges has the tables, filters and sorts of the cases take in the results.
+func (o *workbook) widenRanges(text string) string {
+	return rangeTag.ReplaceAllStringFunc(text, func(tag string) string {
+		m := rangeTag.FindStringSubmatch(tag)
+		if top, _, _ := xlsx.Range(m[2]).Bounds(); top == o.headerRow || top == o.headerRow+1 {
+			return m[1] + string(xlsx.Range(m[2]).Until(o.width+len(o.header)))
+		}
+		return tag
+	})
+}
+
+var (
+	rangeTag    = regexp.MustCompile(`(<(?:\w+:)?(?:table|autoFilter|sortState)\s(?:[^<>]*\s)?ref=["'])([A-Z0-9:]+)`)
+	columnCount = regexp.MustCompile(`(tableColumns\s+count=)["']\d+["']`)
+	columnsEnd  = regexp.MustCompile(`</(\w+:)?tableColumns>`)
+)
 
 var (
 	sheetTag  = regexp.MustCompile(`<(/?)(\w+:)?(row|c|dimension|sheetData)\b([^<>]*)>$`)
@@ -212,6 +224,12 @@ func (o *workbook) Close() error {
 	if o.isNew {
 		_, _ = o.sheet.WriteString("</sheetData>")
 	}
-	_, err := o.rest.WriteTo(o.sheet)
-	return cmp.Or(err, o.sheet.Flush(), o.out.Close())
+	for {
+		text, err := o.rest.ReadString('>')
+		if _, _ = o.sheet.WriteString(o.widenRanges(text)); errors.Is(err, io.EOF) {
+			return cmp.Or(o.sheet.Flush(), o.out.Close())
+		} else if err != nil {
+			return err
+		}
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -104,6 +105,8 @@ type Source struct {
 	Sheet    string
 	Sheets   []string
 	Width    int
+	// TotalsRow is that of the sheet's table, if it has one. It is no case.
+	TotalsRow int
 
 	encoding encoding.Encoding
 	path     string
@@ -320,14 +323,27 @@ func (s *Source) caseOf(r record, number int) Case {
 	return c
 }
 
+// formulaError matches what a spreadsheet shows for a formula that has failed.
+var formulaError = regexp.MustCompile(`^#(N/A|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?)$`)
+
 func (s *Source) validate(c Case) error {
+	for _, name := range slices.Sorted(maps.Keys(s.options.Variables)) {
+		if s.isSheet && formulaError.MatchString(c.Vars[name]) {
+			return fmt.Errorf("its %q is %s; mend the formula", s.names[name], c.Vars[name])
+		}
+	}
+	blank := "blank"
+	if s.Workbook != nil {
+		blank = "blank, merged into another cell or a formula with no saved result"
+	}
 	for _, name := range s.options.Samples {
 		holder := name
 		for s.names[holder] == "" && strings.Contains(holder, ".") {
 			holder = holder[:strings.LastIndexByte(holder, '.')]
 		}
 		if column := s.names[holder]; column != "" && c.Vars[holder] == "" {
-			return fmt.Errorf("its %q is blank, and the spec's own value is only an example; fill it in, or give --var %s=VALUE for such rows", column, name)
+			return fmt.Errorf("its %q is %s, and the spec's own value is only an example; fill it in, or give --var %s=VALUE for such rows",
+				column, blank, name)
 		}
 	}
 	if _, isVariable := s.options.Variables[MessagesColumn]; !isVariable && s.names[MessagesColumn] != "" && c.Vars[MessagesColumn] != "" {

@@ -137,5 +137,8 @@ func (s *Source) Choices() (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s: the header is row %d (%s), which leaves out %s above it (%s); --header-row chooses another.",
 			s.path, s.Header.Number, s.Header.Text(), report.Count(len(above), "row"), above[0].Text()))
 	}
+	if s.TotalsRow > 0 {
+		notes = append(notes, fmt.Sprintf("%s: row %d is the table's totals, and is left out.", s.path, s.TotalsRow))
+	}
 	return notes
 }

@@ -10,11 +10,14 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/hone/hone/internal/batch/xlsx"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/textio"
 )
@@ -41,6 +44,7 @@ func (s *Source) openWorkbook() (err error) {
 	if err != nil {
 		return err
 	}
+	s.TotalsRow = s.totalsRow()
 	var kept bytes.Buffer
 	packer, _ := flate.NewWriter(&kept, flate.BestSpeed) // The level is valid, and a buffer never fails.
 	rows, count := gob.NewEncoder(packer), 0
@@ -51,7 +55,8 @@ func (s *Source) openWorkbook() (err error) {
 		if s.Width = max(s.Width, len(row.Cells)); s.Width > mostColumns {
 			return fmt.Errorf("%s has over %d columns; keep those that the spec uses", s.path, mostColumns)
 		}
-		if row.Number > header.Number && (len(row.Cells) == 1 || !slices.Equal(newRow(0, row.Cells).Cells, header.Cells)) {
+		isCase := row.Number > header.Number && row.Number != s.TotalsRow
+		if isCase && (len(row.Cells) == 1 || !slices.Equal(newRow(0, row.Cells).Cells, header.Cells)) {
 			_, count = rows.Encode(row), count+1
 		}
 	}
@@ -74,6 +79,15 @@ func (s *Source) openWorkbook() (err error) {
 		}
 	}
 	return s.useHeader(header)
+}
+
+// totalsRow returns the number of the row that the sheet's one table declares as its totals, or 0.
+func (s *Source) totalsRow() (number int) {
+	archive, _ := zip.NewReader(bytes.NewReader(s.Workbook), int64(len(s.Workbook))) // It has been opened before.
+	if sheet, _ := xlsx.Find(archive, s.Sheet); len(sheet.Tables) == 1 && sheet.Tables[0].Totals > 0 {
+		_, _, number = sheet.Tables[0].Range.Bounds()
+	}
+	return number
 }
 
 // unpack puts the larger files in scratch.
@@ -110,9 +124,14 @@ func (s *Source) rowsOf(f *excelize.File, sheet string) iter.Seq2[Row, error] {
 		if err == nil {
 			defer rows.Close()
 		}
+		digits := wholeNumbers{f: f, sheet: sheet}
+		defer digits.close()
 		for number := 1; err == nil && rows.Next(); number++ {
 			var cells []string
-			if cells, err = rows.Columns(); err == nil && len(withoutBlankEnd(cells)) > 0 && !yield(Row{number, withoutBlankEnd(cells)}, nil) {
+			if cells, err = rows.Columns(); err == nil {
+				err = digits.restore(number, cells)
+			}
+			if err == nil && len(withoutBlankEnd(cells)) > 0 && !yield(Row{number, withoutBlankEnd(cells)}, nil) {
 				return
 			}
 		}
@@ -122,6 +141,43 @@ func (s *Source) rowsOf(f *excelize.File, sheet string) iter.Seq2[Row, error] {
 		if err != nil {
 			yield(Row{}, fmt.Errorf("%s: the sheet %q cannot be read (%w); save it again", s.path, sheet, err))
 		}
+	}
+}
+
+// wholeNumbers gives back the digits of a number, such as an order's, that the sheet shows as 4.00123E+11.
+type wholeNumbers struct {
+	f     *excelize.File
+	sheet string
+	// raw is opened for the first such number, and has read up to row.
+	raw *excelize.Rows
+	row int
+}
+
+var rounded = regexp.MustCompile(`^-?\d(\.\d+)?E\+[01]\d$`)
+
+func (w *wholeNumbers) restore(number int, cells []string) (err error) {
+	if !slices.ContainsFunc(cells, rounded.MatchString) {
+		return nil
+	} else if w.raw == nil {
+		if w.raw, err = w.f.Rows(w.sheet); err != nil {
+			return err
+		}
+	}
+	for w.row < number && w.raw.Next() {
+		w.row++
+	}
+	values, err := w.raw.Columns(excelize.Options{RawCellValue: true})
+	for i := range min(len(cells), len(values)) {
+		if value, err := strconv.ParseFloat(values[i], 64); err == nil && values[i] != cells[i] && rounded.MatchString(cells[i]) {
+			cells[i] = strconv.FormatFloat(value, 'f', -1, 64)
+		}
+	}
+	return err
+}
+
+func (w *wholeNumbers) close() {
+	if w.raw != nil {
+		_ = w.raw.Close()
 	}
 }
 
