@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/hone/hone/internal/prose"
 )
@@ -44,7 +45,7 @@ func (h history) withoutUnsupported(r Round) string {
 			return ""
 		default:
 			for _, f := range v.failing() {
-				if !slices.Contains(prose.Sentences(r.Output), f.Quote) { // A part of one would leave a fragment.
+				if !standsAlone(r.Output, f.Quote) {
 					return ""
 				}
 				text = regexp.MustCompile(regexp.QuoteMeta(f.Quote)+` *`).ReplaceAllString(text, "")
@@ -52,4 +53,17 @@ func (h history) withoutUnsupported(r Round) string {
 		}
 	}
 	return strings.TrimSpace(text)
+}
+
+// standsAlone reports whether a quote is a whole sentence whose loss leaves no fragment: no half of a pair of marks,
+// no item of a list and no colon that leads nowhere.
+func standsAlone(text, quote string) bool {
+	if !slices.Contains(prose.Sentences(text), quote) || strings.ContainsAny(quote, "*_`~\"“”„«»「」()[]<>|") {
+		return false
+	}
+	parts := strings.Split(text, quote)
+	return !slices.ContainsFunc(parts[:len(parts)-1], func(before string) bool {
+		line := strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:])
+		return line != "" && !strings.ContainsFunc(line, unicode.IsLetter) || strings.HasSuffix(strings.TrimSpace(before), ":")
+	})
 }

@@ -47,6 +47,8 @@ type grounding struct {
 	// source holds the facts, and told the hearsay too.
 	source, told *source
 	hearsay      string
+	// stray is hearsay that the task lacks, which is a slip that would leave a demand among the facts.
+	stray string
 	// attached holds the source's images and PDFs, if it has any.
 	attached *llm.Parts
 	// claims are the draft's sentences that may need support, each once.
@@ -60,14 +62,21 @@ type sieve func(sentences []string, i int, src *source) bool
 // for a capable judge, which can be trusted to tell a party's words from the facts.
 func newGrounding(s hone.Submission, c hone.Criterion, skip sieve) grounding {
 	facts := cmp.Or(judgingOf(c).Source, s.Source())
-	told, hearsay := facts, judgingOf(c).Hearsay
+	told, hearsay, stray := facts, slices.Clone(judgingOf(c).Hearsay), ""
 	for _, said := range hearsay {
-		if said = strings.TrimSpace(said); !strings.Contains(told, said) {
-			told += "\n\nThe other party wrote: " + said
+		if said = strings.TrimSpace(said); !strings.Contains(facts, said) {
+			if told += "\n\nThe other party wrote: " + said; judgingOf(c).Source == "" {
+				stray = said
+			}
 		}
-		facts = withoutHearsay(facts, said)
 	}
-	g := grounding{criterion: c, told: newSource(told), hearsay: strings.TrimSpace(strings.Join(hearsay, "\n\n"))}
+	for _, m := range s.History {
+		if judgingOf(c).Hearsay != nil && m.Role == llm.User && strings.Contains(facts, m.Content) {
+			hearsay = append(hearsay, m.Content)
+		}
+	}
+	facts = withoutHearsay(facts, hearsay)
+	g := grounding{criterion: c, told: newSource(told), hearsay: strings.TrimSpace(strings.Join(hearsay, "\n\n")), stray: stray}
 	if g.source = g.told; skip != nil && facts != told {
 		g.source = newSource(facts)
 	}
@@ -85,14 +94,28 @@ func newGrounding(s hone.Submission, c hone.Criterion, skip sieve) grounding {
 }
 
 // withoutHearsay takes a party's words out of a source. A word or two may also be among the facts, so only their last place goes.
-func withoutHearsay(text, said string) string {
-	const gone = "…"
-	if at := strings.LastIndex(text, said); said == "" || at < 0 {
-		return text
-	} else if len(words.Fields(said)) <= 2 {
-		return text[:at] + gone + text[at+len(said):]
+func withoutHearsay(text string, hearsay []string) string {
+	isSaid := make([]bool, len(text))
+	for _, said := range hearsay {
+		said = strings.TrimSpace(said)
+		for at := strings.LastIndex(text, said); at >= 0 && said != ""; at = strings.LastIndex(text[:at], said) {
+			for i := range len(said) {
+				isSaid[at+i] = true
+			}
+			if len(words.Fields(said)) <= 2 {
+				break
+			}
+		}
 	}
-	return strings.ReplaceAll(text, said, gone)
+	var rest strings.Builder
+	for i, said := range isSaid {
+		if !said {
+			rest.WriteByte(text[i])
+		} else if i == 0 || !isSaid[i-1] {
+			rest.WriteString("…")
+		}
+	}
+	return rest.String()
 }
 
 func noSource(c hone.Criterion) error {
@@ -102,6 +125,9 @@ func noSource(c hone.Criterion) error {
 // validate reports why the claims cannot be judged one by one.
 func (g grounding) validate() error {
 	switch {
+	case g.stray != "":
+		return fmt.Errorf(`%s: its hearsay %.40q is not in the task; copy it exactly, or name its variable, as in "{{message}}"`,
+			g.criterion.ID, g.stray)
 	case g.source.text == "":
 		return noSource(g.criterion)
 	case len(g.claims) > mostClaims:

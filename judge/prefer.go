@@ -27,6 +27,8 @@ const (
 type Preference struct {
 	Better Choice `json:"better"`
 	Reason string `json:"reason"`
+	// Split marks a tie in which the judge chose the same place in both orders.
+	Split bool `json:"split,omitempty"`
 }
 
 // A Comparer is a judge that can also choose between two answers. It ignores the submission's Draft.
@@ -52,11 +54,11 @@ func Background(l *hone.Loop) hone.Submission {
 func Prefer(ctx context.Context, j Comparer, s hone.Submission, first, second string) (Preference, error) {
 	switch first, second = strings.TrimSpace(first), strings.TrimSpace(second); {
 	case first == second:
-		return Preference{Tie, "the answers are the same"}, nil
+		return Preference{Better: Tie, Reason: "the answers are the same"}, nil
 	case first == "":
-		return Preference{Second, "the other is empty"}, nil
+		return Preference{Better: Second, Reason: "the other is empty"}, nil
 	case second == "":
-		return Preference{First, "the other is empty"}, nil
+		return Preference{Better: First, Reason: "the other is empty"}, nil
 	}
 	p, err := j.Compare(ctx, s, first, second)
 	if err != nil || p.Better == Tie {
@@ -64,7 +66,7 @@ func Prefer(ctx context.Context, j Comparer, s hone.Submission, first, second st
 	}
 	swapped, err := j.Compare(ctx, s, second, first)
 	if err != nil || swapped.Better == Tie || swapped.Better == p.Better {
-		return Preference{Tie, "the choice changed with the order"}, err
+		return Preference{Better: Tie, Reason: "the choice changed with the order", Split: swapped.Better == p.Better}, err
 	}
 	return p, nil
 }
@@ -128,7 +130,7 @@ func readPreference(resp llm.Response, answers string) (p Preference, problem st
 		case p.Better != "" && p.Better != better:
 			return Preference{}, "it held two different answers"
 		default:
-			p = Preference{better, field(object, "reason")}
+			p = Preference{Better: better, Reason: field(object, "reason")}
 		}
 	}
 	if p.Better == "" {

@@ -61,3 +61,23 @@ func TestHearsayMayBeSaidBackButSupportsNoPromise(t *testing.T) {
 		}
 	}
 }
+
+func TestNoSlipInHearsayLeavesADemandAmongTheFacts(t *testing.T) {
+	const demand, earlier = "My kettle leaks, so send me a voucher.", "I insist on a new toaster."
+	ask := func(hearsay ...string) (hone.Result, *llmtest.Model) {
+		model, criterion := unsure(0.99), judge.Claims("claims")
+		criterion.Judging.Hearsay = hearsay
+		l := hone.Loop{
+			Task: policy + "\nCustomer: " + demand, History: []llm.Message{{Role: llm.User, Content: earlier}, {Role: llm.Assistant, Content: "Let me check."}},
+			Rubric: hone.Rubric{criterion}, Judge: judge.YesNo{Model: model},
+		}
+		result, _ := l.Evaluate(t.Context(), refund)
+		return result, model
+	}
+	if _, model := ask("kettle", demand); strings.Contains(model.Prompt(0), "me a voucher") || strings.Contains(model.Prompt(0), earlier) {
+		t.Errorf("support was sought in:\n%s", model.Prompt(0))
+	}
+	if result, _ := ask("message"); result.Passed || !strings.Contains(result.Error, "is not in the task") {
+		t.Errorf("hearsay that matches nothing gave %+v", result)
+	}
+}

@@ -39,6 +39,9 @@ func (r *reader) claims(f map[string]*yaml.Node) (string, *hone.Judging) {
 	if f["text"] != nil {
 		c.Text = strings.TrimSpace(r.nonEmpty(f["text"]))
 	}
+	if n := f["hearsay"]; n != nil && n.Tag == "!!null" {
+		r.fail(n, `say which words are the other party's, as in hearsay: "{{message}}"`)
+	}
 	for _, item := range items(f["hearsay"]) {
 		c.Judging.Hearsay = append(c.Judging.Hearsay, r.text(item))
 	}

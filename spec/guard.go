@@ -16,6 +16,7 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/leak"
+	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/internal/textio/attach"
 )
@@ -110,10 +111,7 @@ var adapterGuards sync.Map
 
 // adapterCases returns the path of the cases that `hone learn` keeps beside an adapter.
 func adapterCases(adapter string) string {
-	if strings.HasSuffix(adapter, ".gguf") {
-		adapter = filepath.Dir(adapter)
-	}
-	return filepath.Join(adapter, "cases.jsonl")
+	return filepath.Join(local.AdapterFolder(adapter), "cases.jsonl")
 }
 
 // adapterGuard returns nil for an adapter that `hone learn` did not make.

@@ -91,7 +91,11 @@ func (r *reader) pairs(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 func (r *reader) fields(n *yaml.Node, valid ...string) map[string]*yaml.Node {
 	fields := map[string]*yaml.Node{}
 	for key, value := range r.pairs(n) {
-		if !slices.Contains(valid, key.Value) {
+		switch {
+		case slices.Contains(valid, key.Value):
+		case key.Value == "hearsay":
+			r.fail(key, "`hearsay` belongs to the criterion `grounded: claims`; put it under that, with the same indentation")
+		default:
 			r.fail(key, "unknown key %q; did you mean %q?", key.Value, nearest(key.Value, valid))
 		}
 		fields[key.Value] = value

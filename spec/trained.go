@@ -169,5 +169,5 @@ func (s *Spec) trainingNotes(c *modelConfig) (notes []string, err error) {
 }
 
 func untrained(id string) error {
-	return fmt.Errorf("it was not trained on %s as that is worded; train it again, or give it an `escalate`", id)
+	return fmt.Errorf("it was not trained on %s as that is worded; give it an `escalate`, or train it again if that is a plain criterion", id)
 }

@@ -156,6 +156,9 @@ func (a *app) learningProgress(l *learn.Learner) func(stage string, done, passed
 		if usage.Cost() > 0 {
 			spent = report.Cost(usage.CostUSD)
 		}
-		show(fmt.Sprintf("%s: %d of %d · %d passed · %s so far", stage, done, total, passed, spent), done, total)
+		if passed >= 0 {
+			spent = fmt.Sprintf("%d passed · %s", passed, spent)
+		}
+		show(fmt.Sprintf("%s: %d of %d · %s so far", stage, done, total, spent), done, total)
 	}
 }

@@ -61,7 +61,7 @@ func (a *app) trainJudge(
 func (f *tuneFlags) chooseLarge(t *calibrate.Trainer, output string) error {
 	s, err := t.Batch.Recipe.Spec.With(spec.Overrides{Judge: f.escalate, Dir: t.Batch.Recipe.Overrides.Dir})
 	if err != nil {
-		return err
+		return errors.New(strings.Replace(err.Error(), "--judge", "--escalate", 1))
 	}
 	large, dir, escalates, err := s.LargeJudge()
 	if err != nil {

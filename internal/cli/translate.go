@@ -52,6 +52,7 @@ func (a *app) translateCommand() *cobra.Command {
 			a.notef("%s", estimate)
 			if seed := t.Batch.Series.Seed(); seed != "" {
 				a.track(cmd, store.Activity{ID: runner.IDFor(seed), Kind: activity.Book, Spec: t.Batch.Recipe.Spec.Name(), Series: seed})
+				a.activity.Update(func(r *activity.Record) { r.Title = filepath.Base(args[0]) + ", into " + cmd.Flag("to").Value.String() })
 			}
 			return a.translate(cmd.Context(), &f, t)
 		},

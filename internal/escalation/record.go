@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/textio"
 )
 
@@ -33,9 +34,8 @@ type Criterion struct {
 func Read(adapter string) (r Record, err error) {
 	if adapter == "" {
 		return nil, nil
-	} else if strings.HasSuffix(adapter, ".gguf") {
-		adapter = filepath.Dir(adapter)
 	}
+	adapter = local.AdapterFolder(adapter)
 	path := filepath.Join(adapter, recordFile)
 	data, err := os.ReadFile(path)
 	switch {

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/learn/finetune"
 	"github.com/hone/hone/internal/learn/gate"
+	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/textio"
@@ -188,7 +189,7 @@ func (a *adapting) train(ctx context.Context, r *AdapterReport) (rounds []finetu
 			report.Count(len(a.answers), "answer"), round.Retention.Correct, round.Retention.Total))
 		return nil
 	}
-	rounds, _, err = loop.Run(ctx, finetune.Adapter{Folder: peftFolder(a.earlier.adapter)})
+	rounds, _, err = loop.Run(ctx, finetune.Adapter{Folder: local.AdapterFolder(a.earlier.adapter)})
 	return rounds, err
 }
 

@@ -19,6 +19,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hone/hone/internal/learn/gate"
+	"github.com/hone/hone/internal/local"
 	"github.com/hone/hone/internal/local/gguf"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/runner"
@@ -53,21 +54,13 @@ type usedCase struct {
 // AdaptersPath returns the folder in which a learned spec's adapters are kept, each under its number.
 func AdaptersPath(learnedPath string) string { return stem(learnedPath) + ".adapters" }
 
-// peftFolder returns the folder of an adapter that is named by that folder, or by a file in it.
-func peftFolder(adapter string) string {
-	if strings.HasSuffix(adapter, ".gguf") {
-		return filepath.Dir(adapter)
-	}
-	return adapter
-}
-
 // looks returns the least number of looks that the earlier sealed cases have had: one for each generation.
 // The folder may have come from another machine, whose record of looks is not at hand.
 func (g generation) looks() int {
 	if g.cases == nil {
 		return 0
 	}
-	number, _ := strconv.Atoi(filepath.Base(peftFolder(g.adapter))) // A renamed folder gives 0.
+	number, _ := strconv.Atoi(filepath.Base(local.AdapterFolder(g.adapter))) // A renamed folder gives 0.
 	return max(number, 1)
 }
 
@@ -93,7 +86,7 @@ func (a *adapting) findEarlier() error {
 	if a.earlier.adapter == "" {
 		return nil
 	}
-	folder := peftFolder(a.earlier.adapter)
+	folder := local.AdapterFolder(a.earlier.adapter)
 	if _, err := os.Stat(filepath.Join(folder, gguf.AdapterWeights)); err != nil {
 		return fmt.Errorf("learning would go on from the adapter %s, but there is no %s in %s; "+
 			"put it back, or remove the writer's `adapter` to start anew", a.earlier.adapter, gguf.AdapterWeights, folder)
@@ -170,7 +163,7 @@ func (l *Learner) withEarlier(ctx context.Context, all []*Case) ([]*Case, error)
 
 // save keeps the winner under the next number, and writes the spec that names it.
 func (a *adapting) save(r *Report, path, extends string) error {
-	folder, err := keepNumbered(peftFolder(r.Winner.adapter), AdaptersPath(path), a.Mode)
+	folder, err := keepNumbered(local.AdapterFolder(r.Winner.adapter), AdaptersPath(path), a.Mode)
 	if err != nil {
 		return textio.ExplainWrite(AdaptersPath(path), err)
 	}

@@ -22,10 +22,12 @@ import (
 
 // A Preference counts the sealed cases by the answer that the reader chose, where both sides had one that passed.
 type Preference struct {
-	Before int    `json:"before"`
-	After  int    `json:"after"`
-	Ties   int    `json:"ties"`
-	Judge  string `json:"judge"`
+	Before int `json:"before"`
+	After  int `json:"after"`
+	Ties   int `json:"ties"`
+	// Unscored counts the cases in which its reply was of no use, or changed with the order.
+	Unscored int    `json:"unscored,omitempty"`
+	Judge    string `json:"judge"`
 }
 
 // findReader takes the spec's judge, or the teacher if there is none or only a small one. A coding task has its tests.
@@ -121,14 +123,18 @@ func (l *Learner) prefer(ctx context.Context, holder, challenger *Change, sealed
 		return chosen, err
 	}
 	var tally stats.Tally
+	unscored := 0
 	err = pool.Run(ctx, l.Jobs, pool.Slice(pairs), ask, func(chosen judge.Preference) error {
 		c := pairs[tally.Pairs().Cases()][0].of
+		if chosen.Split || chosen.Better == "" {
+			unscored++
+		}
 		tally.Add(gate.Key(c.traits.Group), chosen.Better == judge.First, chosen.Better == judge.Second)
-		l.Progress("Comparing answers", tally.Pairs().Cases(), tally.Pairs().OnlyB, len(pairs))
+		l.Progress("Comparing answers", tally.Pairs().Cases(), -1, len(pairs))
 		return nil
 	})
 	counts := tally.Pairs()
-	p = &Preference{Before: counts.OnlyA, After: counts.OnlyB, Ties: counts.Neither, Judge: l.readerName}
+	p = &Preference{Before: counts.OnlyA, After: counts.OnlyB, Ties: counts.Neither - unscored, Unscored: unscored, Judge: l.readerName}
 	if counts.Worse() {
 		refusal = "its answers are worse: " + p.String()
 	}
@@ -136,8 +142,12 @@ func (l *Learner) prefer(ctx context.Context, holder, challenger *Change, sealed
 }
 
 func (p Preference) String() string {
-	return fmt.Sprintf("where both passed, %s preferred the new answer in %s and the old one in %d, with %s",
+	text := fmt.Sprintf("where both passed, %s preferred the new answer in %s and the old one in %d, with %s",
 		p.Judge, report.Count(p.After, "case"), p.Before, report.Count(p.Ties, "tie"))
+	if p.Unscored > 0 {
+		text += fmt.Sprintf(". In %d more it made no firm choice, so only the rubric vouches for those", p.Unscored)
+	}
+	return text
 }
 
 func (l *Learner) noteReading() {

@@ -237,7 +237,7 @@ func (r Report) Page() page.Page {
 	cost := page.Section{Title: "Cost", Notes: []string{"Learning took " + report.Usage(r.Usage) + "."}}
 	if r.RepaidAfter != nil {
 		cost.Notes = append(cost.Notes, "That is repaid after about "+report.Count(*r.RepaidAfter, "run")+".")
-	} else if r.WholeRuns != nil && r.WholeRuns.After.TokensPerPass != nil {
+	} else if r.Learned != nil && r.WholeRuns != nil && r.WholeRuns.After.TokensPerPass != nil {
 		cost.Notes = append(cost.Notes, "That is never repaid: a pass costs no less than it did.")
 	}
 	sections := []page.Section{r.shown, r.Adapter.section(), race, r.sealedSection(), r.Tasks.section(), cost}

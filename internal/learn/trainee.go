@@ -56,7 +56,7 @@ func (a *adapting) adapterIn(folder string) string {
 // lend keeps the user's server, if the writer is on one, ready for a change until done is called.
 func (a *adapting) lend(ctx context.Context, change *Change) (done func(), err error) {
 	own, _ := a.writer["adapter"].(string)
-	return a.session.Lend(ctx, peftFolder(cmp.Or(change.adapter, own)))
+	return a.session.Lend(ctx, local.AdapterFolder(cmp.Or(change.adapter, own)))
 }
 
 // yieldToTeacher gives a local teacher the writer's memory, until restore is called.

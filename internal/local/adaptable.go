@@ -90,3 +90,11 @@ func (c Cache) RepackAdapter(adapter, base, target string) error {
 		plan: func(shards []gguf.Shard) (*gguf.Plan, error) { return gguf.PlanAdapter(adapter, base, shards) },
 	})
 }
+
+// AdapterFolder returns the folder of an adapter that is named by that folder, or by the GGUF file in it.
+func AdapterFolder(adapter string) string {
+	if strings.HasSuffix(adapter, ".gguf") {
+		return filepath.Dir(adapter)
+	}
+	return adapter
+}

@@ -56,9 +56,9 @@ func kindOf(models gjson.Result) string { return models.Get("data.0.owned_by").S
 // one, or for "" no adapter. vLLM loads it under that name. llama.cpp must have been started with it.
 func (o OwnServer) Attach(ctx context.Context, name, path string) error {
 	models, err := o.call(ctx, "models", nil)
-	folder, file := path, filepath.Join(path, AdapterFile)
-	if strings.HasSuffix(path, ".gguf") {
-		folder, file = filepath.Dir(path), path
+	folder, file := AdapterFolder(path), path
+	if folder == path {
+		file = filepath.Join(path, AdapterFile)
 	}
 	isLoaded := slices.ContainsFunc(models.Get("data.#.id").Array(), func(id gjson.Result) bool { return id.Str == name })
 	switch {

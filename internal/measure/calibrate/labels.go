@@ -48,13 +48,11 @@ func labelsOf(c cases.Case, ids []string) (map[string]bool, error) {
 			return nil, fmt.Errorf("the rubric has no criterion %q; its ids are %s", id, strings.Join(ids, ", "))
 		}
 	}
-	for _, id := range ids {
-		if text := c.Vars[id]; text != "" {
-			written[id] = text
+	if len(written) == 0 { // With `labels`, a column that is named as a criterion is a variable.
+		for _, id := range ids {
+			written[id] = c.Vars[id]
 		}
-	}
-	if text := c.Vars[labelColumn]; text != "" {
-		written[wholeDraft] = text
+		written[wholeDraft] = c.Vars[labelColumn]
 	}
 	labels := map[string]bool{}
 	for id, value := range written {
@@ -65,7 +63,8 @@ func labelsOf(c cases.Case, ids []string) (map[string]bool, error) {
 			labels[id] = false
 		case "", "<nil>":
 		default:
-			return nil, fmt.Errorf("the label %q is neither pass nor fail; write one of those", text)
+			return nil, fmt.Errorf("the label %q is neither pass nor fail; write one of those. If its column is a variable, "+
+				`give the labels in a column "labels", as {"ID": "pass"}`, text)
 		}
 	}
 	if len(labels) == 0 {

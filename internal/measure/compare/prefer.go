@@ -25,6 +25,8 @@ type Preference struct {
 	A    int `json:"a"`
 	B    int `json:"b"`
 	Ties int `json:"ties"`
+	// Splits counts the ties in which it chose the same place in both orders.
+	Splits int `json:"splits,omitempty"`
 	// Unscored counts those for which it gave no usable choice, and Error says why for the first.
 	Unscored int    `json:"unscored,omitempty"`
 	Error    string `json:"error,omitempty"`
@@ -115,6 +117,9 @@ func newPreference(scored []pair, gate Gate) *Preference {
 			worstCase.Add(p.group, true, false)
 			continue
 		}
+		if c.Split {
+			r.Splits++
+		}
 		tally.Add(p.group, c.Better == judge.First, c.Better == judge.Second)
 		worstCase.Add(p.group, c.Better == judge.First, c.Better == judge.Second)
 		if side := map[judge.Choice]string{judge.First: "a", judge.Second: "b"}[c.Better]; side != "" {
@@ -130,6 +135,9 @@ func newPreference(scored []pair, gate Gate) *Preference {
 func (p *Preference) amend(d Decision, gate Gate) Decision {
 	figures := fmt.Sprintf("B's answer in %s and A's in %d, with %s", report.Count(p.B, "case"), p.A, report.Count(p.Ties, "tie"))
 	switch {
+	case d.Passed && 2*p.Splits > p.A+p.B+p.Ties && !p.pairs.Worse():
+		return Decision{Verdict: Incomplete, Conclusion: fmt.Sprintf("There is no verdict, since in %d of %s the judge's choice changed "+
+			"with the order. Use a stronger judge, or leave out --prefer.", p.Splits, report.Count(p.A+p.B+p.Ties, "case"))}
 	case p.pairs.Worse():
 		return Decision{Verdict: Worse, Conclusion: "B's answers are worse: the judge preferred " + figures + ". By the rubric: " + d.Conclusion}
 	case d.Passed && p.worstCase.Worse():
