@@ -98,9 +98,10 @@ func (r *run) estimateJudging(move Move, reply string, judged Rubric) llm.Usage 
 // write returns the next round, with its draft yet to be evaluated.
 func (r *run) write(ctx context.Context, move Move) (round Round, _ Draft, _ error) {
 	round = Round{N: len(r.rounds) + 1, Move: move}
-	if move == MoveGiven {
+	switch move {
+	case MoveGiven:
 		return round, Draft{Text: r.loop.Draft}, nil
-	} else if move == MoveTrim {
+	case MoveTrim:
 		from, text := r.trimmed()
 		round.From, round.Writer = from.N, from.Writer
 		r.emit(EventWriting, round, "")

@@ -6,7 +6,7 @@ import random
 import shutil
 from pathlib import Path
 
-from . import trained
+from . import loop, trained
 from .replies import CRITERIA, Folder, agreement, dialogues, verdicts
 
 HERE = Path(__file__).parent
@@ -46,11 +46,15 @@ def main() -> None:
     parser.add_argument("--try", dest="kinds", default="threshold,examples,wording", help="as for hone calibrate")
     parser.add_argument("--unseen", type=int, default=100, help="how many replies of further dialogues to judge")
     parser.add_argument("--adapter", action="store_true", help="train a small judge instead")
+    parser.add_argument("--loop", action="store_true", help="train one on the verdicts of a real loop instead")
     args = parser.parse_args()
-    folder = Folder(args.folder / ("trained" if args.adapter else "tuned"), args.hone, args.model)
+    name = "loop" if args.loop else "trained" if args.adapter else "tuned"
+    folder = Folder(args.folder / name, args.hone, args.model)
     folder.path.mkdir(parents=True, exist_ok=True)
     shutil.copy(HERE / "tutor.yaml", folder.path)
-    if args.adapter:
+    if args.loop:
+        loop.run(args.data, folder)
+    elif args.adapter:
         trained.run(args.data, folder)
     else:
         _tune(args, folder)

@@ -7,9 +7,8 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-from sacrebleu.metrics import CHRF
-
 from common.meter import Json, Meter
+from sacrebleu.metrics import CHRF
 
 Article = list[dict[str, str]]
 # A passage's paragraphs, and their translation.

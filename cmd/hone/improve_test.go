@@ -31,13 +31,14 @@ func TestLearningIsStartedTriedAndDownloadedFromAPage(t *testing.T) {
 	for _, name := range names(60) {
 		d.runOf("greet", fmt.Sprintf(`{"input": %q}`, name))
 	}
+	_ = s.command("run", "greet.yaml", "--var", "input=unpaid", "--tokens", "1").Run() // It makes no first try.
 	page = d.post("/specs/greet/improve", "task", "learn", "key", "k").want(200).Request.URL.Path
 	if again := d.post("/specs/greet/improve", "task", "learn", "key", "k").Request.URL.Path; again != page {
 		t.Errorf("the same form started %s and %s", page, again)
 	}
 	learned := d.awaitText(page, "Download it").want(200, "Got better", "Hello, ").first(`href="/playground\?spec=([^"]*)"`)
 	d.awaitText(d.post("/playground", "spec", learned, "var.input", "Zoe").want(200).Request.URL.RequestURI(), "first draft met")
-	d.call("/?spec=greet", "").want(200, ">60 runs<")
+	d.call("/?spec=greet", "").want(200, ">61 runs<")
 	if files, _ := filepath.Glob(filepath.Join(s.dir, "*")); len(files) != 2 {
 		t.Errorf("the specs' folder has %v", files)
 	}
@@ -76,11 +77,11 @@ func TestWhatAPageStartsKeepsToTheLimitsOfAnUpload(t *testing.T) {
 
 func TestTheJudgeIsTunedFromAPageOnlyWithEnoughLabels(t *testing.T) {
 	s := newSite(t)
-	s.write("greet.yaml", judgedSpec)
+	s.write("greet.yaml", strings.Replace(judgedSpec, "id: hello", "id: input", 1)) // A variable is no label.
 	d := s.serve()
 	d.post("/review", "spec", "greet", "place", d.runOf("greet", `{"input": "Ada"}`)+"/2/kind", "answer", "fail").want(200)
 	for _, task := range []string{"tune", "train"} {
-		d.awaitText(d.post("/specs/greet/improve", "task", task).want(200).Request.URL.Path, "Try again").lacks("Download it")
+		d.awaitText(d.post("/specs/greet/improve", "task", task).want(200).Request.URL.Path, "Try again").lacks("Download it", "neither pass nor fail")
 	}
 }
 

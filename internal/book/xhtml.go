@@ -80,9 +80,10 @@ func (p *page) readXHTML(bookLanguage string, isContents, isEPUB2 bool) {
 		}
 	})
 	for _, n := range p.root.children {
-		if n.name == "head" {
+		switch n.name {
+		case "head":
 			p.readLabels(n, "title")
-		} else if n.name == "body" {
+		case "body":
 			p.readBlock(n, false, isContents)
 		}
 	}

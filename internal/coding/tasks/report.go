@@ -29,7 +29,7 @@ func (t Tally) Page(made []coding.Case) page.Page {
 	}
 	list := page.Section{Title: "The tasks", Prose: true, Table: [][]string{{"Task", "What it asks"}}}
 	for _, task := range made[:min(len(made), mostListed)] {
-		list.Table = append(list.Table, []string{task.ID, report.Clip(task.Problem, 200)})
+		list.Table = append(list.Table, []string{task.ID, report.Clip(strings.ReplaceAll(task.Problem, "\n\n", " · "), 200)})
 	}
 	lead := fmt.Sprintf("%s: %d from the history, and %d with planted faults.", report.Count(t.Tasks, "task"), t.From[History], t.From[Faults])
 	return page.Page{Title: "Coding tasks", Lead: lead, Sections: []page.Section{left, list}}

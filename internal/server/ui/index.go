@@ -20,6 +20,8 @@ const (
 	tagCounted    = "counted"
 	tagNotPassed  = "not passed"
 	tagFirstDraft = "first draft passed"
+	// tagNoFirstTry is for a run whose first draft was given, or got no verdict.
+	tagNoFirstTry = "no first try"
 
 	// These are followed by a value.
 	tagSpec    = "spec:"
@@ -72,6 +74,9 @@ func outcomeTags(r hone.Result) []string {
 	tags := []string{tagEnding + report.Ending(r), fmt.Sprint(tagRounds, len(r.Rounds))}
 	if r.Passed && r.BestRound == 1 && r.Rounds[0].Move != hone.MoveGiven {
 		tags = append(tags, tagFirstDraft)
+	} else if len(r.Rounds) == 0 || r.Rounds[0].Move == hone.MoveGiven ||
+		!slices.ContainsFunc(r.Rounds[0].Criteria, func(v hone.Verdict) bool { return v.Outcome == hone.Fail }) {
+		tags = append(tags, tagNoFirstTry)
 	}
 	for _, round := range r.Rounds {
 		for _, v := range round.Criteria {

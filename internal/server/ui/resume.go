@@ -42,10 +42,10 @@ func (s site) resume(r *http.Request) (view, error) {
 		return here, errors.New("this run cannot go on from a page; try it again in the playground")
 	}
 	var changes spec.Overrides
-	switch {
-	case run.Stop == hone.StopMaxRounds:
+	switch run.Stop {
+	case hone.StopMaxRounds:
 		changes.Rounds = min(100, len(run.Rounds)+moreRounds)
-	case run.Stop == hone.StopBudget:
+	case hone.StopBudget:
 		changes.Tokens, changes.Time = run.Usage.Tokens()+s.uploads.Tokens, time.Duration(run.Usage.Seconds)*time.Second+2*hone.DefaultTime
 		if recipe, err := runner.RecipeOf(run, changes); err == nil && recipe.Spec.Limits().Cost > 0 {
 			changes.Cost = run.Usage.Cost() + s.uploads.Cost

@@ -23,6 +23,8 @@ type trend struct {
 type step struct {
 	figures
 	Name, Learned string
+	// Tries counts the runs whose first draft got a verdict.
+	Tries int
 }
 
 func (s site) trendOf(r *http.Request, name string) (t trend, err error) {
@@ -30,7 +32,8 @@ func (s site) trendOf(r *http.Request, name string) (t trend, err error) {
 	ctx := r.Context()
 	counted, err := store.Collect(s.store.TotalsOf(ctx, tagCounted))
 	atOnce, otherErr := store.Collect(s.store.TotalsOf(ctx, tagFirstDraft))
-	if err = cmp.Or(err, otherErr); err != nil {
+	untried, lastErr := store.Collect(s.store.TotalsOf(ctx, tagNoFirstTry))
+	if err = cmp.Or(err, otherErr, lastErr); err != nil {
 		return t, err
 	}
 	counted = slices.DeleteFunc(counted, func(total store.Total) bool { return total.Runs == 0 || !s.areRelated(name, total.Spec) })
@@ -42,8 +45,8 @@ func (s site) trendOf(r *http.Request, name string) (t trend, err error) {
 		}
 		own := step{figures: figures{Total: total, spec: total.Spec, filter: []string{"version", total.Version}}}
 		own.Name = fmt.Sprintf("%s, version %d", total.Spec, numbers[total.Spec])
-		if at := slices.IndexFunc(atOnce, func(t store.Total) bool { return t.Spec == total.Spec && t.Version == total.Version }); at >= 0 {
-			own.AtOnce = atOnce[at].Runs
+		if own.AtOnce, own.Tries = runsOf(atOnce, total), total.Runs-runsOf(untried, total); own.Tries == 0 {
+			continue
 		}
 		runs, _, err := s.store.Search(ctx, store.Search{Tags: []string{tagCounted, tagSpec + total.Spec, tagVersion + total.Version}, Limit: 1})
 		if err != nil {
@@ -61,13 +64,21 @@ func (s site) trendOf(r *http.Request, name string) (t trend, err error) {
 		const fewRuns = 10 // A version that was only tried says little.
 		before := t.Steps[n-2]
 		for _, earlier := range t.Steps[:n-1] {
-			if earlier.Runs >= fewRuns {
+			if earlier.Tries >= fewRuns {
 				before = earlier
 			}
 		}
 		t.Lead = compareSteps(before, t.Steps[n-1])
 	}
 	return t, nil
+}
+
+// runsOf returns the count that totals have for the same version of the same spec.
+func runsOf(totals []store.Total, same store.Total) int {
+	if at := slices.IndexFunc(totals, func(t store.Total) bool { return t.Spec == same.Spec && t.Version == same.Version }); at >= 0 {
+		return totals[at].Runs
+	}
+	return 0
 }
 
 // areRelated reports whether two specs are the same, or one extends the other.
@@ -79,12 +90,12 @@ func (s site) areRelated(a, b string) bool {
 }
 
 func compareSteps(before, after step) string {
-	verdict := "There are too few runs to tell whether it is getting better."
-	if old, now := stats.Rate(before.AtOnce, before.Runs), stats.Rate(after.AtOnce, after.Runs); now.Low > old.High {
+	verdict := "No change shows beyond chance."
+	if old, now := stats.Rate(before.AtOnce, before.Tries), stats.Rate(after.AtOnce, after.Tries); now.Low > old.High {
 		verdict = "It is getting better."
 	} else if now.High < old.Low {
 		verdict = "It has got worse."
 	}
 	return fmt.Sprintf("%s In the newest version %s of first tries pass, against %s in %s.",
-		verdict, share(after.AtOnce, after.Runs), share(before.AtOnce, before.Runs), before.Name)
+		verdict, share(after.AtOnce, after.Tries), share(before.AtOnce, before.Tries), before.Name)
 }

@@ -202,12 +202,3 @@ func address(path string, pairs ...string) string {
 	}
 	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
 }
-
-// shellWord returns text as one word of a command that is shown to be copied.
-func shellWord(text string) string {
-	isPlain := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._-/", r) }
-	if strings.ContainsFunc(text, func(r rune) bool { return !isPlain(r) }) {
-		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-	}
-	return text
-}
