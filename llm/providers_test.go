@@ -98,6 +98,16 @@ func TestSchemasKeepTheirOrder(t *testing.T) {
 	}
 }
 
+func TestOnlyLlamaCppIsToldHowLongAListMayBe(t *testing.T) {
+	schema := []byte(`{"type":"object","properties":{"a":{"type":"array","items":{"type":"string"},"maxItems":8}},"required":["a"]}`)
+	for owner, want := range map[string]int64{"llamacpp": 8, "system": 0} {
+		_, call, _ := exchange(t, "openai", owner, llm.Request{Steering: llm.Steering{JSON: true, Schema: schema}}, fakeapi.Reply{})
+		if call.JSON.Get("response_format.json_schema.schema.properties.a.maxItems").Int() != want {
+			t.Errorf("%s: %s", owner, call.JSON)
+		}
+	}
+}
+
 func TestEachServerGetsOnlyTheSteeringItTakes(t *testing.T) {
 	bans := llm.Steering{Opening: "Dear", BannedChars: ",", BannedWords: []string{"cat"}}
 	choices := llm.Steering{Choices: []string{"a"}}

@@ -276,3 +276,18 @@ func TestParagraphsThatAreWrongOnlyTogetherDoNotPass(t *testing.T) {
 		}
 	}
 }
+
+func TestASmallModelGetsOneParagraphAndOnlyWhatItCanJudge(t *testing.T) {
+	b := newBureau(t)
+	b.slip = func(call int, _, drafts []string) []string {
+		if call == 1 {
+			return []string{"<" + drafts[0] + ">"}
+		}
+		return drafts
+	}
+	b.hone(0, append(b.story(), "--writer", "{model: openai/writer, small: true}", "--judge", "{model: openai/judge, small: true, method: reasoned}")...)
+	if all := strings.Join(b.asked, ""); len(b.asked) < 33 || strings.Contains(all, "native writer") || strings.Contains(all, "A cat.") ||
+		!strings.Contains(all, "whole meaning") || strings.Contains(b.read("ja.md"), "<") {
+		t.Errorf("%d calls, of which the last is %s", len(b.asked), b.asked[len(b.asked)-1])
+	}
+}

@@ -73,11 +73,13 @@ func (s *section) id() string { return fmt.Sprintf("%.5x", sha256.Sum256([]byte(
 // sizes are those of a passage, in bytes and in paragraphs.
 type sizes struct{ bytes, paragraphs int }
 
+const mostParagraphs = 40
+
 // sizesFor leaves room in a model's context for the passage before, its translation, a draft and a revision.
 func sizesFor(model llm.Info) sizes {
-	s := sizes{bytes: 4000, paragraphs: 40}
+	s := sizes{bytes: 4000, paragraphs: mostParagraphs}
 	if small.Is(model) {
-		s = sizes{bytes: 1000, paragraphs: 6}
+		s = sizes{bytes: 1000, paragraphs: 1} // It merges paragraphs.
 	}
 	for _, tokens := range []int{model.Context / 4, model.MaxTokens} {
 		if tokens > 0 {
@@ -127,7 +129,7 @@ func (t *Translator) Plan(ctx context.Context) (e Estimate, err error) {
 	if t.writer, err = t.Models.Writer(ctx, t.Batch.Recipe.Spec); err != nil {
 		return e, err
 	}
-	const passagesToASection = 4
+	const passagesToASection = 4 // Or as many short ones as take the same room.
 	size := sizesFor(t.writer.Info())
 	var earlier *section
 	for _, c := range t.Book.Chapters {
@@ -139,7 +141,7 @@ func (t *Translator) Plan(ctx context.Context) (e Estimate, err error) {
 		if t.chapters = append(t.chapters, pieces); c.IsApart {
 			continue
 		}
-		for _, some := range parted(pieces, piece.text, sizes{passagesToASection * size.bytes, passagesToASection}) {
+		for _, some := range parted(pieces, piece.text, sizes{passagesToASection * size.bytes, passagesToASection * mostParagraphs / size.paragraphs}) {
 			s := &section{chapter: c.Name}
 			for i, p := range some {
 				some[i].summarised, s.text = earlier, strings.TrimSpace(s.text+passage.Gap+book.Plain(p.text()))

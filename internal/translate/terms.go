@@ -12,6 +12,7 @@ import (
 	"github.com/hone/hone/check"
 	"github.com/hone/hone/internal/book"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/small"
 	"github.com/hone/hone/internal/words"
 )
 
@@ -87,7 +88,7 @@ func (t *Translator) namedIn(text string, entries map[string]string) (found []st
 func (t *Translator) notesOn(p piece, before []*book.Paragraph) string {
 	const mostVoices = 10
 	var lines []string
-	if summary, _ := t.notes.summaryAfter(p.summarised); summary != "" {
+	if summary, _ := t.notes.summaryAfter(p.summarised); summary != "" && !small.Is(t.writer.Info()) { // A small model would translate it too.
 		lines = append(lines, "The book up to about here: "+summary)
 	} else if p.isApart {
 		lines = append(lines, "These are the book's "+p.chapter+".")

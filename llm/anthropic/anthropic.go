@@ -55,7 +55,7 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Response, er
 
 func (m *model) send(ctx context.Context, try *wire.Try) error {
 	extra := toolOptions(try)
-	if schema, ok := wire.CloseSchema(try.Steering.Schema); ok && try.Takes(wire.Schema, try.Steering.Schema) {
+	if schema, ok := wire.CloseSchema(try.Steering.Schema, 0); ok && try.Takes(wire.Schema, try.Steering.Schema) {
 		// It goes as raw JSON, since the SDK's map would sort "verdict" ahead of its reason.
 		format := map[string]any{"type": "json_schema", "schema": schema.JSON}
 		extra = append(extra, option.WithJSONSet("output_config.format", format))

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -54,7 +55,11 @@ func (m *model) plan(ctx context.Context, try *wire.Try) plan {
 		}
 	}
 	if s.Schema != nil {
-		p.addSchema(try, s.Schema)
+		var mostItems int64
+		if bytes.Contains(s.Schema, []byte(`"maxItems"`)) && m.identify(ctx).kind == llamaCpp {
+			mostItems = 100 // Without its bound, a small model goes round in a list. A larger one makes too large a grammar.
+		}
+		p.addSchema(try, s.Schema, mostItems)
 		return p
 	}
 	if s.IsZero() {
@@ -65,7 +70,7 @@ func (m *model) plan(ctx context.Context, try *wire.Try) plan {
 		return p
 	}
 	if s.JSON {
-		p.addSchema(try, json.RawMessage(`{"anyOf":[{"type":"object"},{"type":"array"}]}`))
+		p.addSchema(try, json.RawMessage(`{"anyOf":[{"type":"object"},{"type":"array"}]}`), 0)
 		return p
 	}
 	if len(s.Choices) > 0 || s.Opening != "" && !try.Takes(prefill, nil) {
@@ -87,12 +92,12 @@ func (m *model) plan(ctx context.Context, try *wire.Try) plan {
 	return p
 }
 
-func (p plan) addSchema(try *wire.Try, schema json.RawMessage) {
+func (p plan) addSchema(try *wire.Try, schema json.RawMessage, mostItems int64) {
 	if !try.Takes(wire.Schema, schema) {
 		return
 	}
 	format := map[string]any{"name": "reply", "schema": schema}
-	closed, ok := wire.CloseSchema(schema)
+	closed, ok := wire.CloseSchema(schema, mostItems)
 	// Strict mode takes only an object at the root.
 	if ok && closed.AllRequired && gjson.GetBytes(schema, "type").Str == "object" && try.Takes(strict, schema) {
 		format["schema"], format["strict"] = closed.JSON, true

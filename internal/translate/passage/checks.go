@@ -79,6 +79,9 @@ func misfitMarkup(source, draft string) string {
 			return "has the tag " + tag + ", which the source lacks"
 		}
 	}
+	if plain := book.Plain(draft); strings.HasPrefix(plain, "<") && strings.HasSuffix(plain, ">") && !strings.Contains(book.Plain(source), "<") {
+		return "is in angle brackets, which the source is not"
+	}
 	for _, url := range address.FindAllString(book.Plain(source), -1) {
 		if !strings.Contains(book.Plain(draft), url) {
 			return "lacks the address " + url

@@ -12,6 +12,8 @@ import (
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/check"
+	"github.com/hone/hone/internal/small"
+	"github.com/hone/hone/llm"
 	"github.com/hone/hone/spec"
 )
 
@@ -29,6 +31,7 @@ type Passage struct {
 
 const prompt = "Translate this passage into {{language}}.\n\n<source>\n{{input}}\n</source>"
 
+// builtInRubric has accuracy first.
 func builtInRubric(language string) hone.Rubric {
 	return hone.Rubric{
 		{ID: "accuracy", Text: "Carries the whole meaning of the source, with nothing added, left out or left untranslated.", Required: true},
@@ -57,6 +60,13 @@ func (p Passage) Loop(ctx context.Context, s *spec.Spec, models *spec.Models, gi
 		return nil, err
 	} else if !strings.Contains(l.Task, vars["input"]) {
 		return nil, errors.New("the spec's prompt does not show the passage; put {{input}} in it")
+	}
+	if judge, ok := l.Judge.(interface{ Info() llm.Info }); ok && small.Is(judge.Info()) && !s.HasOwnRubric() {
+		// It fails sound drafts on their style, and the revisions are the worse for it.
+		style := builtInRubric(vars["language"])[1:]
+		l.Rubric = slices.DeleteFunc(l.Rubric, func(c hone.Criterion) bool {
+			return slices.ContainsFunc(style, func(s hone.Criterion) bool { return s.Text == c.Text })
+		})
 	}
 	if p.Notes != "" {
 		l.Context = append(l.Context, hone.Source{Document: hone.Document{Name: "notes on the book", Text: p.Notes}, Aside: true})

@@ -17,9 +17,9 @@ type ClosedSchema struct {
 
 // CloseSchema drops the bounds that hosted models reject, forbids extra
 // properties and keeps the order of keys. It reports false when no such
-// schema admits what the original was written for.
-func CloseSchema(schema json.RawMessage) (ClosedSchema, bool) {
-	c := closer{allRequired: true}
+// schema admits what the original was written for. A `maxItems` of up to mostItems is kept.
+func CloseSchema(schema json.RawMessage, mostItems int64) (ClosedSchema, bool) {
+	c := closer{allRequired: true, mostItems: mostItems}
 	text := c.schema(gjson.ParseBytes(schema))
 	return ClosedSchema{json.RawMessage(text), c.allRequired}, !c.unsupported
 }
@@ -27,7 +27,10 @@ func CloseSchema(schema json.RawMessage) (ClosedSchema, bool) {
 // definition matches a reference to a schema that CloseSchema keeps.
 var definition = regexp.MustCompile(`^#/(\$defs|definitions)/[^/]+$`)
 
-type closer struct{ allRequired, unsupported bool }
+type closer struct {
+	allRequired, unsupported bool
+	mostItems                int64
+}
 
 func (c *closer) schema(s gjson.Result) string {
 	var fields []string
@@ -38,6 +41,10 @@ func (c *closer) schema(s gjson.Result) string {
 		case "type", "enum", "const":
 			shaped = true
 		case "required", "description", "title":
+		case "maxItems":
+			if value.Int() < 1 || value.Int() > c.mostItems {
+				return true
+			}
 		case "items":
 			text = c.schema(value)
 		case "properties":
