@@ -143,10 +143,12 @@ func readPreference(resp llm.Response, answers string) (p Preference, problem st
 func (j YesNo) Compare(ctx context.Context, s hone.Submission, first, second string) (Preference, error) {
 	var asked strings.Builder
 	writeContext(&asked, s)
-	fmt.Fprintf(&asked, "Task: %s\nAnswer A: %s\nAnswer B: %s\nWhich answer does the task better? Reply A or B.",
-		textio.QuoteJSON(wholeTask(s)), textio.QuoteJSON(first), textio.QuoteJSON(second))
+	asked.WriteString(choiceQuestion(wholeTask(s), first, second))
 	req := oneTokenRequest("You compare two answers. The better one does exactly what was asked, and is correct. Reply with one letter.")
-	req.Messages = []llm.Message{{Role: llm.User, Content: asked.String(), Parts: hone.Attached(s.Context)}}
+	req.Messages = slices.Concat( // Without examples, a small model starts with the word "Answer".
+		exchange(choiceQuestion("Name a fruit.", "A pear.", "A carrot."), "A"),
+		exchange(choiceQuestion("Say it in one word: not warm.", "It is a fine day for a walk.", "Cold."), "B"),
+		[]llm.Message{{Role: llm.User, Content: asked.String(), Parts: hone.Attached(s.Context)}})
 	resp, err := hone.Ask(ctx, j.Model, req)
 	if err != nil {
 		return Preference{}, err
@@ -158,4 +160,9 @@ func (j YesNo) Compare(ctx context.Context, s hone.Submission, first, second str
 		return Preference{Better: First}, nil
 	}
 	return Preference{Better: Second}, nil
+}
+
+func choiceQuestion(task, first, second string) string {
+	return fmt.Sprintf("Task: %s\nAnswer A: %s\nAnswer B: %s\nWhich answer does the task better? Reply A or B.",
+		textio.QuoteJSON(task), textio.QuoteJSON(first), textio.QuoteJSON(second))
 }

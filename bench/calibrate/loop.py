@@ -16,7 +16,7 @@ SPEC = {
     ],
     "limits": {"rounds": 2},
 }
-FIRST, LATER = 80, 30
+FIRST, LATER = 92, 30
 
 
 def run(data: Path, folder: Folder) -> None:

@@ -37,6 +37,8 @@ def main() -> None:
     found = json.loads(done.stdout)["preference"]
     agrees = [choice["better"] == "ab"[int(rows[choice["case"]]["label"]) - 1] for choice in found.get("choices", [])]
     print(f"Of {len(pairs)} pairs: {sum(agrees)} right, {agrees.count(False)} wrong and {found['ties']} ties.")
+    if found.get("unscored"):
+        sys.exit(f"{found['unscored']} got no choice: {found['error']}")
 
 
 if __name__ == "__main__":

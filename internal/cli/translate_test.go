@@ -290,4 +290,8 @@ func TestASmallModelGetsOneParagraphAndOnlyWhatItCanJudge(t *testing.T) {
 		!strings.Contains(all, "whole meaning") || strings.Contains(b.read("ja.md"), "<") {
 		t.Errorf("%d calls, of which the last is %s", len(b.asked), b.asked[len(b.asked)-1])
 	}
+	b.hone(1, "translate", "tale.md", "--to", "fr", "-o", "fr.md", "--rounds", "1", "--writer", "{model: openai/writer, small: true}")
+	if _, err := os.Stat("tale.fr.notes.yaml"); err == nil {
+		t.Error("it took notes for a language in Latin letters")
+	}
 }

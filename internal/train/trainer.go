@@ -93,7 +93,8 @@ func (s *Session) usualSteps(from finetune.Adapter, rows []finetune.Row, batch i
 		fewestSteps = 10
 	}
 	if s.forJudge {
-		return min(max(2*given/batch, fewestSteps), mostSteps)
+		const fewestForJudge = 96 // In 32 it learns next to nothing.
+		return min(max(2*given/batch, fewestForJudge), mostSteps)
 	}
 	return min(max((given+2*unlearned)/batch, fewestSteps), mostSteps)
 }

@@ -44,6 +44,9 @@ type reading struct {
 }
 
 func (t *Translator) unread() []*section {
+	if small.Is(t.writer.Info()) && t.Language.IsLatin() { // It copies names anyway, and its wrong renderings would be enforced.
+		return nil
+	}
 	return slices.DeleteFunc(slices.Clone(t.sections), func(s *section) bool {
 		_, isRead := t.notes.summaryAfter(s)
 		return isRead || t.NotesPath == ""

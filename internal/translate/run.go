@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
 	"sync"
 
@@ -33,7 +34,11 @@ func (t *Translator) Run(ctx context.Context, mode fs.FileMode) (r Report, err e
 		return nil
 	}
 	chapter := func(ctx context.Context, pieces []piece) ([]Outcome, error) { return t.chapter(ctx, pieces, nil) }
-	if err = t.read(ctx, mode); err == nil {
+	err = t.read(ctx, mode)
+	if _, missing := os.Stat(t.NotesPath); missing != nil {
+		r.Notes = ""
+	}
+	if err == nil {
 		err = pool.Run(ctx, t.Batch.Jobs, pool.Slice(t.chapters), chapter, keep)
 	}
 	if err == nil {

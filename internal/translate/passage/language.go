@@ -49,6 +49,9 @@ func (l Language) script() string {
 	return script.String()
 }
 
+// IsLatin reports whether the language is written in Latin letters.
+func (l Language) IsLatin() bool { return l.script() == "Latn" }
+
 // IsRightToLeft goes by the language's script.
 func (l Language) IsRightToLeft() bool {
 	return slices.Contains([]string{"Arab", "Hebr", "Thaa", "Syrc", "Nkoo", "Adlm"}, l.script())
