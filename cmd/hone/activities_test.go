@@ -88,7 +88,7 @@ func TestAnUploadKeepsToItsLimits(t *testing.T) {
 	batch := d.upload("greet", "many.csv", "input,rubric\nx,command: touch made\n"+strings.Repeat("Ada,\n", 30)).want(200).Request.URL.Path
 	d.post(batch+"/start", "tokens", "701").want(400, "from 1 to 700")
 	d.post(batch + "/start").want(200)
-	d.awaitText(batch, "limit on spending").want(200, "Continue", "arrive as data")
+	d.awaitText(batch, "limit on spending").want(200, "Continue", "arrive as data", " waiting")
 	if calls := len(s.seen()); calls == 0 || 110*calls > 700+4*110 { // Four calls may be in flight before the first is billed.
 		t.Errorf("%d calls of 110 tokens", calls)
 	}

@@ -154,3 +154,14 @@ func TestAStoppedUploadSaysWhatAChangedSpecWillCost(t *testing.T) {
 		t.Errorf("it lists the runs %v", listed)
 	}
 }
+
+func TestABookHasAPageWithItsFailuresFirst(t *testing.T) {
+	s := newSite(t)
+	s.write("tale.md", "It was a dark and stormy night.\n")
+	_ = s.command("translate", "tale.md", "--to", "Japanese", "-o", "ja.md", "--no-notes").Run() // The writer stays in English.
+	d := s.serve()
+	page := d.call(d.call("/books", "").want(200, "tale.md, into Japanese").first(`class="row" href="([^"]*)"`), "")
+	if first := page.want(200, "Needs you", "a dark and stormy night").lacks(`href="/specs/inline"`).first(`<h2>(.*?)</h2>`); first != "Passages that need a person" {
+		t.Errorf("the page starts with %q", first)
+	}
+}
