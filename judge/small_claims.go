@@ -61,8 +61,10 @@ func (j smallJudge) weigh(ctx context.Context, claim string) (finding, error) {
 	if err != nil {
 		return finding{}, err
 	}
-	// The weights were chosen on the tuning rows of bench/grounding. A statement may reword a little for nothing.
-	const perShare, perPair, mostPairs, allowance = 5, 1.5, 2, 12
+	// The weights were chosen on the tuning rows of bench/grounding. A statement may reword a little for nothing,
+	// and less where the source is a few facts.
+	const perShare, perPair, mostPairs, mostAllowed, bytesForEach = 5, 1.5, 2, 12, 60
+	allowance := min(max(float64(len(j.source.text))/bytesForEach, 1), mostAllowed)
 	share, pairs := j.source.novelty(claim, j.isNew)
 	familiar := math.Exp(-perShare*share - perPair*float64(min(pairs, mostPairs)))
 	lowered := func(factor float64) finding { return weigh(yes*factor/(yes*factor+1-yes), j.threshold) }
@@ -119,8 +121,24 @@ func (j smallJudge) isHarmless(ctx context.Context, clause string) (bool, error)
 	if yes, err := j.ask(ctx, withQuestion(req, hearsayQuestion(clause))); err != nil || yes < 0.5 {
 		return false, err
 	}
-	commits, err := j.commits(ctx, clause) // The first question alone lets some promises through.
-	return !commits, err
+	// That question alone lets through some promises, and any made-up fact.
+	if commits, err := j.commits(ctx, clause); err != nil || commits {
+		return false, err
+	}
+	if said, err := j.wasSaid(ctx, clause); err != nil || said || !mayBeCourtesy(clause, j.told) {
+		return said, err
+	}
+	return j.isCourtesy(ctx, clause)
+}
+
+// wasSaid reports whether a clause has a word of the hearsay, and is supported once that counts.
+func (j smallJudge) wasSaid(ctx context.Context, clause string) (bool, error) {
+	if !slices.ContainsFunc(stemsOf(clause), newSource(j.hearsay).has) {
+		return false, nil
+	}
+	j.source = j.told
+	found, err := j.weigh(ctx, clause+".")
+	return found.supported, err
 }
 
 var (

@@ -152,5 +152,5 @@ func TestCompareFailsBlandAnswersThatPass(t *testing.T) {
 		return []string{"compare", "s.yaml", "cases.csv", "--prefer", "--json", "--writer", writer(a), "--writer", writer(b)}
 	}
 	d.want(d.hone(1, compare("and we will help", "")...), `"preference": *\{\s*"a": *8,\s*"b": *0,\s*"ties": *0`)
-	d.want(d.hone(0, compare("", "truly")...), `"ties": *8`)
+	d.want(d.hone(4, compare("", "truly")...), `"ties": *8,\s*"splits": *8`)
 }

@@ -261,6 +261,10 @@ func (p Passage) inOtherLanguage(source, draft string, isWhole bool) bool {
 		}
 	}
 	text := rest.String() + draft[done:]
+	isOwnLetter := func(r rune) bool { return unicode.IsLetter(r) && !unicode.Is(unicode.Latin, r) }
+	if !p.Language.IsLatin() && !strings.ContainsFunc(draft, isOwnLetter) && p.mustChange(text) { // That needs no detector, however short.
+		return true
+	}
 	return p.Language.excludes(text) &&
 		(isWhole && count >= enoughWords || p.Language.isInOtherScript(text) || !Language("en").excludes(text) || languageOf(text) == languageOf(book.Plain(source)))
 }
