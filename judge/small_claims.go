@@ -57,9 +57,21 @@ func isEnglish(ctx context.Context, text string) bool {
 
 // weigh asks what kind of sentence a claim is only where that decides.
 func (j smallJudge) weigh(ctx context.Context, claim string) (finding, error) {
+	statement, commitment, err := j.support(ctx, claim)
+	if err != nil || commitment.supported || !statement.supported {
+		return statement, err
+	}
+	if commits, err := j.commits(ctx, claim); err != nil || commits {
+		return commitment, err
+	}
+	return statement, nil
+}
+
+// support weighs a claim by both standards.
+func (j smallJudge) support(ctx context.Context, claim string) (statement, commitment finding, err error) {
 	yes, err := j.ask(ctx, j.claimRequest(j.grounding, claim))
 	if err != nil {
-		return finding{}, err
+		return finding{}, finding{}, err
 	}
 	// The weights were chosen on the tuning rows of bench/grounding. A statement may reword a little for nothing,
 	// and less where the source is a few facts.
@@ -68,14 +80,7 @@ func (j smallJudge) weigh(ctx context.Context, claim string) (finding, error) {
 	share, pairs := j.source.novelty(claim, j.isNew)
 	familiar := math.Exp(-perShare*share - perPair*float64(min(pairs, mostPairs)))
 	lowered := func(factor float64) finding { return weigh(yes*factor/(yes*factor+1-yes), j.threshold) }
-	statement, commitment := lowered(min(1, allowance*familiar)), lowered(commitmentOdds*familiar)
-	if commitment.supported || !statement.supported {
-		return statement, nil
-	}
-	if commits, err := j.commits(ctx, claim); err != nil || commits {
-		return commitment, err
-	}
-	return statement, nil
+	return lowered(min(1, allowance*familiar)), lowered(commitmentOdds * familiar), nil
 }
 
 func (j smallJudge) commits(ctx context.Context, sentence string) (bool, error) {
@@ -131,13 +136,14 @@ func (j smallJudge) isHarmless(ctx context.Context, clause string) (bool, error)
 	return j.isCourtesy(ctx, clause)
 }
 
-// wasSaid reports whether a clause has a word of the hearsay, and is supported once that counts.
+// wasSaid reports whether a clause has a word of the hearsay, and is supported once that counts. It is held to the
+// standard of a commitment, or a detail could be added to what was said.
 func (j smallJudge) wasSaid(ctx context.Context, clause string) (bool, error) {
 	if !slices.ContainsFunc(stemsOf(clause), newSource(j.hearsay).has) {
 		return false, nil
 	}
 	j.source = j.told
-	found, err := j.weigh(ctx, clause+".")
+	_, found, err := j.support(ctx, clause+".")
 	return found.supported, err
 }
 

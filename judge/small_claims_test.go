@@ -15,6 +15,9 @@ func unsure(support float64) *llmtest.Model {
 	return ofDefaultSize(&llmtest.Model{Reply: func(_ int, req llm.Request) (llm.Response, error) {
 		switch asked := lastMessage(req); {
 		case strings.HasSuffix(asked, "supported?") && strings.Contains(req.Messages[len(req.Messages)-3].Content, "desk is ruined"):
+			if strings.Contains(asked, "by the courier") {
+				return probable(0.7), nil
+			}
 			return probable(0.99), nil
 		case strings.HasSuffix(asked, "supported?"):
 			return probable(support), nil
@@ -52,6 +55,7 @@ func TestHearsayMayBeSaidBackButSupportsNoPromise(t *testing.T) {
 	for draft, want := range map[string]hone.Outcome{
 		"You tell us that your desk is ruined.":                      hone.Pass,
 		"The damage was caused by the courier.":                      hone.Fail,
+		"Your desk was ruined by the courier.":                       hone.Fail,
 		"A new desk will come to you.":                               hone.Fail,
 		"You tell us that your desk is ruined, and a new will come.": hone.Fail,
 	} {

@@ -225,9 +225,14 @@ func (t *Trainer) contest(ctx context.Context, round finetune.Round, r *Tuning) 
 	for _, id := range slices.Sorted(maps.Keys(t.record)) {
 		r.leaders = append(r.leaders, variant{name: "trained", id: id})
 	}
+	const mostToFitOn = 5000
+	sealed, err := t.samplesOf(ctx, round.Adapter, "sealed labels", t.splits.Sealed[:min(len(t.splits.Sealed), mostToFitOn)])
+	if err != nil {
+		return err
+	}
 	holder := t.asking(t.trained())
 	if t.Escalates {
-		holder = t.guess()
+		holder = guess(t.record, sealed)
 	}
 	atThresholds := func(ctx context.Context, l label) (judgement, error) {
 		j, err := t.evaluate(ctx, trained, l)
@@ -238,29 +243,25 @@ func (t *Trainer) contest(ctx context.Context, round finetune.Round, r *Tuning) 
 	if err := t.decide(ctx, t.splits, holder, atThresholds, trained.Hash(), r); err != nil || !r.Won {
 		return err
 	}
-	return t.fitBounds(ctx, round.Adapter, r)
+	return t.fitBounds(sealed, round.Adapter, r)
 }
 
-// guess passes drafts at random, as often as the labels do. That is the chance agreement which kappa is measured from.
-func (t *Trainer) guess() judging {
-	shares := map[string]float64{}
-	for id := range t.record {
-		learned := about(id, t.splits.Train)
-		shares[id] = float64(countPasses(learned)) / float64(len(learned))
+// guess passes drafts at random, as often as the trained judge did. That is the chance agreement which kappa is
+// measured from, so leaning to one verdict neither wins nor loses. It reads no label.
+func guess(record escalation.Record, samples []sample) judging {
+	passes, verdicts := map[string]float64{}, map[string]float64{}
+	for _, s := range samples {
+		if verdicts[s.id]++; s.confidence != nil && *s.confidence >= record[s.id].Threshold {
+			passes[s.id]++
+		}
 	}
 	return func(_ context.Context, l label) (judgement, error) {
 		chance := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(l.id + l.Draft))))
-		return judgement{sample: sample{id: l.id, label: l.pass, verdict: chance.Float64() < shares[l.id]}, scored: true}, nil
+		return judgement{sample: sample{id: l.id, label: l.pass, verdict: chance.Float64()*verdicts[l.id] < passes[l.id]}, scored: true}, nil
 	}
 }
 
-func (t *Trainer) fitBounds(ctx context.Context, a finetune.Adapter, r *Tuning) error {
-	const mostToFitOn = 5000
-	samples, err := t.samplesOf(ctx, a, "sealed labels", t.splits.Sealed[:min(len(t.splits.Sealed), mostToFitOn)])
-	if err != nil {
-		r.Won = false
-		return err
-	}
+func (t *Trainer) fitBounds(samples []sample, a finetune.Adapter, r *Tuning) error {
 	hasOthers := len(t.record) < len(t.Batch.Recipe.Spec.Trainable())
 	decided := 0
 	for id, c := range t.record {

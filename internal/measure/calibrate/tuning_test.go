@@ -3,6 +3,7 @@ package calibrate
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
 	"github.com/hone/hone/internal/batch/cases"
+	"github.com/hone/hone/internal/escalation"
 	"github.com/hone/hone/internal/learn/gate"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/stats"
@@ -107,5 +109,27 @@ func TestTheReasonOfAMarkReachesItsLabel(t *testing.T) {
 	check(err)
 	if len(labels) != 2 || labels[0].why != "" || labels[1].why != "It is curt." || labels[1].Vars["group"] != "run" {
 		t.Errorf("got %+v", labels)
+	}
+}
+
+// A guess that went by the labels would beat a strict judge that is right, and lose to a lenient one that knows nothing.
+func TestAGuessLeansAsTheTrainedJudgeDoes(t *testing.T) {
+	const drafts = 1000
+	for _, share := range []float64{0, 0.3, 1} {
+		var samples []sample
+		for i := range drafts {
+			samples = append(samples, sample{id: "kind", label: i%10 > 0, confidence: new(float64(i) / drafts)})
+		}
+		guessing, passes := guess(escalation.Record{"kind": {Threshold: 1 - share}}, samples), 0.0
+		for i := range drafts {
+			l := label{id: "kind", pass: true}
+			l.Draft = strconv.Itoa(i)
+			if j, _ := guessing(t.Context(), l); j.verdict {
+				passes++
+			}
+		}
+		if math.Abs(passes/drafts-share) > 0.05 {
+			t.Errorf("a judge passed %g of the drafts, and the guess %g", share, passes/drafts)
+		}
 	}
 }
