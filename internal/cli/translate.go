@@ -140,7 +140,8 @@ func (a *app) translate(ctx context.Context, f *translateFlags, t *translate.Tra
 	}
 	if r.Translated() > 0 || r.Unfinished() == 0 && len(r.Passages) > 0 { // An outage does not replace an earlier translation.
 		edition := book.Edition{Language: string(t.Language), RightToLeft: t.Language.IsRightToLeft(), Bilingual: f.bilingual}
-		if err := textio.WriteAtomic(f.output, a.files.mode(), func(w io.Writer) error { return t.Book.Write(w, edition) }); err != nil {
+		write := func(w io.Writer) error { return t.Book.Write(w, edition) }
+		if err := textio.WriteWithBackup(f.output, a.files.mode(), write, t.Note); err != nil {
 			a.status = exitUsage
 			return err
 		}

@@ -134,6 +134,20 @@ func TestACorrectionOfTheNotesPaysOnlyForWhatItTouches(t *testing.T) {
 	b.want(b.hone(2, command...), "tale.ja.notes.yaml.*term")
 }
 
+func TestAnEditedTranslationIsKeptBesideTheNewOne(t *testing.T) {
+	b := newBureau(t)
+	command := b.story()
+	b.hone(0, command...)
+	b.hone(0, command...)
+	if _, err := os.Stat("ja.md.bak"); err == nil {
+		t.Error("a translation that had not changed was kept")
+	}
+	b.write("ja.md", "my own edits")
+	b.want(b.hone(0, command...), `is now ja\.md\.bak`)
+	b.want(b.read("ja.md.bak"), "^my own edits$")
+	b.want(b.read("ja.md"), "ダイナ")
+}
+
 func TestAFailingPassageKeepsItsBestDraftButNeverARefusal(t *testing.T) {
 	b := newBureau(t)
 	b.write("a.txt", "The first one is a little stiff.\n\nThe second one is rude.\n\nThe third one is much worse than that.\n")

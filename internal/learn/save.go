@@ -3,7 +3,6 @@ package learn
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -134,42 +133,12 @@ func relativePath(target, file string) (string, error) {
 	return spec.Literal(filepath.ToSlash(target)), nil
 }
 
-// replace writes a file, with this mode if it is new. What it held before, which a person may
-// have edited, is kept beside it, and no more can read that than could the file.
+// replace writes a file, with this mode if it is new, and keeps what it held before.
 func replace(path, content string, mode fs.FileMode, note func(string)) error {
-	write := func(path, content string, mode fs.FileMode) error {
-		return textio.WriteAtomic(path, mode|0o600, func(w io.Writer) error {
-			_, err := io.WriteString(w, content)
-			return err
-		})
-	}
-	old, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return textio.ExplainRead(path, err)
-	}
-	if info, err := os.Stat(path); err == nil && len(old) > 0 && string(old) != content {
-		if err := setAside(path + ".bak"); err != nil {
-			return textio.ExplainWrite(path+".bak", err)
-		}
-		if err := write(path+".bak", string(old), info.Mode().Perm()); err != nil {
-			return err
-		}
-		note(fmt.Sprintf("The earlier %s is now %[1]s.bak.", path))
-	}
-	return write(path, content, mode)
-}
-
-// setAside gives a file, if it is there, the first number after its name that is free.
-func setAside(path string) error {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for n := 1; ; n++ {
-		numbered := fmt.Sprint(path, ".", n)
-		if _, err := os.Lstat(numbered); err != nil {
-			return os.Rename(path, numbered)
-		}
-	}
+	return textio.WriteWithBackup(path, mode|0o600, func(w io.Writer) error {
+		_, err := io.WriteString(w, content)
+		return err
+	}, note)
 }
 
 func publicWords(change *Change) *yaml.Node {

@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-
-	"go.yaml.in/yaml/v4"
+	"strings"
 
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/report/page"
@@ -46,10 +45,42 @@ func (r Tuning) changeSection() page.Section {
 		return s
 	}
 	for _, v := range r.leaders {
-		written, _ := yaml.Marshal(criteria(v)) // It is plain data.
-		s.Pairs = append(s.Pairs, page.Pair{Title: v.id, Sides: [2]page.Text{{Label: "The change", Body: v.describe()}, {Label: "The criterion", Body: string(written)}}})
+		s.Pairs = append(s.Pairs, page.Pair{Title: v.id, Sides: [2]page.Text{{Label: "The change", Body: v.explain()}, {Label: "The criterion", Body: v.wording()}}})
+		for _, l := range v.examples {
+			s.Pairs = append(s.Pairs, page.Pair{Title: v.id, About: "an example", Sides: [2]page.Text{
+				{Label: "The draft", Body: l.Draft}, {Label: "The right verdict", Body: strings.TrimSpace(verdictName(l.pass) + "\n" + l.why)},
+			}})
+		}
 	}
 	return s
+}
+
+// explain says what describe does, to someone who has not read a spec.
+func (v variant) explain() string {
+	var said []string
+	switch {
+	case len(v.examples) > 0:
+		said = append(said, "The judge is now shown "+report.Count(len(v.examples), "labelled draft")+".")
+	case len(v.parts) > 1 && v.id != wholeDraft:
+		said = append(said, fmt.Sprintf("It is split into %d criteria, and a draft must meet them all.", len(v.parts)))
+	case v.name != newThreshold:
+		said = append(said, "It is reworded.")
+	}
+	if v.threshold != 0 {
+		said = append(said, fmt.Sprintf("A draft now passes when the judge is at least %.3g%% sure.", 100*v.threshold))
+	}
+	return strings.Join(said, "\n")
+}
+
+// wording has a line for each part: its sentence, or else its id.
+func (v variant) wording() string {
+	lines := v.ids()
+	for i, keys := range v.parts {
+		if sentence, ok := keys["judge"].(string); ok {
+			lines[i] = sentence
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (r Tuning) boundSection() page.Section {

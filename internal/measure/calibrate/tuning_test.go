@@ -133,3 +133,21 @@ func TestAGuessLeansAsTheTrainedJudgeDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestAChangeIsShownInPlainWords(t *testing.T) {
+	shown := label{why: "It blames her."}
+	shown.Draft = "You broke it."
+	present := variant{id: "kind", parts: []map[string]any{{"id": "kind", "judge": "Is kind."}}, threshold: 0.28}
+	pairs := Tuning{Won: true, leaders: []variant{withExamples(present, []label{shown})}}.changeSection().Pairs
+	var got []string
+	for _, pair := range pairs {
+		got = append(got, pair.Sides[0].Body, pair.Sides[1].Body)
+	}
+	want := []string{
+		"The judge is now shown 1 labelled draft.\nA draft now passes when the judge is at least 28% sure.", "Is kind.",
+		"You broke it.", "fail\nIt blames her.",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
