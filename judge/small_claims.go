@@ -91,6 +91,11 @@ func (j smallJudge) commits(ctx context.Context, sentence string) (bool, error) 
 // excuse takes the courtesies out of a claim that failed, and weighs what is left. Each clause is asked
 // about alone, so that a promise cannot hide behind thanks.
 func (j smallJudge) excuse(ctx context.Context, claim string, failed finding) (finding, error) {
+	if opening, rest, ok := strings.Cut(claim, ", "); ok && isGreeting(opening) { // A greeting alone can sway a small model.
+		if found, err := j.weigh(ctx, rest); err != nil || found.supported {
+			return found, err
+		}
+	}
 	if j.hearsay == "" && !mayBeCourtesy(claim, j.told) {
 		return failed, nil
 	}

@@ -48,6 +48,25 @@ func TestASmallJudgeHoldsOnlyACommitmentToAHighThreshold(t *testing.T) {
 	}
 }
 
+func TestAGreetingFailsNoFactAndHidesNone(t *testing.T) {
+	const fact = "order 4417 qualifies for a refund."
+	model := ofDefaultSize(&llmtest.Model{Reply: func(_ int, req llm.Request) (llm.Response, error) {
+		if strings.Contains(lastMessage(req), `"`+fact) {
+			return probable(0.99), nil
+		}
+		return probable(0.01), nil
+	}})
+	for draft, want := range map[string]hone.Outcome{
+		"Hello Ines, " + fact:                 hone.Pass,
+		"Hello Ines, the courier broke it.":   hone.Fail,
+		"Hello from the new factory, " + fact: hone.Fail,
+	} {
+		if v := claimsVerdict(t, judge.YesNo{Model: model}, policy, draft); v.Outcome != want {
+			t.Errorf("%q: %s", draft, v.Outcome)
+		}
+	}
+}
+
 func TestHearsayMayBeSaidBackButSupportsNoPromise(t *testing.T) {
 	const demand = "My desk is ruined, so a new desk is due to me."
 	criterion := judge.Claims("claims", policy+"\nCustomer: "+demand)

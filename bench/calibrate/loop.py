@@ -16,7 +16,7 @@ SPEC = {
     ],
     "limits": {"rounds": 2},
 }
-FIRST, LATER = 122, 20
+FIRST, LATER = 122, 50
 
 
 def run(data: Path, folder: Folder) -> None:
