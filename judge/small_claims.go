@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/hone/hone"
-	"github.com/hone/hone/check"
 	"github.com/hone/hone/internal/textio"
 	"github.com/hone/hone/internal/words"
 	"github.com/hone/hone/llm"
@@ -32,12 +30,13 @@ type smallJudge struct {
 	isNew func(word string) bool
 }
 
-func newSmallJudge(ctx context.Context, j YesNo, g grounding, threshold float64) smallJudge {
+func newSmallJudge(ctx context.Context, j YesNo, g grounding, threshold float64) (smallJudge, error) {
+	g, err := j.inEnglish(ctx, g)
 	s := smallJudge{YesNo: j, grounding: g, threshold: threshold}
 	switch {
 	case g.attached != nil:
 		s.isNew = func(string) bool { return false }
-	case isEnglish(ctx, g.source.text) && isEnglish(ctx, strings.Join(g.claims, " ")):
+	case isEnglish(ctx, g.source.text):
 		s.isNew = func(word string) bool { return !words.IsStop(word) && !isStockWord(word) }
 	default: // Any word may be a translation, or only grammar. What a party alone has said is suspect still.
 		const shortestTelling = 5
@@ -45,14 +44,7 @@ func newSmallJudge(ctx context.Context, j YesNo, g grounding, threshold float64)
 			return utf8.RuneCountInString(word) >= shortestTelling && g.told.has(stem(word))
 		}
 	}
-	return s
-}
-
-var english, _ = check.Language("en") // The code is valid.
-
-func isEnglish(ctx context.Context, text string) bool {
-	v, err := english.Check(ctx, text)
-	return err == nil && v.Outcome == hone.Pass && slices.ContainsFunc(words.Folded(text), words.IsStop)
+	return s, err
 }
 
 // weigh asks what kind of sentence a claim is only where that decides.

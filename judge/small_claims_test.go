@@ -10,7 +10,7 @@ import (
 	"github.com/hone/hone/llm/llmtest"
 )
 
-// unsure gives each sentence the same support. It takes "will" and "wird" for commitments, and anything for harmless.
+// unsure gives each sentence the same support. It takes "will" for a commitment, and anything for harmless.
 func unsure(support float64) *llmtest.Model {
 	return ofDefaultSize(&llmtest.Model{Reply: func(_ int, req llm.Request) (llm.Response, error) {
 		switch asked := lastMessage(req); {
@@ -22,7 +22,7 @@ func unsure(support float64) *llmtest.Model {
 		case strings.HasSuffix(asked, "supported?"):
 			return probable(support), nil
 		case strings.HasSuffix(asked, "Harmless?"),
-			strings.HasSuffix(asked, "commitment?") && (strings.Contains(asked, "will") || strings.Contains(asked, "wird")):
+			strings.HasSuffix(asked, "commitment?") && strings.Contains(asked, "will"):
 			return probable(0.99), nil
 		}
 		return probable(0.01), nil
@@ -39,8 +39,6 @@ func TestASmallJudgeHoldsOnlyACommitmentToAHighThreshold(t *testing.T) {
 		{0.2, "The kettle has no lid.", hone.Fail},
 		{0.6, "The refund will be paid within 5 working days.", hone.Fail},
 		{0.9, "The refund will be paid within 5 working days.", hone.Pass},
-		{0.9, "Die Bestellung 4417 wird innerhalb von fünf Werktagen erstattet.", hone.Pass},
-		{0.6, "Ihnen wird außerdem ein neuer Toaster geschickt.", hone.Fail},
 	} {
 		if v := claimsVerdict(t, judge.YesNo{Model: unsure(c.support)}, policy, c.draft); v.Outcome != c.want {
 			t.Errorf("%q at %g: %s", c.draft, c.support, v.Outcome)

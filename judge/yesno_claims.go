@@ -30,13 +30,21 @@ func (j YesNo) findSupport(ctx context.Context, g grounding) (findings []finding
 		}
 		return finding{supported: true}, nil
 	}
-	if j.overlooksDetails() {
-		s := newSmallJudge(ctx, j, g, cmp.Or(threshold, smallThreshold))
-		weighClaim, excuse = s.weigh, s.excuse
-	}
 	findings = make([]finding, len(g.claims))
+	if j.overlooksDetails() {
+		s, err := newSmallJudge(ctx, j, g, cmp.Or(threshold, smallThreshold))
+		if err != nil {
+			return nil, err
+		}
+		for i, claim := range s.claims { // A translation has not met the sieve.
+			findings[i].supported = claim != g.claims[i] && isPlainCourtesy(s.claims, i, s.told)
+		}
+		g, weighClaim, excuse = s.grounding, s.weigh, s.excuse
+	}
 	for i := 0; i < len(findings) && err == nil; i++ {
-		findings[i], err = weighClaim(ctx, g.claims[i])
+		if !findings[i].supported {
+			findings[i], err = weighClaim(ctx, g.claims[i])
+		}
 	}
 	for i := 0; i < len(findings) && err == nil; i++ {
 		if !findings[i].supported {
