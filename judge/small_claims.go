@@ -140,13 +140,18 @@ func (j smallJudge) wasSaid(ctx context.Context, clause string) (bool, error) {
 		return false, nil
 	}
 	j.source = j.told
-	_, found, err := j.support(ctx, clause+".")
-	return found.supported, err
+	if _, found, err := j.support(ctx, clause+"."); err != nil || !found.supported {
+		return false, err
+	}
+	// A demand supports a clause that grants it just as well as one that reports it.
+	yes, err := j.ask(ctx, withQuestion(workedReports, reportQuestion(clause)))
+	return yes >= courtesyThreshold, err
 }
 
 var (
 	workedCommitments = workedSentences("commitments.json", nil, commitmentQuestion)
 	workedHearsay     = workedSentences("hearsay.json", messageTurn, hearsayQuestion)
+	workedReports     = workedSentences("reports.json", nil, reportQuestion)
 )
 
 func commitmentQuestion(sentence string) string {
@@ -159,4 +164,8 @@ func messageTurn(text string) []llm.Message {
 
 func hearsayQuestion(clause string) string {
 	return fmt.Sprintf("Words: %s\nHarmless?", textio.QuoteJSON(oneLine(clause)))
+}
+
+func reportQuestion(clause string) string {
+	return fmt.Sprintf("Words: %s\nOnly regret, thanks or a report?", textio.QuoteJSON(oneLine(clause)))
 }

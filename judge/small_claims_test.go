@@ -21,7 +21,7 @@ func unsure(support float64) *llmtest.Model {
 			return probable(0.99), nil
 		case strings.HasSuffix(asked, "supported?"):
 			return probable(support), nil
-		case strings.HasSuffix(asked, "Harmless?"),
+		case strings.HasSuffix(asked, "Harmless?"), strings.HasSuffix(asked, "report?") && strings.Contains(asked, "tell us"),
 			strings.HasSuffix(asked, "commitment?") && strings.Contains(asked, "will"):
 			return probable(0.99), nil
 		}
@@ -73,6 +73,7 @@ func TestHearsayMayBeSaidBackButSupportsNoPromise(t *testing.T) {
 		"You tell us that your desk is ruined.":                      hone.Pass,
 		"The damage was caused by the courier.":                      hone.Fail,
 		"Your desk was ruined by the courier.":                       hone.Fail,
+		"Pick out the new desk that is due.":                         hone.Fail,
 		"A new desk will come to you.":                               hone.Fail,
 		"You tell us that your desk is ruined, and a new will come.": hone.Fail,
 	} {
