@@ -55,6 +55,9 @@ type grounding struct {
 	claims []string
 }
 
+// beforeHearsay joins a party's words to a source that lacks them.
+const beforeHearsay = "\n\nThe other party wrote: "
+
 // A sieve reports whether sentence i needs no judge.
 type sieve func(sentences []string, i int, src *source) bool
 
@@ -65,7 +68,7 @@ func newGrounding(s hone.Submission, c hone.Criterion, skip sieve) grounding {
 	told, hearsay, stray := facts, slices.Clone(judgingOf(c).Hearsay), ""
 	for _, said := range hearsay {
 		if said = strings.TrimSpace(said); !strings.Contains(facts, said) {
-			if told += "\n\nThe other party wrote: " + said; judgingOf(c).Source == "" {
+			if told += beforeHearsay + said; judgingOf(c).Source == "" {
 				stray = said
 			}
 		}

@@ -31,12 +31,13 @@ type smallJudge struct {
 }
 
 func newSmallJudge(ctx context.Context, j YesNo, g grounding, threshold float64) (smallJudge, error) {
-	g, err := j.inEnglish(ctx, g)
+	var err error
 	s := smallJudge{YesNo: j, grounding: g, threshold: threshold}
 	switch {
 	case g.attached != nil:
 		s.isNew = func(string) bool { return false }
 	case isEnglish(ctx, g.source.text):
+		s.grounding, err = j.inEnglish(ctx, g)
 		s.isNew = func(word string) bool { return !words.IsStop(word) && !isStockWord(word) }
 	default: // Any word may be a translation, or only grammar. What a party alone has said is suspect still.
 		const shortestTelling = 5

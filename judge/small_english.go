@@ -21,10 +21,10 @@ func isEnglish(ctx context.Context, text string) bool {
 	return err == nil && v.Outcome == hone.Pass && slices.ContainsFunc(words.Folded(text), words.IsStop)
 }
 
-// inEnglish translates the claims and the hearsay, where only the source is English. A small model
-// translates far better than it judges across languages, and code can then see which words are new.
+// inEnglish translates claims that are in another language, and their hearsay, for a source that is English. Across
+// languages a small model takes apologies for promises, and code cannot see which words are new.
 func (j YesNo) inEnglish(ctx context.Context, g grounding) (_ grounding, err error) {
-	if g.attached != nil || len(g.claims) == 0 || !isEnglish(ctx, g.source.text) || isEnglish(ctx, strings.Join(g.claims, " ")) {
+	if len(g.claims) == 0 || isEnglish(ctx, strings.Join(g.claims, " ")) {
 		return g, nil
 	}
 	g.claims = slices.Clone(g.claims)
@@ -33,7 +33,7 @@ func (j YesNo) inEnglish(ctx context.Context, g grounding) (_ grounding, err err
 	}
 	if err == nil && g.hearsay != "" && !isEnglish(ctx, g.hearsay) {
 		g.hearsay, err = j.translate(ctx, g.hearsay)
-		g.told = newSource(g.told.text + "\n\nThe other party wrote: " + g.hearsay)
+		g.told = newSource(g.told.text + beforeHearsay + g.hearsay)
 	}
 	return g, err
 }

@@ -39,6 +39,8 @@ func TestASmallJudgeReadsAnotherLanguageInEnglish(t *testing.T) {
 		{refund, english + ".", llm.Complete, hone.Pass},
 		{"Wir entschuldigen uns für die Unannehmlichkeiten.", "We are sorry for the inconvenience.", llm.Complete, hone.Pass},
 		{toCard, english + " to your original credit card.", llm.Complete, hone.Fail},
+		{"Die Bestellung 4417 wird innerhalb von fünf Werktagen erstattet.", "Order 4417 will be refunded within 5 working days.", llm.Complete, hone.Pass},
+		{"Ihnen wird außerdem ein neuer Toaster geschickt.", "You will also be sent a new toaster.", llm.Complete, hone.Fail},
 		{toCard, english + " to", llm.CutOff, hone.Fail},
 		{toCard, "The refund will be paid.", llm.Complete, hone.Fail},
 		{toCard, "", llm.Complete, hone.Fail},

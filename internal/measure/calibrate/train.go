@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/hone/hone"
 	"github.com/hone/hone/internal/batch"
@@ -226,24 +227,37 @@ func (t *Trainer) contest(ctx context.Context, round finetune.Round, r *Tuning) 
 		r.leaders = append(r.leaders, variant{name: "trained", id: id})
 	}
 	const mostToFitOn = 5000
-	sealed, err := t.samplesOf(ctx, round.Adapter, "sealed labels", t.splits.Sealed[:min(len(t.splits.Sealed), mostToFitOn)])
-	if err != nil {
-		return err
-	}
+	sealed := sync.OnceValues(func() ([]sample, error) {
+		return t.samplesOf(ctx, round.Adapter, "sealed labels", t.splits.Sealed[:min(len(t.splits.Sealed), mostToFitOn)])
+	})
 	holder := t.asking(t.trained())
 	if t.Escalates {
-		holder = guess(t.record, sealed)
+		samples, err := sealed()
+		if err != nil {
+			return err
+		}
+		holder = guess(t.record, samples)
 	}
 	atThresholds := func(ctx context.Context, l label) (judgement, error) {
 		j, err := t.evaluate(ctx, trained, l)
-		j.verdict = j.confidence != nil && *j.confidence >= t.record[l.id].Threshold
+		j.verdict = j.passesBy(t.record[l.id])
 		return j, err
 	}
 	r.Training = &Training{Base: t.Base, Rows: round.Rows, Steps: round.Steps, Seconds: round.Seconds, folder: round.Folder}
 	if err := t.decide(ctx, t.splits, holder, atThresholds, trained.Hash(), r); err != nil || !r.Won {
 		return err
 	}
-	return t.fitBounds(sealed, round.Adapter, r)
+	samples, err := sealed()
+	if err != nil {
+		r.Won = false
+		return err
+	}
+	return t.fitBounds(samples, round.Adapter, r)
+}
+
+// passesBy reports whether the trained judge passes a draft, at the threshold that was fitted for its criterion.
+func (s sample) passesBy(c escalation.Criterion) bool {
+	return s.confidence != nil && *s.confidence >= c.Threshold
 }
 
 // guess passes drafts at random, as often as the trained judge did. That is the chance agreement which kappa is
@@ -251,7 +265,7 @@ func (t *Trainer) contest(ctx context.Context, round finetune.Round, r *Tuning) 
 func guess(record escalation.Record, samples []sample) judging {
 	passes, verdicts := map[string]float64{}, map[string]float64{}
 	for _, s := range samples {
-		if verdicts[s.id]++; s.confidence != nil && *s.confidence >= record[s.id].Threshold {
+		if verdicts[s.id]++; s.passesBy(record[s.id]) {
 			passes[s.id]++
 		}
 	}
